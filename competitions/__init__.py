@@ -1,0 +1,1 @@
+"""One folder per competition: its rules, scoring and submission layout."""

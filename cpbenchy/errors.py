@@ -1,0 +1,52 @@
+"""The errors that reach users as a message, without a traceback."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class UsageError(Exception):
+    """The command, its settings or one of its plugins cannot work as given."""
+
+
+class InstanceError(Exception):
+    """Something about an instance, with its place in the file as far as that is known."""
+
+    def __init__(self, message: str, path: str | None = None, line: int | None = None) -> None:
+        super().__init__(message)
+        self.message, self.path, self.line = message, path, line
+
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.path, self.line) if part)
+        return f"{place}: {self.message}" if place else self.message
+
+
+class FormatError(InstanceError):
+    """The file is broken. The message says what was expected and what was found."""
+
+
+class Unsupported(InstanceError):
+    """The file may be legal, but cpbenchy or the engine lacks the construct that the message names."""
+
+
+@contextmanager
+def located(path: str | None = None, line: int | None = None) -> Iterator[None]:
+    """Give errors about the instance this place, unless they know a better one."""
+    try:
+        yield
+    except InstanceError as error:
+        error.path, error.line = error.path or path, error.line or line
+        raise
+
+
+def excerpt(text: str) -> str:
+    """Quote the start of a user's text, for a message of one line."""
+    words = " ".join(text[:1000].split())
+    return repr(words if len(words) <= 60 else words[:57] + "...")
+
+
+def did_you_mean(name: str, choices: Iterable[str]) -> str:
+    """The end of a message about a misspelt name; empty if nothing is near."""
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(name, list(choices), n=1)
+    return f"; did you mean {nearest[0]}?" if nearest else ""

@@ -1,0 +1,35 @@
+"""Opening instance files, compressed or not."""
+
+import importlib
+from collections.abc import Generator
+from contextlib import closing
+
+from cpbenchy.errors import FormatError, Unsupported
+
+MAX_BYTES = 16 << 30
+COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".lzma")
+_MODULE_BY_MAGIC = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma", b"\x5d\x00\x00": "lzma"}
+
+
+def chunks(path: str, size: int = 1 << 18) -> Generator[bytes, None, None]:
+    """The decompressed content, in pieces small enough that a stop never waits for one."""
+    try:
+        with open(path, "rb") as raw:
+            magic = raw.peek(8)
+            module = next((name for start, name in _MODULE_BY_MAGIC.items() if magic.startswith(start)), None)
+            file = importlib.import_module(module).open(raw) if module else raw
+            total = 0
+            while (chunk := file.read(size)) and (total := total + len(chunk)) <= MAX_BYTES:
+                yield chunk
+    except MemoryError:
+        raise
+    except Exception as error:  # each decompressor has errors of its own
+        raise FormatError(f"cannot be read: {getattr(error, 'strerror', None) or error}", path) from error
+    if total > MAX_BYTES:
+        raise Unsupported(f"a file of more than {MAX_BYTES >> 30} GiB", path)
+
+
+def head(path: str, size: int = 1 << 14) -> bytes:
+    """The start of the decompressed content."""
+    with closing(chunks(path, size)) as pieces:
+        return next(pieces, b"")

@@ -1,0 +1,89 @@
+"""The declared names, and the variables that references such as `x[2][1..3]` stand for."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from cpbenchy.arrays import Ints, spans
+from cpbenchy.errors import FormatError, Unsupported
+from cpbenchy.formats.xcsp3.instance import VARIABLE, Terms
+
+UNDEFINED = VARIABLE  # variable 0
+MAX_TERMS = 200_000_000
+REFERENCE = re.compile(r"([^\W\d][\w\x02]*)((?:\[(?:\x02*\d+(?:\.\.\x02*\d+)?)?\])*)")
+
+
+def check_size(counts: Ints) -> None:
+    if counts.sum(dtype=float) > MAX_TERMS:
+        raise Unsupported(f"a list or group of more than {MAX_TERMS:,} items")
+
+
+class Names:
+    """Variables, arrays and symbols, as places in one row of cells that hold their terms."""
+
+    def __init__(self) -> None:
+        self.places: dict[str, tuple[int, ...]] = {}  # the first cell, then the shape
+        self.cells = np.empty(1024, np.int64)
+        self.used = 0
+
+    def declare(self, name: str, terms: Terms) -> None:
+        if name in self.places:
+            raise FormatError(f"expected a new id, found {name!r} again")
+        self.places[name] = (self.used, *terms.shape)
+        start, self.used = self.used, self.used + terms.size
+        if self.used > len(self.cells):
+            self.cells = np.resize(self.cells, 2 * self.used)
+        self.cells[start : self.used] = terms.ravel()
+
+    def place(self, name: str, axes: int) -> tuple[int, ...]:
+        if name not in self.places:
+            raise FormatError(f"expected a declared variable, found {name!r}")
+        if len(self.places[name]) != axes + 1:
+            raise FormatError(f"expected {len(self.places[name]) - 1} indices after {name!r}, found {axes}")
+        return self.places[name]
+
+    def select(self, names: Sequence[str], which: Ints, forms: Sequence[int], numbers: Ints) -> tuple[Terms, Ints]:
+        """The terms of many references of one form, end to end, and how many each gave.
+
+        Reference i is to `names[which[i]]`. `forms` says how many of its `numbers[i]` each bracket holds.
+        """
+        places = np.array([self.place(name, len(forms)) for name in names])[which]
+        owner, cell, columns = np.arange(len(which)), np.zeros(len(which), np.int64), iter(numbers.T)
+        for size, form in zip(places.T[1:], forms, strict=True):
+            low = next(columns) if form else size * 0
+            high = next(columns) if form == 2 else low if form else size - 1
+            if (wrong := (high >= size) | (low > high)).any():
+                i = wrong.argmax()
+                found = f"{low[i]}..{high[i]}" if form == 2 else low[i]
+                raise FormatError(f"expected an index of {names[which[i]]!r} in 0..{size[i] - 1}, found {found}")
+            if form == 1:
+                cell = cell * size[owner] + low[owner]
+            else:
+                counts = (high - low + 1)[owner]
+                check_size(counts)
+                cell, owner = spans(cell * size[owner] + low[owner], counts), owner.repeat(counts)
+        terms = self.cells[places[owner, 0] + cell]
+        if (undefined := terms == UNDEFINED).any():
+            if all(form == 1 for form in forms):
+                i = undefined.argmax()
+                found = names[which[i]] + "".join(f"[{index}]" for index in numbers[i])
+                raise FormatError(f"expected a variable, found {found}, which has no domain")
+            terms, owner = terms[~undefined], owner[~undefined]  # a range skips the holes of its array
+        return terms, np.bincount(owner, minlength=len(which))
+
+    def matrix_width(self, reference: str) -> int:
+        """The number of columns of a matrix written like `x[][1..4]`."""
+        match = REFERENCE.fullmatch(reference)
+        if not match:
+            raise Unsupported(f"a matrix written as {reference[:40]!r}")
+        brackets = re.findall(r"\[(\d*)(\.\.)?(\d*)\]", match[2])
+        shape = self.place(match[1], len(brackets))[1:]
+        widths = [
+            int(high) - int(low) + 1 if dots else size
+            for (low, dots, high), size in zip(brackets, shape, strict=True)
+            if dots or not low
+        ]
+        if len(widths) != 2:
+            raise FormatError(f"expected a matrix of two dimensions, found {reference!r}")
+        return widths[1]

@@ -1,0 +1,123 @@
+"""Streaming an XCSP3 file: each element is read as soon as it is complete, and then dropped."""
+
+import re
+
+from lxml import etree
+from lxml.etree import _Element as Element
+
+from cpbenchy import files
+from cpbenchy.errors import FormatError, InstanceError, Unsupported, located
+from cpbenchy.formats.xcsp3.constraints import ConstraintReader
+from cpbenchy.formats.xcsp3.elements import check_attributes, check_blank
+from cpbenchy.formats.xcsp3.instance import Instance
+from cpbenchy.formats.xcsp3.names import Names
+from cpbenchy.formats.xcsp3.variables import VariableReader
+
+_SECTIONS = ("variables", "constraints", "objectives", "annotations")
+
+
+def read_xcsp3(path: str) -> Instance:
+    """Read an XCSP3 file, compressed or not. Raises `FormatError` or `Unsupported`."""
+    parser = etree.XMLPullParser(
+        events=("start",),
+        tag="instance",
+        resolve_entities=False,
+        no_network=True,
+        huge_tree=True,  # a table can be one text of many megabytes
+        remove_blank_text=True,
+        remove_comments=True,
+        remove_pis=True,
+        collect_ids=False,
+    )
+    reader, root = _Reader(path), None
+    with located(path):
+        try:
+            for chunk in files.chunks(path):
+                parser.feed(chunk)
+                for _, element in parser.read_events():
+                    if root is None:
+                        root = _checked_root(element.getroottree().getroot())
+                if root is not None:
+                    reader.drain(root, complete=False)
+            root = _checked_root(parser.close())
+        except etree.XMLSyntaxError as error:
+            cause = re.sub(r", line \d+, column \d+$", "", error.msg).strip()
+            raise FormatError(f"expected well-formed XML, found an error: {cause}", line=error.lineno or 1) from None
+        reader.drain(root, complete=True)
+        return reader.finish(root)
+
+
+def _checked_root(root: Element) -> Element:
+    with located(line=root.sourceline):
+        if root.tag != "instance":
+            raise FormatError(f"expected <instance>, found <{root.tag}>")
+        if root.getroottree().docinfo.doctype:
+            raise Unsupported("a DOCTYPE: entities are never resolved")
+        if root.get("format", "XCSP3").upper() != "XCSP3":
+            raise Unsupported(f"the format {root.get('format')}")
+        if root.get("type", "CSP").upper() not in ("CSP", "COP"):
+            raise Unsupported(f"the framework {root.get('type')}")
+    return root
+
+
+class _Reader:
+    def __init__(self, path: str) -> None:
+        self.instance, self.names = Instance(path), Names()
+        self.variables = VariableReader(self.instance, self.names)
+        self.constraints: ConstraintReader | None = None
+
+    def drain(self, parent: Element, complete: bool) -> None:
+        """Read and drop the children that the parser has finished: all, or all but the last."""
+        check_blank(parent.text, parent)
+        children = list(parent)
+        finished = len(children) if complete else len(children) - 1
+        in_constraints = parent.tag in ("constraints", "block")
+        for i, child in enumerate(children):
+            try:
+                if parent.tag == "instance" or (in_constraints and child.tag == "block"):
+                    self._drain_container(child, parent, complete=i < finished)
+                elif i < finished:
+                    self._read(child, parent.tag)
+                if child.tail:
+                    check_blank(child.tail, child)
+            except InstanceError as error:  # `located`, without its cost for each constraint
+                error.line = error.line or child.sourceline
+                raise
+        children = child = None  # type: ignore[assignment]  # lxml frees an element at once only if Python holds none
+        del parent[: max(finished, 0)]
+
+    def _drain_container(self, container: Element, parent: Element, complete: bool) -> None:
+        if parent.tag == "instance" and container.tag not in _SECTIONS:
+            raise Unsupported(f"the section <{container.tag}>")
+        if container.tag != "annotations":  # hints for a search, which change no answer
+            check_attributes(container, ("combination",) if container.tag == "objectives" else ())
+            self.drain(container, complete)
+
+    def _read(self, element: Element, section: str) -> None:
+        if section == "variables":
+            if self.constraints:
+                raise FormatError("expected all variables before the constraints, found one after them")
+            self.variables.read(element)
+            return
+        if not self.constraints:
+            self.variables.finish()
+            self.constraints = ConstraintReader(self.instance, self.names)
+        if (element.tag in ("minimize", "maximize")) != (section == "objectives"):
+            raise FormatError(f"expected {section} in <{section}>, found <{element.tag}>")
+        if section != "objectives":
+            self.constraints.read(element)
+        elif self.instance.objective:
+            raise Unsupported("more than one objective")
+        else:
+            self.instance.objective = self.constraints.read_objective(element)
+
+    def finish(self, root: Element) -> Instance:
+        if self.constraints:
+            self.constraints.flush()
+        else:
+            self.variables.finish()
+        if not self.variables.count:
+            raise FormatError("expected variables in the instance, found none", line=root.sourceline)
+        if root.get("type", "").upper() == "COP" and not self.instance.objective:
+            raise FormatError("expected an objective in an instance of type COP, found none", line=root.sourceline)
+        return self.instance
