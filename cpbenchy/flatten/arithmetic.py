@@ -1,0 +1,176 @@
+"""Functions of integers. Each returns its result, and adds the constraints that define it."""
+
+from typing import Literal
+
+import numpy as np
+
+from cpbenchy.arrays import Ints, distinct, groups, side_by_side, spans, unique
+from cpbenchy.errors import Unsupported
+from cpbenchy.flatten.formulas import Formula, compare, equal
+from cpbenchy.flatten.logic import indicators, literals, require
+from cpbenchy.problem import Linear, Problem
+from cpbenchy.problem.constraints import Maximum, Operation
+from cpbenchy.problem.domain import union
+from cpbenchy.problem.linear import check_magnitude
+
+_MAX_EXPONENTS = 256
+
+
+def variables_of(problem: Problem, linear: Linear) -> Ints:
+    """Variables that equal the expressions. Equal expressions share one."""
+    flat = linear.trimmed().reshape(-1)
+    flat = flat.padded(max(flat.width, 1))
+    result = flat.variables[:, 0].copy()
+    compound = flat.variables[:, 1:].any(axis=1) | (flat.coefficients[:, 0] != 1) | (flat.offset != 0) | (result == 0)
+    if compound.any():
+        flat = flat[compound]
+        firsts, ranks = distinct(side_by_side(flat.variables, flat.coefficients, flat.offset[:, None]))
+        new = problem.add_variables(firsts.shape, *problem.bounds(flat[firsts]))
+        require(problem, equal(Linear.of_variables(new), flat[firsts]))
+        result[compound] = new[ranks]
+    return result.reshape(linear.shape)
+
+
+def affine(problem: Problem, linear: Linear) -> Linear:
+    """The same values, with at most one variable in each expression."""
+    linear = linear.trimmed()
+    return linear if linear.width <= 1 else Linear.of_variables(variables_of(problem, linear))
+
+
+def possible_values(problem: Problem, terms: Linear, limit: int) -> Ints | None:
+    """The sorted values that any of the affine terms can take, or None if there are more than `limit`."""
+    terms = terms.padded(1).reshape(-1)
+    terms = terms[distinct(side_by_side(terms.variables, terms.coefficients, terms.offset[:, None]))[0]]
+    problem.bounds(terms)  # refuses what would overflow below
+    owner, low, high = problem.intervals(terms.variables[:, 0])
+    steps, offsets = terms.coefficients[owner, 0], terms.offset[owner]
+    values = np.empty(0, np.int64)
+    for alike in groups(np.stack([steps, offsets], axis=1)):
+        ends = np.array(union(unique(np.stack([low[alike], high[alike]], axis=1)).tolist()))
+        if (counts := ends[:, 1] - ends[:, 0] + 1).sum(dtype=float) > limit:
+            return None
+        values = unique(np.concatenate([values, spans(ends[:, 0], counts) * steps[alike[0]] + offsets[alike[0]]]))
+        if len(values) > limit:
+            return None
+    return values
+
+
+def product(problem: Problem, left: Linear, right: Linear) -> Linear:
+    if right.is_constant:
+        return left * right.offset
+    if left.is_constant:
+        return right * left.offset
+    corners = [(a, b) for a in problem.bounds(left) for b in problem.bounds(right)]
+    check_magnitude([a * b.astype(float) for a, b in corners])
+    products = np.array([a * b for a, b in corners])
+    return _operation(problem, "product", left, right, products.min(axis=0), products.max(axis=0))
+
+
+def quotient(problem: Problem, dividend: Linear, divisor: Linear) -> Linear:
+    """Truncated towards zero. The divisor is required not to be 0."""
+    size = _nonzero_size(problem, divisor)
+    low, high = problem.bounds(dividend)
+    corners = np.array([np.sign(a) * (np.abs(a) // b) for a in (low, high) for b in problem.bounds(size)])
+    result = _operation(problem, "quotient", dividend, size, corners.min(axis=0), corners.max(axis=0))
+    if (problem.bounds(divisor)[0] >= 0).all():
+        return result
+    return choose(problem, compare(divisor, "ge", 0), result, -result)
+
+
+def remainder(problem: Problem, dividend: Linear, divisor: Linear) -> Linear:
+    """With the sign of the dividend. The divisor is required not to be 0."""
+    size = _nonzero_size(problem, divisor)
+    (low, high), most = problem.bounds(dividend), problem.bounds(size)[1] - 1
+    return _operation(problem, "remainder", dividend, size, np.clip(low, -most, 0), np.clip(high, 0, most))
+
+
+def _nonzero_size(problem: Problem, divisor: Linear) -> Linear:
+    low, high = problem.bounds(divisor)
+    if (low > 0).all():
+        return divisor
+    size = Linear.of_variables(problem.add_variables(divisor.shape, 1, np.maximum(np.maximum(-low, high), 1)))
+    require(problem, equal(size, absolute(problem, divisor)))
+    return size
+
+
+def _operation(
+    problem: Problem,
+    operator: Literal["product", "quotient", "remainder"],
+    left: Linear,
+    right: Linear,
+    low: Ints,
+    high: Ints,
+) -> Linear:
+    result = problem.add_variables(low.shape, low, high)
+    left, right = (affine(problem, side).broadcast_to(low.shape).reshape(-1) for side in (left, right))
+    problem.add(Operation(operator, result.ravel(), left, right))
+    return Linear.of_variables(result)
+
+
+def power(problem: Problem, base: Linear, exponent: Linear) -> Linear:
+    """A negative exponent gives the truncated reciprocal, and requires the base not to be 0."""
+    base, exponent = affine(problem, base), affine(problem, exponent)
+    exponents = possible_values(problem, exponent, _MAX_EXPONENTS)
+    if exponents is None:
+        raise Unsupported(f"pow with more than {_MAX_EXPONENTS} possible exponents")
+    if exponents[0] < 0:
+        require(problem, ~equal(base, 0), when=literals(problem, compare(exponent, "lt", 0)))
+    powers = [_fixed_power(problem, base, value) for value in exponents.tolist()]
+    result = powers[0]
+    for value, candidate in zip(exponents[1:], powers[1:], strict=True):
+        result = choose(problem, equal(exponent, value), candidate, result)
+    return result
+
+
+def _fixed_power(problem: Problem, base: Linear, exponent: int) -> Linear:
+    if exponent < 0:
+        return indicators(problem, equal(base, 1)) + indicators(problem, equal(base, -1)) * (-1) ** -exponent
+    if exponent < 2:
+        return base if exponent else Linear.of(np.ones(base.shape, np.int64))
+    root = _fixed_power(problem, base, exponent // 2)
+    square = product(problem, root, root)
+    return product(problem, square, base) if exponent % 2 else square
+
+
+def maximum(problem: Problem, terms: Linear) -> Linear:
+    """Along the last axis."""
+    low, high = (bound.max(axis=-1) for bound in problem.bounds(terms))
+    if terms.is_constant:
+        return Linear.of(high)
+    result = problem.add_variables(low.shape, low, high)
+    problem.add(Maximum(result.ravel(), terms.reshape(-1, terms.shape[-1])))
+    return Linear.of_variables(result)
+
+
+def minimum(problem: Problem, terms: Linear) -> Linear:
+    return -maximum(problem, -terms)
+
+
+def absolute(problem: Problem, value: Linear) -> Linear:
+    low, high = problem.bounds(value)
+    if ((low >= 0) | (high <= 0)).all():
+        return value * np.where(low >= 0, 1, -1)
+    result = problem.add_variables(value.shape, 0, np.maximum(-low, high))
+    problem.add(Maximum(result.ravel(), (value[..., None] * np.array([1, -1])).reshape(-1, 2)))
+    return Linear.of_variables(result)
+
+
+def choose(problem: Problem, condition: Formula, if_true: Linear, if_false: Linear) -> Linear:
+    truth = literals(problem, condition)
+    if if_true.is_constant and if_false.is_constant:
+        return Linear.of_literals(truth) * (if_true.offset - if_false.offset) + if_false
+    (low_1, high_1), (low_0, high_0) = problem.bounds(if_true), problem.bounds(if_false)
+    shape = np.broadcast_shapes(truth.shape, if_true.shape, if_false.shape)
+    result = Linear.of_variables(problem.add_variables(shape, np.minimum(low_1, low_0), np.maximum(high_1, high_0)))
+    require(problem, equal(result, if_true), when=truth)
+    require(problem, equal(result, if_false), when=~truth)
+    return result
+
+
+def odd(problem: Problem, bits: Linear) -> Formula:
+    """An odd number of the 0/1 values along the last axis are 1."""
+    while bits.shape[-1] > 2:
+        pairs = bits.shape[-1] // 2
+        differ = indicators(problem, ~equal(bits[..., :pairs], bits[..., pairs : 2 * pairs]))
+        bits = Linear.concatenate([differ, bits[..., 2 * pairs :]])
+    return equal(bits.sum(), 1)

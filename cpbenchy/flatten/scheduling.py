@@ -1,0 +1,61 @@
+"""Constraints on tasks and boxes."""
+
+import numpy as np
+
+from cpbenchy.errors import Unsupported
+from cpbenchy.flatten.arithmetic import affine, product
+from cpbenchy.flatten.formulas import all_along, all_of, any_along, any_of, compare
+from cpbenchy.flatten.logic import indicators, literals, require
+from cpbenchy.problem import TRUE, Linear, Problem
+from cpbenchy.problem.constraints import Cumulative, Intervals, NoOverlap
+
+
+def _check_sizes(problem: Problem, sizes: Linear) -> None:
+    if (problem.bounds(sizes)[0] < 0).any():
+        raise Unsupported("a task or box whose length can be negative")
+
+
+def _intervals(problem: Problem, starts: Linear, sizes: Linear) -> Intervals:
+    parts = (affine(problem, part).reshape(-1, starts.shape[-1]) for part in (starts, sizes, starts + sizes))
+    return Intervals(*parts)
+
+
+def no_overlap(problem: Problem, origins: Linear, sizes: Linear, ignore_empty: bool) -> None:
+    """No two boxes overlap. The last axis holds the dimensions, and the one before it the boxes."""
+    _check_sizes(problem, sizes)
+    count, dimensions = origins.shape[-2:]
+    can_be_empty = (problem.bounds(sizes)[0] == 0).any()
+    present = np.full(origins.shape[:-1], TRUE)
+    if can_be_empty and ignore_empty:
+        present = literals(problem, all_along(compare(sizes, "gt", 0)))
+    # Engines disagree on where an empty box may lie, so such boxes are kept apart pair by pair.
+    if count > 2 and dimensions <= 2 and (ignore_empty or not can_be_empty):
+        intervals = tuple(_intervals(problem, origins[..., d], sizes[..., d]) for d in range(dimensions))
+        problem.add(NoOverlap(intervals, present.reshape(-1, count)))
+        return
+    first, second = np.triu_indices(count, 1)
+    ends = origins + sizes
+    orders = [compare(ends[..., a, :], "le", origins[..., b, :]) for a, b in ((first, second), (second, first))]
+    apart = [any_along(order) if dimensions > 1 else order._replace(sums=order.sums[..., 0]) for order in orders]
+    absent = (~present[..., first], ~present[..., second]) if can_be_empty else ()
+    require(problem, any_of(*absent, *apart))
+
+
+def cumulative(problem: Problem, starts: Linear, sizes: Linear, demands: Linear, capacity: Linear) -> None:
+    """At no time do the running tasks demand more than the capacity."""
+    _check_sizes(problem, sizes)
+    require(problem, compare(capacity, "ge", 0))
+    if (problem.bounds(demands)[0] < 0).any():
+        require(problem, compare(loads(problem, starts, sizes, demands), "le", capacity[..., None]))
+    else:
+        rows = affine(problem, demands).reshape(-1, starts.shape[-1])
+        problem.add(Cumulative(_intervals(problem, starts, sizes), rows, affine(problem, capacity).reshape(-1)))
+
+
+def loads(problem: Problem, starts: Linear, sizes: Linear, demands: Linear) -> Linear:
+    """The total demand at each start and each end, which are the only times when it changes."""
+    _check_sizes(problem, sizes)
+    ends = starts + sizes
+    times = Linear.concatenate([starts, ends])[..., None]
+    running = all_of(compare(starts[..., None, :], "le", times), compare(ends[..., None, :], "gt", times))
+    return product(problem, indicators(problem, running), demands[..., None, :]).sum()

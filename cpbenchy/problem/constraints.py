@@ -1,0 +1,120 @@
+"""The closed set of constraint kinds. One object holds many constraints: the first axis of its arrays counts them.
+
+A literal is a 0/1 variable `v` or its negation `~v`. A `Linear` called affine has at most one variable in each entry.
+"""
+
+from typing import Literal, NamedTuple
+
+from cpbenchy.arrays import Ints
+from cpbenchy.problem.domain import Domain
+from cpbenchy.problem.linear import Linear
+
+
+class Clauses(NamedTuple):
+    """In each row, some literal is true."""
+
+    literals: Ints
+
+
+class Implications(NamedTuple):
+    """If all of a row's conditions are true, so are all of its literals."""
+
+    conditions: Ints
+    literals: Ints
+
+
+class LinearRows(NamedTuple):
+    """If all of a row's conditions are true, its sum lies in the domain."""
+
+    conditions: Ints
+    sums: Linear
+    domain: Domain
+
+
+class Operation(NamedTuple):
+    """`result = left OP right`, both affine. Division truncates towards zero, and its divisor is positive."""
+
+    operator: Literal["product", "quotient", "remainder"]
+    result: Ints
+    left: Linear
+    right: Linear
+
+
+class Maximum(NamedTuple):
+    result: Ints
+    terms: Linear
+
+
+class Element(NamedTuple):
+    """`result = items[index]`, counted from 0. The index and the items are affine."""
+
+    result: Ints
+    index: Linear
+    items: Linear
+
+
+class AllDifferent(NamedTuple):
+    terms: Linear  # affine
+
+
+class Table(NamedTuple):
+    """Each row of variables takes one of the tuples or, if they are not `allowed`, none of them."""
+
+    variables: Ints
+    tuples: Ints
+    allowed: bool
+
+
+class Automaton(NamedTuple):
+    """Each row of variables spells a word that leads from state 0 to a final state."""
+
+    variables: Ints
+    transitions: Ints  # rows of state, value, next state; deterministic
+    finals: Ints
+
+
+class Circuit(NamedTuple):
+    """One constraint: the arcs whose literals are true form one cycle, and a loop on each node outside it."""
+
+    tails: Ints
+    heads: Ints
+    literals: Ints
+
+
+class Intervals(NamedTuple):
+    """Affine, with `starts + sizes = ends` stated by other constraints, and no negative size."""
+
+    starts: Linear
+    sizes: Linear
+    ends: Linear
+
+
+class NoOverlap(NamedTuple):
+    """Any two boxes whose `present` literals are true are apart in one of the one or two dimensions."""
+
+    dimensions: tuple[Intervals, ...]
+    present: Ints
+
+
+class Cumulative(NamedTuple):
+    """At no time do the running tasks demand more than the capacity. Both are affine and never negative."""
+
+    tasks: Intervals
+    demands: Linear
+    capacity: Linear
+
+
+Constraint = (
+    Clauses
+    | Implications
+    | LinearRows
+    | Operation
+    | Maximum
+    | Element
+    | AllDifferent
+    | Table
+    | Automaton
+    | Circuit
+    | NoOverlap
+    | Cumulative
+)

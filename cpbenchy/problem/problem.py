@@ -1,0 +1,134 @@
+"""Variables, constraints and an objective."""
+
+import math
+import operator
+from collections.abc import Sequence
+from itertools import chain, compress, product
+from typing import NamedTuple
+
+import numpy as np
+
+from cpbenchy.arrays import Ints, spans, starts_of
+from cpbenchy.errors import Unsupported
+from cpbenchy.problem.constraints import Constraint
+from cpbenchy.problem.domain import Domain
+from cpbenchy.problem.linear import Linear, check_magnitude
+
+FALSE, TRUE = 0, ~0  # the literals of variable 0, which is always zero
+MAX_VARIABLES = 200_000_000
+
+
+class NamedArray(NamedTuple):
+    """Variables of the instance itself. A cell that holds 0 has no variable."""
+
+    name: str
+    variables: Ints
+    labels: Sequence[str] | None = None  # the words that the values stand for, if they are not numbers
+
+    def cell_names(self) -> list[str]:
+        indices = [[f"[{i}]" for i in range(size)] for size in self.variables.shape]
+        return list(compress(map("".join, product([self.name], *indices)), self.variables.ravel().tolist()))
+
+    def defined(self) -> Ints:
+        return self.variables[self.variables != 0]
+
+
+class Problem:
+    """Variables are numbers from 1, and all methods take and return arrays of them."""
+
+    def __init__(self) -> None:
+        self.variable_count = 1
+        self._columns = np.zeros((3, 1024), np.int64)
+        self.sparse_domains: list[Domain] = [()]
+        self.named: list[NamedArray] = []
+        self.constraints: list[Constraint] = []
+        self.objective: Linear | None = None
+        self.maximize = False
+        self.value_literals: dict[int, int] = {}  # flattening's cache of the literals for `variable == value`
+
+    @property
+    def low(self) -> Ints:
+        return self._columns[0, : self.variable_count]
+
+    @property
+    def high(self) -> Ints:
+        return self._columns[1, : self.variable_count]
+
+    @property
+    def sparse(self) -> Ints:
+        """For each variable, its index in `sparse_domains`, or 0 if its domain has no holes."""
+        return self._columns[2, : self.variable_count]
+
+    def add_variables(self, shape: tuple[int, ...], low: Ints | int = 0, high: Ints | int = 1) -> Ints:
+        start, end = self.variable_count, self.variable_count + math.prod(shape)
+        if end > MAX_VARIABLES:
+            raise Unsupported(f"an instance that needs more than {MAX_VARIABLES:,} variables")
+        if end > self._columns.shape[1]:
+            columns = np.zeros((3, 2 * end), np.int64)
+            columns[:, :start] = self._columns[:, :start]
+            self._columns = columns
+        self._columns[0, start:end].reshape(shape)[...] = low
+        self._columns[1, start:end].reshape(shape)[...] = high
+        self.variable_count = end
+        return np.arange(start, end).reshape(shape)
+
+    def add_sparse_variables(self, domains: Sequence[Domain], which: Ints) -> Ints:
+        """A variable for each entry of `which`, with the domain that it picks."""
+        low, high = np.array([(domain[0][0], domain[-1][1]) for domain in domains]).T
+        variables = self.add_variables(which.shape, low[which], high[which])
+        has_holes = np.array([len(domain) > 1 for domain in domains])
+        self.sparse[variables] = (has_holes * (len(self.sparse_domains) - 1 + has_holes.cumsum()))[which]
+        self.sparse_domains += compress(domains, has_holes)
+        return variables
+
+    def name(self, name: str, variables: Ints, labels: Sequence[str] | None = None) -> None:
+        """Make these variables part of the solution, as `name` or as `name[i][j]`."""
+        self.named.append(NamedArray(name, np.asarray(variables), labels))
+
+    def add(self, constraint: Constraint) -> None:
+        self.constraints.append(constraint)
+
+    def domain(self, variable: int) -> Domain:
+        return self.sparse_domains[self.sparse[variable]] or ((int(self.low[variable]), int(self.high[variable])),)
+
+    def bounds(self, linear: Linear) -> tuple[Ints, Ints]:
+        if not linear.width:
+            return linear.offset, linear.offset
+        low, high, coefficients = self.low[linear.variables], self.high[linear.variables], linear.coefficients
+        reach = np.einsum("...k,...k->...", np.maximum(-low, high), np.abs(coefficients), dtype=float)
+        check_magnitude(reach + np.abs(linear.offset))
+        positive = coefficients > 0
+        least = np.einsum("...k,...k->...", np.where(positive, low, high), coefficients)
+        most = np.einsum("...k,...k->...", np.where(positive, high, low), coefficients)
+        return least + linear.offset, most + linear.offset
+
+    def intervals(self, variables: Ints) -> tuple[Ints, Ints, Ints]:
+        """The intervals of these variables' domains: for each, its variable's position, its low and its high."""
+        sparse = self.sparse[variables]
+        plain, holed = (sparse == 0).nonzero()[0], sparse.nonzero()[0]
+        used = np.bincount(sparse[holed], minlength=1) > 0
+        domains = list(compress(self.sparse_domains, used))
+        ends = np.fromiter(chain.from_iterable(chain.from_iterable(domains)), np.int64).reshape(-1, 2)
+        sizes, which = np.array([len(domain) for domain in domains], np.int64), (used.cumsum() - 1)[sparse[holed]]
+        ends = ends[spans(starts_of(sizes)[which], sizes[which])]
+        return (
+            np.concatenate([plain, holed.repeat(sizes[which])]),
+            np.concatenate([self.low[variables[plain]], ends[:, 0]]),
+            np.concatenate([self.high[variables[plain]], ends[:, 1]]),
+        )
+
+    def objective_value(self, values: Ints) -> int | None:
+        """In Python's integers, which are exact at any size."""
+        if self.objective is None:
+            return None
+        terms = map(operator.mul, self.objective.coefficients.tolist(), values[self.objective.variables].tolist())
+        return sum(terms) + int(self.objective.offset)
+
+    def solution(self, values: Ints) -> dict[str, int | str]:
+        """The value of each named variable, in order of declaration."""
+        solution: dict[str, int | str] = {}
+        for array in self.named:
+            numbers = values[array.defined()].tolist()
+            words = numbers if array.labels is None else [array.labels[number] for number in numbers]
+            solution.update(zip(array.cell_names(), words, strict=True))
+        return solution
