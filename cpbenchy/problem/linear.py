@@ -89,7 +89,9 @@ class Linear:
     def broadcast_to(self, shape: tuple[int, ...]) -> Linear:
         if shape == self.shape:
             return self
-        variables, coefficients = (np.broadcast_to(a, (*shape, self.width)) for a in (self.variables, self.coefficients))
+        variables, coefficients = (
+            np.broadcast_to(a, (*shape, self.width)) for a in (self.variables, self.coefficients)
+        )
         return Linear(variables, coefficients, np.broadcast_to(self.offset, shape))
 
     def transposed(self) -> Linear:
@@ -141,4 +143,6 @@ class Linear:
         """The sum over the last axis."""
         check_magnitude(self.offset.sum(axis=-1, dtype=float))
         shape = (*self.shape[:-1], self.shape[-1] * self.width)
-        return Linear(self.variables.reshape(shape), self.coefficients.reshape(shape), self.offset.sum(axis=-1)).trimmed()
+        return Linear(
+            self.variables.reshape(shape), self.coefficients.reshape(shape), self.offset.sum(axis=-1)
+        ).trimmed()

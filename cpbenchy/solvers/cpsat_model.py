@@ -102,23 +102,31 @@ class _Writer:
         coefficients = np.zeros(len(firsts), np.int64)
         np.add.at(coefficients, ranks, sign * objective.coefficients)
         used = coefficients != 0
-        self._merge(f"objective{{vars:{objective.variables[firsts][used].tolist()}coeffs:{coefficients[used].tolist()}}}")
+        self._merge(
+            f"objective{{vars:{objective.variables[firsts][used].tolist()}coeffs:{coefficients[used].tolist()}}}"
+        )
 
     def _constraints(self, constraint: kinds.Constraint) -> None:
         match constraint:
             case kinds.Clauses(literals):
                 self._add("bool_or{", _repeated("literals", literals), "}")
             case kinds.Implications(conditions, literals):
-                self._add(_repeated("enforcement_literal", conditions), "bool_and{", _repeated("literals", literals), "}")
+                self._add(
+                    _repeated("enforcement_literal", conditions), "bool_and{", _repeated("literals", literals), "}"
+                )
             case kinds.LinearRows(conditions, sums, domain):
                 terms = _repeated("vars", sums.variables), _repeated("coeffs", sums.coefficients)
                 enforced = _repeated("enforcement_literal", conditions)
                 self._add(enforced, "linear{", *terms, _shifted(domain, sums.offset), "}")
             case kinds.Operation(operator, result, left, right):
                 operands = _expressions("exprs", left), _expressions("exprs", right)
-                self._add(_OPERATIONS[operator] + "{", _expressions("target", Linear.of_variables(result)), *operands, "}")
+                self._add(
+                    _OPERATIONS[operator] + "{", _expressions("target", Linear.of_variables(result)), *operands, "}"
+                )
             case kinds.Maximum(result, terms):
-                self._add("lin_max{", _expressions("target", Linear.of_variables(result)), _expressions("exprs", terms), "}")
+                self._add(
+                    "lin_max{", _expressions("target", Linear.of_variables(result)), _expressions("exprs", terms), "}"
+                )
             case kinds.Element(result, index, items):
                 target = _expressions("linear_target", Linear.of_variables(result))
                 self._add("element{", _expressions("linear_index", index), target, _expressions("exprs", items), "}")
@@ -138,7 +146,9 @@ class _Writer:
                 self._add("no_overlap_2d{", _repeated("x_intervals", x), _repeated("y_intervals", y), "}")
             case kinds.Cumulative(tasks, demands, capacity):
                 intervals = _repeated("intervals", self._intervals(tasks))
-                self._add("cumulative{", _expressions("capacity", capacity), intervals, _expressions("demands", demands), "}")
+                self._add(
+                    "cumulative{", _expressions("capacity", capacity), intervals, _expressions("demands", demands), "}"
+                )
             case _:
                 raise TypeError(f"no CP-SAT form for {type(constraint).__name__}")
 

@@ -111,7 +111,9 @@ class Constraints:
         length = self.batch["list"].shape[1]
         takes = literals(self.problem, equal(self._terms()[:, None, :], self._terms("values")[..., None]))
         takes = takes.reshape(-1, length)
-        widths = np.stack([self._constants(end, "widths").ravel() for end in self._ranges(self.batch["widths"])], axis=1)
+        widths = np.stack(
+            [self._constants(end, "widths").ravel() for end in self._ranges(self.batch["widths"])], axis=1
+        )
         for rows in groups(widths := widths.clip(0, length + 1)):
             least, most = widths[rows[0]].tolist()
             padded = np.pad(takes[rows], ((0, 0), (1, length + 1)), constant_values=FALSE)

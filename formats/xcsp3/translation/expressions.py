@@ -42,7 +42,9 @@ class Expressions:
         if not kind.any():
             return Linear.of(payload)
         result = Linear(
-            (payload * (kind == VARIABLE))[..., None], np.ones((*terms.shape, 1), np.int64), payload * (kind == CONSTANT)
+            (payload * (kind == VARIABLE))[..., None],
+            np.ones((*terms.shape, 1), np.int64),
+            payload * (kind == CONSTANT),
         )
         places = (kind == EXPRESSION).nonzero()
         for members, tree, leaves, ranks in self._by_tree(terms[places]):
