@@ -1,11 +1,19 @@
 """The errors that reach users as a message, without a traceback."""
 
+import os
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+
+_INSTALLED = (os.path.dirname(__file__) + os.sep, *(os.path.join(root, "lib") for root in (sys.prefix, sys.base_prefix)))
 
 
 class UsageError(Exception):
     """The command, its settings or one of its plugins cannot work as given."""
+
+
+class EngineError(Exception):
+    """A solver has crashed or failed."""
 
 
 class InstanceError(Exception):
@@ -44,9 +52,24 @@ def excerpt(text: str) -> str:
     return repr(words if len(words) <= 60 else words[:57] + "...")
 
 
-def did_you_mean(name: str, choices: Iterable[str]) -> str:
-    """The end of a message about a misspelt name; empty if nothing is near."""
+def nearest(name: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
     from difflib import get_close_matches
 
-    nearest = get_close_matches(name, list(choices), n=1)
-    return f"; did you mean {nearest[0]}?" if nearest else ""
+    return next(iter(get_close_matches(name, list(choices), n=1, cutoff=cutoff)), None)
+
+
+def did_you_mean(name: str, choices: Iterable[str]) -> str:
+    """The end of a message about a misspelt name; empty if nothing is near."""
+    return f"; did you mean {match}?" if (match := nearest(name, choices)) else ""
+
+
+def describe(error: BaseException) -> str:
+    """An error in one line. One that is not meant for users gets its type, and the place where it was raised."""
+    if isinstance(error, UsageError | EngineError | InstanceError):
+        return str(error)
+    import traceback
+
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith("<")]
+    outside = [frame for frame in frames if not frame.filename.startswith(_INSTALLED)]
+    place = f" ({outside[-1].filename}:{outside[-1].lineno})" if outside else ""
+    return f"{type(error).__name__}: {' '.join(str(error).split())}{place}"

@@ -1,6 +1,7 @@
 """Opening instance files, compressed or not."""
 
 import importlib
+import io
 from collections.abc import Generator
 from contextlib import closing
 
@@ -33,3 +34,12 @@ def head(path: str, size: int = 1 << 14) -> bytes:
     """The start of the decompressed content."""
     with closing(chunks(path, size)) as pieces:
         return next(pieces, b"")
+
+
+def text(path: str) -> str:
+    content = b"".join(chunks(path))
+    try:
+        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise FormatError("expected text in UTF-8, found other bytes", path, line) from None

@@ -1,0 +1,21 @@
+"""The `cpbenchy` command."""
+
+import _signal  # type: ignore[import-not-found]  # `signal` imports `enum`, and a SIGTERM may be on its way
+import os
+import sys
+import time
+
+
+def main() -> int:
+    # The signals wait until a command is ready to answer them.
+    _signal.pthread_sigmask(_signal.SIG_BLOCK, (_signal.SIGTERM, _signal.SIGINT))
+    started = time.monotonic()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start a thread for each core, and use none
+
+    from cpbenchy.commands import dispatch
+
+    return dispatch(sys.argv[1:], started)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

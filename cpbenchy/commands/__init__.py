@@ -1,0 +1,41 @@
+"""The commands. Each is a module with `main(args)`, imported only when it is called."""
+
+import importlib
+import signal
+import sys
+
+from cpbenchy import __version__
+from cpbenchy.errors import UsageError, did_you_mean
+from cpbenchy.worker.supervisor import STOP_SIGNALS, supervise
+
+COMMANDS = {
+    "solve": "solve one instance, as a competition binary",
+    "plugins": "list the plugins, and the hooks that each implements",
+}
+
+
+def dispatch(args: list[str], started: float) -> int:
+    name, *rest = args or ["--help"]
+    if name == "solve":
+        # The supervisor comes first, so that an answer is due even while plugins are being imported.
+        return supervise(lambda supervisor: _call(name, rest, supervisor), started)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+    if name in ("-h", "--help"):
+        print("usage: cpbenchy COMMAND [options]\n")
+        print(*(f"  {command:12}{summary}" for command, summary in COMMANDS.items()), sep="\n")
+        print("\n`cpbenchy COMMAND --help` lists a command's options.")
+        return 0
+    if name == "--version":
+        print("cpbenchy", __version__)
+        return 0
+    return _call(name, rest)
+
+
+def _call(name: str, *args: object) -> int:
+    try:
+        if name not in COMMANDS:
+            raise UsageError(f"unknown command {name!r}{did_you_mean(name, COMMANDS) or '; see cpbenchy --help'}")
+        return importlib.import_module(f"cpbenchy.commands.{name}").main(*args)
+    except UsageError as error:
+        print(f"cpbenchy: error: {error}", file=sys.stderr)
+        return 2

@@ -1,0 +1,21 @@
+"""`cpbenchy plugins`: which plugins a command would load."""
+
+from cpbenchy.commands import run_options
+from cpbenchy.config import Config
+from cpbenchy.options import Parser
+
+
+def main(args: list[str]) -> int:
+    parser = Parser("plugins", "", "List the plugins in the order of loading, and the hooks that each implements.")
+    run_options.add_to(parser)
+    config = Config(parser, args)
+    config.load_plugins()
+    manager = config.pluginmanager
+    for name, plugin in manager.list_name_plugin():
+        if plugin is None:
+            print(f"{name} (turned off)")
+            continue
+        print(f"{name} ({manager.origins.get(name, 'registered by a plugin')})")
+        for hook in manager.get_hookcallers(plugin) or ():
+            print(f"    {hook.name}")
+    return 0

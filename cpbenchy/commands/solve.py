@@ -1,0 +1,32 @@
+"""`cpbenchy solve`: one run in this process tree, with the answer on standard output."""
+
+import os
+
+from cpbenchy import formats
+from cpbenchy.commands import run_options
+from cpbenchy.config import Config
+from cpbenchy.errors import UsageError
+from cpbenchy.options import Parser
+from cpbenchy.spec import Instance
+from cpbenchy.worker.context import WorkerContext
+from cpbenchy.worker.steps import work
+from cpbenchy.worker.supervisor import Supervisor
+
+
+def main(args: list[str], supervisor: Supervisor) -> int:
+    parser = Parser("solve", "FILE [DATA]", "Solve one instance, and print the answer as its competition asks.")
+    run_options.add_to(parser)
+    config = Config(parser, args)
+    supervisor.watch(run_options.limits(config), config.getoption("grace"))
+    config.load_plugins()
+
+    if not 1 <= len(config.sources) <= 2:
+        raise UsageError(f"expected one instance file and at most one data file, found {len(config.sources)} files")
+    for path in config.sources:
+        if not os.path.exists(path):
+            raise UsageError(f"{path}: no such file")
+    path, *data = config.sources
+    instance = Instance(path, config.getoption("format") or formats.detect(path), *data)
+    spec = run_options.run_spec(config, instance)
+    supervisor.watch(spec.limits, config.getoption("grace"))  # a plugin may have changed them
+    return work(WorkerContext(spec, config.json_options() | {"stdout": True}, config.pluginmanager, supervisor))

@@ -1,0 +1,65 @@
+"""The hooks of the parent process, in the order of their calls. All are called on the main thread.
+
+`cpbenchy solve` has one run and no session, so it calls only the first two.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from cpbenchy.markers import hookspec
+
+if TYPE_CHECKING:
+    from cpbenchy.config import Config
+    from cpbenchy.options import Parser
+    from cpbenchy.spec import Instance, RunSpec
+
+
+@hookspec(historic=True)
+def cpbenchy_addoption(parser: Parser) -> None:
+    """Declare options, with `parser.getgroup(name).addoption(...)` and the arguments of argparse's `add_argument`."""
+
+
+@hookspec(historic=True)
+def cpbenchy_configure(config: Config) -> None:
+    """The options are read: use `config.getoption(name)`, or register objects with `config.pluginmanager`."""
+
+
+@hookspec(firstresult=True)
+def cpbenchy_collect(source: str, config: Config) -> list[Instance] | None:
+    """Return the instances that a source stands for, or None to let the next plugin try."""
+
+
+@hookspec
+def cpbenchy_modify_runs(config: Config, runs: list[RunSpec]) -> None:
+    """Change the list in place. Runs with a stored result are dropped after this."""
+
+
+@hookspec(firstresult=True)
+def cpbenchy_make_executor(config: Config) -> Any:
+    """Return the executor that starts the workers, or None to let the next plugin choose."""
+
+
+@hookspec
+def cpbenchy_sessionstart(session: Any) -> None:
+    """The runs are chosen, and none has started."""
+
+
+@hookspec
+def cpbenchy_run_start(run: Any) -> None:
+    """The last moment to change `run.cmd` and `run.env`."""
+
+
+@hookspec
+def cpbenchy_run_event(run: Any, event: Any) -> None:
+    """The run's worker has emitted an event."""
+
+
+@hookspec
+def cpbenchy_run_finished(run: Any, result: Any) -> None:
+    """The run has ended. What is added to `result.extra` here is stored with the result."""
+
+
+@hookspec
+def cpbenchy_sessionfinish(session: Any) -> None:
+    """No run is left, or `session.interrupted` is true."""

@@ -1,0 +1,139 @@
+"""The plugin manager: where plugins come from, and the checks before any work."""
+
+import inspect
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from types import ModuleType
+from typing import Any
+
+import pluggy
+
+from cpbenchy import hookspecs
+from cpbenchy.errors import UsageError, describe, did_you_mean, nearest
+from cpbenchy.observer import Observer
+from cpbenchy.plugins.references import Reference
+from cpbenchy.worker import hookspecs as worker_hookspecs
+
+BUILT_IN = {
+    "formats": "cpbenchy.formats.plugin",
+    "engines": "cpbenchy.solvers.plugin",
+    "solvers": "cpbenchy.solvers.settings",
+    "output": "cpbenchy.observers.plugin",
+}
+LOCAL_PLUGIN = "cpbenchy_conf.py"
+
+
+class PluginManager(pluggy.PluginManager):
+    def __init__(self) -> None:
+        super().__init__("cpbenchy")
+        self.add_hookspecs(hookspecs)
+        self.add_hookspecs(worker_hookspecs)
+        self.origins: dict[str, str] = {}  # by the plugin's name
+        self._loaded: set[tuple[Any, str]] = set()
+
+    def load(self, asked_for: Sequence[str]) -> None:
+        for text in asked_for:
+            if text.startswith("no:"):
+                self.set_blocked(text[3:])
+        for name, module in BUILT_IN.items():
+            self._load(Reference(module), "built in", name)
+        if not os.environ.get("CPBENCHY_DISABLE_PLUGIN_AUTOLOAD"):
+            for name, reference in _entry_points():
+                self._load(reference, "installed", name)
+        if os.path.isfile(LOCAL_PLUGIN):
+            self._load(Reference(LOCAL_PLUGIN), "in the current folder")
+        for text in asked_for:
+            if not text.startswith("no:"):
+                self._load(Reference.parse(text), "asked for")
+
+    def _load(self, reference: Reference, origin: str, name: str | None = None) -> None:
+        name = name or str(reference)
+        aliases = [name, reference.source, os.path.basename(reference.source), reference.attribute or name]
+        if any(map(self.is_blocked, aliases)) or self.has_plugin(name):
+            return
+        plugin = reference.resolve()
+        # A plugin that is named twice, however it is spelt, is loaded once.
+        is_module = isinstance(plugin, ModuleType)
+        identity = (plugin if is_module else type(plugin), reference.arguments.strip("() "))
+        if identity in self._loaded:
+            return
+        self._loaded.add(identity)
+        self.origins[name] = origin
+        self.register(plugin, name)
+        if is_module and origin != "built in":
+            for observer in _observers_in(plugin):
+                self._load(Reference(reference.source, observer), origin)
+        elif origin == "asked for" and not self.get_hookcallers(plugin):
+            hint = "; select it with --loader" if hasattr(plugin, "load") else ""
+            raise UsageError(f"{name} has no hook and no observer method{hint}")
+
+    def register(self, plugin: Any, name: str | None = None) -> str | None:
+        name = name or getattr(plugin, "__name__", None) or f"{type(plugin).__name__}-{len(self.list_name_plugin())}"
+        if name not in BUILT_IN:
+            self._check_hook_names(plugin, name)
+        try:
+            return super().register(plugin, name)
+        except pluggy.PluginValidationError as error:
+            raise UsageError(str(error)) from None
+
+    def _check_hook_names(self, plugin: Any, name: str) -> None:
+        hooks = [hook for hook, caller in vars(self.hook).items() if caller.has_spec()]
+        for attribute in dir(plugin):
+            marked = self.parse_hookimpl_opts(plugin, attribute)
+            hook = (marked.get("specname") or attribute) if marked else attribute
+            if marked and hook not in hooks and not marked.get("optionalhook"):
+                raise UsageError(f"{name}: {hook} is no hook{did_you_mean(hook, hooks)}")
+            is_function = hook.startswith("cpbenchy_") and inspect.isroutine(inspect.getattr_static(plugin, attribute))
+            if not marked and is_function and nearest(hook, hooks, cutoff=0.9):
+                hint = "" if hook in hooks else did_you_mean(hook, hooks)
+                raise UsageError(f"{name}: {hook} lacks the decorator @cpbenchy.hookimpl{hint}")
+
+
+@contextmanager
+def blaming_plugins() -> Iterator[None]:
+    """Before any work, an error in a plugin ends the command, with the place in the plugin's file."""
+    try:
+        yield
+    except Exception as error:
+        raise UsageError(describe(error)) from error
+
+
+def _observers_in(module: ModuleType) -> list[str]:
+    """The names of the module's own public observers, other than those that only serve as a base there."""
+    own = {
+        name: value
+        for name, value in vars(module).items()
+        if isinstance(value, type)
+        and issubclass(value, Observer)
+        and f"{value.__module__}.".startswith(f"{module.__name__}.")
+        and not name.startswith("_")
+    }
+    bases = {base for observer in own.values() for base in observer.__mro__[1:]}
+    # A base with formats of its own is a whole observer, unless a subclass takes over those formats.
+    return [
+        name
+        for name, observer in own.items()
+        if observer not in bases
+        or (observer.formats and all(s.formats != observer.formats for s in observer.__subclasses__()))
+    ]
+
+
+def _entry_points() -> list[tuple[str, Reference]]:
+    if not any(map(_declares_plugins, sys.path)):
+        return []
+    from importlib.metadata import entry_points
+
+    return [(point.name, Reference(point.module, point.attr)) for point in entry_points(group="cpbenchy")]
+
+
+def _declares_plugins(folder: str) -> bool:
+    """A quick look, since `importlib.metadata` would add a quarter to the start of a small instance."""
+    with suppress(OSError):
+        for name in os.listdir(folder or "."):
+            if name.endswith((".dist-info", ".egg-info")):
+                with suppress(OSError), open(os.path.join(folder, name, "entry_points.txt"), "rb") as file:
+                    if b"[cpbenchy]" in file.read():
+                        return True
+    return False
