@@ -5,7 +5,10 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-_INSTALLED = (os.path.dirname(__file__) + os.sep, *(os.path.join(root, "lib") for root in (sys.prefix, sys.base_prefix)))
+_INSTALLED = (
+    os.path.dirname(__file__) + os.sep,
+    *(os.path.join(root, "lib") for root in (sys.prefix, sys.base_prefix)),
+)
 
 
 class UsageError(Exception):

@@ -1,0 +1,7 @@
+"""The observers that come with cpbenchy. `-p` takes each by its bare name."""
+
+from cpbenchy.observers.competition import CompetitionOutput, PlainOutput
+from cpbenchy.observers.recording import ModelSize, SaveSolution
+from cpbenchy.observers.xcsp3 import XCSP3Output
+
+__all__ = ["CompetitionOutput", "ModelSize", "PlainOutput", "SaveSolution", "XCSP3Output"]

@@ -15,7 +15,12 @@ def add_to(parser: Parser) -> None:
     add("--loader", metavar="FILE.py:CLASS", help="load the instance with this Loader")
 
     add = parser.getgroup("solver").addoption
-    add("-s", "--solver", default="auto", help="auto (the default), ortools, or any CPMpy solver; cpmpy:NAME forces CPMpy")
+    add(
+        "-s",
+        "--solver",
+        default="auto",
+        help="auto (the default), ortools, or any CPMpy solver; cpmpy:NAME forces CPMpy",
+    )
     add(
         "-P",
         "--param",

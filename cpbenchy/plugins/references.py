@@ -97,3 +97,9 @@ def _literal_arguments(text: str) -> tuple[list[Any], dict[Any, Any]]:
         return [ast.literal_eval(arg) for arg in call.args], {k.arg: ast.literal_eval(k.value) for k in call.keywords}
     except (SyntaxError, ValueError, AttributeError):
         raise UsageError(f"expected literal arguments such as (k=1, name='text'), found {text}") from None
+
+
+def imported(reference: str) -> Any:
+    """`module` or `module:name` from a table of cpbenchy's own, imported only now that it is needed."""
+    module, _, name = reference.partition(":")
+    return getattr(importlib.import_module(module), name) if name else importlib.import_module(module)

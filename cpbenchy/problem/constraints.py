@@ -46,10 +46,10 @@ class Maximum(NamedTuple):
 
 
 class Element(NamedTuple):
-    """`result = items[index]`, counted from 0. The index and the items are affine."""
+    """`result = items[position]`, counted from 0. The position and the items are affine."""
 
     result: Ints
-    index: Linear
+    position: Linear
     items: Linear
 
 
@@ -118,3 +118,9 @@ Constraint = (
     | NoOverlap
     | Cumulative
 )
+
+
+def count_of(constraints: Constraint) -> int:
+    if isinstance(constraints, Circuit):
+        return 1
+    return next(len(part) for part in constraints if hasattr(part, "shape"))

@@ -10,7 +10,7 @@ import numpy as np
 
 from cpbenchy.arrays import Ints, spans, starts_of
 from cpbenchy.errors import Unsupported
-from cpbenchy.problem.constraints import Constraint
+from cpbenchy.problem.constraints import Constraint, count_of
 from cpbenchy.problem.domain import Domain
 from cpbenchy.problem.linear import Linear, check_magnitude
 
@@ -87,6 +87,9 @@ class Problem:
 
     def add(self, constraint: Constraint) -> None:
         self.constraints.append(constraint)
+
+    def constraint_count(self) -> int:
+        return sum(map(count_of, self.constraints))
 
     def domain(self, variable: int) -> Domain:
         return self.sparse_domains[self.sparse[variable]] or ((int(self.low[variable]), int(self.high[variable])),)

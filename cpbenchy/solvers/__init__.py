@@ -1,0 +1,1 @@
+"""Engines, which take a Problem directly, and CPMpy's solvers, which take a model."""

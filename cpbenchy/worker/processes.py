@@ -6,6 +6,7 @@ import io
 import os
 import signal
 import sys
+import time
 import warnings
 from contextlib import suppress
 
@@ -36,11 +37,6 @@ def fork() -> int:
     return child
 
 
-def adopt_orphans() -> None:
-    """Become the parent of any descendant that loses its own, so that none escapes the limits or the end."""
-    _prctl(_SET_CHILD_SUBREAPER, 1)
-
-
 def reap(wanted: int) -> int | None:
     """Collect the children that have ended, up to the wanted one. Return its exit code if it is among them."""
     while (ended := os.waitpid(-1, os.WNOHANG))[0]:
@@ -50,44 +46,74 @@ def reap(wanted: int) -> int | None:
 
 
 def cause_of_death(exit_code: int) -> str:
-    return f"was killed by signal {-exit_code} ({signal.strsignal(-exit_code)})" if exit_code < 0 else f"exited with {exit_code}"
+    return (
+        f"was killed by signal {-exit_code} ({signal.strsignal(-exit_code)})"
+        if exit_code < 0
+        else f"exited with {exit_code}"
+    )
 
 
-def kill_descendants() -> None:
-    with suppress(ChildProcessError):
-        while True:
-            reap(0)
-            for process in family(os.getpid())[1:]:
-                with suppress(OSError):
-                    os.kill(process.pid, signal.SIGKILL)
-            os.wait()
+class Family:
+    """This process, and all descendants that it gets from now on."""
+
+    def __init__(self) -> None:
+        # Orphans become children of this process, so that none escapes the limits or the end.
+        _prctl(_SET_CHILD_SUBREAPER, 1)
+        self._root = os.getpid()
+        # A shell can leave children here, as with `> >(tee log)`, and those are the user's.
+        self._strangers = _process(self._root).children() if _has_children() else []
+
+    def members(self) -> list[Any]:
+        root = _process(self._root)
+        strangers = set(self._strangers)
+        for stranger in self._strangers:
+            if stranger.is_running():
+                strangers.update(stranger.children(recursive=True))
+        return [root, *(process for process in root.children(recursive=True) if process not in strangers)]
+
+    def kill_descendants(self) -> None:
+        patience = time.monotonic() + 0.02  # most are dying already, and that is quicker than importing psutil
+        while _has_children():
+            if time.monotonic() > patience:
+                if not (descendants := self.members()[1:]):
+                    return
+                for process in descendants:
+                    with suppress(ProcessLookupError):
+                        os.kill(process.pid, signal.SIGKILL)
+            time.sleep(0.001)
 
 
-def family(root: int) -> list[Any]:
-    """The process, and then all its descendants."""
+def _has_children() -> bool:
+    try:
+        reap(0)
+    except ChildProcessError:
+        return False
+    return True
+
+
+def _process(pid: int) -> Any:
     import psutil
 
-    process = psutil.Process(root)
-    return [process, *process.children(recursive=True)]
+    return psutil.Process(pid)
 
 
-def cputime_s(family: list[Any]) -> float:
-    """Includes the children that have ended."""
-    return _total(family, lambda process: sum(process.cpu_times()[:4]))
+def cputime_s(processes: list[Any]) -> float:
+    """Includes their children that have ended."""
+    return _total(processes, lambda process: sum(process.cpu_times()[:4]))
 
 
-def exceed_memory(family: list[Any], limit_mib: float) -> bool:
-    if _total(family, lambda process: process.memory_info().rss) < limit_mib * 2**20:
+def exceed_memory(processes: list[Any], limit_mib: float) -> bool:
+    if _total(processes, lambda process: process.memory_info().rss) < limit_mib * 2**20:
         return False
     # That sum counts the pages that a fork shares twice. This one does not, but is slow to take.
-    return _total(family, lambda p: getattr(info := p.memory_full_info(), "pss", info.uss)) >= limit_mib * 2**20
+    return _total(processes, lambda p: getattr(info := p.memory_full_info(), "pss", info.uss)) >= limit_mib * 2**20
 
 
-def _total(family: list[Any], measure: Any) -> float:
+def _total(processes: list[Any], measure: Any) -> float:
     import psutil
 
     total = 0.0
-    for process in family:
+    for process in processes:
         with suppress(psutil.Error):  # it has ended meanwhile
             total += measure(process)
     return total
@@ -103,6 +129,8 @@ class _ForgivingPipe(io.FileIO):
 
 def reserve_stdout() -> None:
     """Keep standard output for `sys.stdout`. What native code and child processes print goes to standard error."""
-    stream = io.TextIOWrapper(io.BufferedWriter(_ForgivingPipe(os.dup(1), "w")), "utf-8", "replace", line_buffering=True)
+    stream = io.TextIOWrapper(
+        io.BufferedWriter(_ForgivingPipe(os.dup(1), "w")), "utf-8", "replace", line_buffering=True
+    )
     sys.stdout = sys.__stdout__ = stream  # type: ignore[misc]
     os.dup2(2, 1)

@@ -37,7 +37,7 @@ class Supervisor:
     """The pipes between the two processes, with the methods that the worker calls."""
 
     def __init__(self, started: float) -> None:
-        self.started, self.pid = started, os.getpid()
+        self.started, self.family = started, processes.Family()
         self._notes, self._stops, self._token = os.pipe(), os.pipe(), os.pipe()
         self._has_token = False
         os.write(self._token[1], b"t")
@@ -46,6 +46,9 @@ class Supervisor:
 
     def watch(self, limits: Limits, grace_s: float) -> None:
         self._note(grace_s=grace_s, **{name: limit or math.inf for name, limit in limits._asdict().items()})
+
+    def cputime_s(self) -> float:
+        return processes.cputime_s(self.family.members())
 
     def set_last_words(self, text: str) -> None:
         """What to print if the worker fails to answer."""
@@ -79,16 +82,34 @@ class Supervisor:
         os.write(self._notes[1], marshal.dumps(settings))
 
 
+class NoSupervisor:
+    """For a run inside its caller's process, which nothing stops."""
+
+    def __init__(self) -> None:
+        self.started, self._cputime_before = time.monotonic(), sum(os.times()[:4])
+
+    def cputime_s(self) -> float:
+        return sum(os.times()[:4]) - self._cputime_before
+
+    def set_last_words(self, text: str) -> None:
+        pass
+
+    def claim_answer(self) -> bool:
+        return True
+
+    def answered(self, exit_code: int) -> None:
+        pass
+
+
 def supervise(work: Callable[[Supervisor], int], started: float) -> int:
     """Call `work` in a worker process, and return its exit code."""
     supervisor = Supervisor(started)
     signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
-    processes.adopt_orphans()
     if worker := processes.fork():
         try:
             return _Watch(supervisor, worker).run()
         finally:
-            processes.kill_descendants()
+            supervisor.family.kill_descendants()
     _hear_signals(supervisor._stops[1], STOP_SIGNALS)
     processes.reserve_stdout()
     try:
@@ -96,7 +117,7 @@ def supervise(work: Callable[[Supervisor], int], started: float) -> int:
     except SystemExit as request:  # after `--help`
         code = request.code if isinstance(request.code, int) else 1
     except BaseException:
-        sys.excepthook(*sys.exc_info())  # type: ignore[arg-type]
+        sys.excepthook(*sys.exc_info())
         os._exit(1)
     supervisor.exit(code)
 
@@ -135,9 +156,11 @@ class _Watch:
             now = time.monotonic()
             if now >= self._kill_time():
                 if self.exit_code is not None:
+                    os.kill(self.worker, signal.SIGKILL)
                     _warn("a plugin was still at work at the end of the grace period; --grace gives it more time")
                     return self.exit_code
                 if self.supervisor.claim_answer():
+                    os.kill(self.worker, signal.SIGKILL)
                     return self._speak("the worker did not answer the stop in time", 0)
             self._listen(self._check_limits(now) - now if self.stopped_at == math.inf else self._kill_time() - now)
         while self._listen(0):
@@ -175,7 +198,7 @@ class _Watch:
             return deadline
         elif now >= self.next_look:
             cputime = time.process_time()
-            family = processes.family(os.getpid())
+            family = self.supervisor.family.members()
             if processes.cputime_s(family) >= self.cputime_s:
                 self._stop(b"c")
             elif processes.exceed_memory(family, self.memory_mib * _MEMORY_SHARE):
@@ -190,9 +213,6 @@ class _Watch:
             os.write(self.supervisor._stops[1], reason)
 
     def _speak(self, cause: str, exit_code: int) -> int:
-        with suppress(ProcessLookupError):
-            if not exit_code:  # otherwise it is dead already
-                os.kill(self.worker, signal.SIGKILL)
         with suppress(OSError):
             os.write(1, self.last_words.encode())
         _warn(cause)

@@ -1,0 +1,77 @@
+"""Solutions on the variables of a CPMpy model."""
+
+import math
+from itertools import repeat
+from typing import Any
+
+from cpmpy.expressions.utils import argval
+from cpmpy.transformations.get_variables import get_variables
+from cpmpy.transformations.normalize import toplevel_list
+
+from cpbenchy.bridge.variables import own_among, plain_value
+
+
+class ModelSolution:
+    def __init__(self, reader: "SolutionReader", values: list[Any], objective: int | None) -> None:
+        self.reader, self.values, self.objective, self.maximize = reader, values, objective, reader.maximize
+
+    def by_name(self) -> dict[str, Any]:
+        variables = self.reader.variables
+        return {variables[i].name: plain_value(variables[i], self.values[i]) for i in self.reader.own_positions}
+
+    def assign(self, model: Any) -> None:
+        for variable, value in zip(self.reader.variables, self.values, strict=True):
+            variable._value = value
+
+
+class SolutionReader:
+    def __init__(self, model: Any) -> None:
+        self.constraints = toplevel_list(model.constraints, merge_and=False)
+        self.objective, self.maximize = model.objective_, model.objective_is_min is False
+        own = getattr(model, "own_variables", [])
+        self.variables = get_variables([own, self.constraints, self.objective])
+        positions = {variable.name: position for position, variable in enumerate(self.variables)}
+        self.own_positions = [positions[variable.name] for variable in own or own_among(self.variables)]
+
+    def read(self, verify: bool) -> ModelSolution | None:
+        """The solution that the variables hold now, or None if they hold none."""
+        if self.variables and all(variable._value is None for variable in self.variables) and self.constraints:
+            return None
+        for variable in self.variables:
+            # Solvers leave out a variable that no constraint needs.
+            value = variable.lb if variable._value is None else int(variable._value)
+            if not variable.lb <= value <= variable.ub:
+                return None
+            variable._value = bool(value) if variable.is_bool() else value
+        if verify and not all(map(argval, self.constraints)):
+            return None
+        objective = None if self.objective is None else _exact_value(self.objective)
+        return self.solution([variable._value for variable in self.variables], objective)
+
+    def solution(self, values: list[Any], objective: int | None) -> ModelSolution:
+        return ModelSolution(self, values, objective)
+
+    def better_than(self, objective: int) -> Any:
+        return self.objective > objective if self.maximize else self.objective < objective
+
+    def pin_values(self) -> None:
+        """Keep the values for good: a solver in another thread may still write to the variables."""
+        for variable in self.variables:
+            variable.value = repeat(variable._value).__next__
+
+
+def _exact_value(expression: Any) -> Any:
+    """CPMpy's own `value()` wraps around at 2^63 in a weighted sum."""
+    match getattr(expression, "name", None) if hasattr(expression, "_args") else None:
+        case "wsum":
+            return sum(_exact_value(weight) * _exact_value(term) for weight, term in zip(*expression.args, strict=True))
+        case "sum":
+            return sum(map(_exact_value, expression.args))
+        case "mul":
+            return math.prod(map(_exact_value, expression.args))
+        case "sub":
+            return _exact_value(expression.args[0]) - _exact_value(expression.args[1])
+        case "-":
+            return -_exact_value(expression.args[0])
+    value = argval(expression)
+    return int(value) if value == int(value) else value

@@ -1,0 +1,98 @@
+"""OR-Tools' CP-SAT, through its model proto. Its usual Python module is avoided, since that imports pandas."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from ortools.sat.python import cp_model_helper as native
+
+from cpbenchy.arrays import Ints
+from cpbenchy.errors import EngineError, Unsupported, UsageError, did_you_mean
+from cpbenchy.problem import Linear, Problem
+from cpbenchy.solvers.cpsat_model import build_proto
+from cpbenchy.solvers.engine import Engine
+
+if TYPE_CHECKING:
+    from cpbenchy.worker.context import WorkerContext
+
+
+def safe_parameters(has_large_numbers: bool) -> dict[str, Any]:
+    """What CP-SAT needs so that it proves no false optimum, and leaves the signals alone."""
+    parameters: dict[str, Any] = {"absolute_gap_limit": 0, "catch_sigint_signal": False}
+    return parameters | ({"presolve_inclusion_work_limit": 0} if has_large_numbers else {})
+
+
+class CpSat(Engine):
+    name = "ortools"
+
+    def __init__(self, ctx: WorkerContext) -> None:
+        super().__init__(ctx)
+        self.proto = build_proto(self.problem)
+
+    def search(self, args: dict[str, Any], found: Callable[[Ints], None]) -> bool:
+        problem = self.problem
+
+        class Callback(native.SolutionCallback):  # type: ignore[misc]
+            def OnSolutionCallback(self) -> None:
+                found(_values(self.Response(), problem))
+
+        solver, callback = native.SolveWrapper(), Callback()
+        solver.set_parameters(_parameters(safe_parameters(_has_large_numbers(problem)) | args))
+        solver.add_solution_callback(callback)
+        response = solver.solve(self.proto)
+        match response.status.name:
+            case "MODEL_INVALID":
+                if fault := native.CpSatHelper.validate_model(self.proto):
+                    raise Unsupported(f"a model that CP-SAT refuses: {' '.join(fault.split())[:200]}")
+                raise UsageError(f"CP-SAT refuses its parameters: {response.solution_info}")
+            case "OPTIMAL" | "FEASIBLE":
+                found(values := _values(response, problem))
+                # CP-SAT also says OPTIMAL when a gap limit is reached, so only its exact bound counts.
+                return response.status.name == "OPTIMAL" and _reaches(problem, values, response)
+        return response.status.name == "INFEASIBLE"
+
+
+def _values(response: Any, problem: Problem) -> Ints:
+    # Going through text is 15 times quicker than taking the numbers one by one.
+    values = np.fromstring(str(response.solution)[1:-1], np.int64, sep=",")
+    if len(values) != problem.variable_count:
+        raise EngineError(f"CP-SAT gave {len(values)} values for {problem.variable_count} variables")
+    return values
+
+
+def _reaches(problem: Problem, values: Ints, response: Any) -> bool:
+    objective = problem.objective_value(values)
+    if objective is None or problem.objective is None:
+        return True
+    inner = (objective - int(problem.objective.offset)) * (-1 if problem.maximize else 1)
+    return inner <= response.inner_objective_lower_bound
+
+
+def _has_large_numbers(problem: Problem) -> bool:
+    parts = [problem.objective, *(part for constraint in problem.constraints for part in constraint)]
+    numbers = [problem.low, problem.high, *(part.coefficients for part in parts if isinstance(part, Linear))]
+    return any(array.size and max(-array.min(), array.max()) >= 1 << 30 for array in numbers)
+
+
+def _parameters(args: dict[str, Any]) -> Any:
+    parameters = native.SatParameters()
+    for key, value in args.items():
+        if key == "solution_callback":
+            raise UsageError("solution_callback needs CPMpy's interface: use -s cpmpy:ortools, or pass display")
+        if not isinstance(getattr(native.SatParameters, key, None), property):
+            raise UsageError(f"CP-SAT has no parameter {key!r}{did_you_mean(key, dir(parameters))}")
+        default = getattr(parameters, key)
+        try:
+            if hasattr(default, "extend"):
+                default.extend(value.split(",") if isinstance(value, str) else list(value))
+            elif hasattr(default, "name"):  # an enum
+                setattr(
+                    parameters, key, getattr(default, value.upper()) if isinstance(value, str) else type(default)(value)
+                )
+            else:
+                setattr(parameters, key, value)
+        except (TypeError, ValueError, AttributeError):
+            raise UsageError(f"CP-SAT's parameter {key} cannot be {value!r}; its default is {default}") from None
+    return parameters

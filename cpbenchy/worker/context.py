@@ -1,0 +1,203 @@
+"""`ctx`: a run as its plugins see it."""
+
+from __future__ import annotations
+
+import math
+import sys
+import threading
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Protocol
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from cpbenchy.bridge.solutions import SolutionReader
+    from cpbenchy.plugins.manager import PluginManager
+    from cpbenchy.problem import Problem
+    from cpbenchy.spec import RunSpec
+    from cpbenchy.worker.supervisor import NoSupervisor, Supervisor
+
+_PATIENCE_S = 0.1  # for a plugin that is busy with a solution when the run ends
+
+
+class Solution(Protocol):
+    """An assignment that is known to satisfy the instance, with its objective recomputed from it."""
+
+    objective: int | None
+    maximize: bool
+
+    def by_name(self) -> dict[str, Any]: ...
+
+    def assign(self, model: Any) -> None:
+        """Put the values on the variables of the run's model."""
+
+
+class WorkerContext:
+    def __init__(
+        self, spec: RunSpec, options: dict[str, Any], plugins: PluginManager, supervisor: Supervisor | NoSupervisor
+    ) -> None:
+        self.spec, self.options, self.plugins, self.supervisor = spec, options, plugins, supervisor
+
+        self.problem: Problem | None = None  # None if the instance was loaded as a CPMpy model
+        self.model_is_taken = False  # a plugin had the model before the solver existed, and may have changed it
+        self.solver: Any = None
+        self.solver_args: dict[str, Any] = {}
+        self.engine: str | None = None  # the way that the run took, such as `ortools` or `cpmpy:exact`
+
+        self.status = "unknown"
+        self.objective: int | None = None
+        self.error: str | None = None
+        self.exception: BaseException | None = None  # what ended the run early
+        self.terminated: str | None = None
+        self.times: dict[str, float] = {}
+        self.extra: dict[str, Any] = {}
+        self.exit_code = 0
+        self.has_answered = False
+
+        self._model: Any = None
+        self._reader: SolutionReader | None = None
+        self._best: Solution | None = None
+        self._by_name: dict[str, Any] | None = None
+        self._stoppers: list[Callable[[], object]] = []
+        self._closed = False
+        self._model_lock, self._solution_lock = threading.RLock(), threading.RLock()
+
+    # For plugins
+
+    @property
+    def model(self) -> Any:
+        """The instance as a `cpmpy.Model`, or None before it is loaded. Changes count until the solver exists."""
+        with self._model_lock:
+            if self._model is None and self.problem is not None:
+                from cpbenchy.bridge.model import ProblemModel
+
+                self._model = ProblemModel(self.problem)
+                if self._best:
+                    self._best.assign(self._model)
+            self.model_is_taken |= self._model is not None and self.solver is None
+            return self._model
+
+    @model.setter
+    def model(self, model: Any) -> None:
+        self._model = model
+        self.model_is_taken |= self.solver is None
+
+    @property
+    def solution(self) -> dict[str, Any] | None:
+        """The best solution, as the value of each of the instance's own variables by name."""
+        if self._by_name is None and self._best:
+            self._by_name = self._best.by_name()
+        return self._by_name
+
+    def elapsed(self) -> float:
+        return time.monotonic() - self.supervisor.started
+
+    def cputime(self) -> float:
+        """Of all processes of the run."""
+        return self.supervisor.cputime_s()
+
+    def time_left(self) -> float:
+        """Seconds until a time limit if all cores are kept busy; infinite without a limit."""
+        walltime_s, cputime_s, _ = self.spec.limits
+        wall = walltime_s - self.elapsed() if walltime_s else math.inf
+        cpu = (cputime_s - self.cputime()) / self.spec.cores if cputime_s else math.inf
+        return max(min(wall, cpu), 0.0)
+
+    def artifact(self, name: str) -> Path:
+        """The path of a file of this run's own. Its folder exists."""
+        from pathlib import Path
+
+        folder = Path(self.options.get("out") or "", "logs")
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder / f"{self.spec.run_id}.{name}"
+
+    def record(self, key: str, value: Any) -> None:
+        """Add a value to the result's `extra`. One that JSON cannot hold raises `TypeError`."""
+        import json
+
+        # numpy's numbers and arrays are what plugins most often have in hand.
+        plain = json.dumps(value, default=lambda v: v.tolist() if hasattr(v, "tolist") else json.dumps(v))
+        self.extra[key] = json.loads(plain)
+
+    def emit(self, kind: str, **data: Any) -> None:
+        """Send an event to the parent. `cpbenchy solve` has no parent."""
+
+    def log(self, message: object) -> None:
+        print(f"[{self.elapsed():8.3f}] {message}", file=sys.stderr, flush=True)
+
+    def report_solution(self, objective: int | None = None) -> None:
+        """Announce a solution. If the variables of `ctx.model` hold it, it is checked, and kept for a stop."""
+        solution = self.reader.read(verify=True) if self._model is not None else None
+        if solution and objective in (None, solution.objective):
+            return self.offer(solution)
+        with self._solution_lock:
+            if not self._closed:
+                self._announce(objective)
+
+    # For engines and for the worker
+
+    @property
+    def reader(self) -> SolutionReader:
+        """Reads solutions off the variables of the model, as the model was when this was first used."""
+        if self._reader is None:
+            from cpbenchy.bridge.solutions import SolutionReader
+
+            self._reader = SolutionReader(self.model)
+        return self._reader
+
+    def offer(self, solution: Solution) -> None:
+        """Make the solution the best one, if it is."""
+        with self._solution_lock:
+            if self._closed or (self._best and not _is_better(solution, self._best)):
+                return
+            self._best, self._by_name = solution, None
+            self.status, self.objective = "feasible", solution.objective
+            if self._model is not None:
+                solution.assign(self._model)
+            self._announce(solution.objective)
+
+    def search_is_complete(self) -> None:
+        """There is no solution better than those that were offered."""
+        with self._solution_lock:
+            if not self._closed:
+                self.status = "unsat" if not self._best else "feasible" if self.objective is None else "optimal"
+
+    def on_stop(self, stopper: Callable[[], object]) -> None:
+        """Have this called when the run is stopped, from another thread."""
+        self._stoppers.append(stopper)
+        if self.terminated:
+            stopper()
+
+    def stop(self, reason: str) -> None:
+        self.terminated = reason
+        for stopper in self._stoppers:
+            stopper()
+
+    def close(self) -> Solution | None:
+        """Accept no more solutions, and return the best, which is then on the model's variables."""
+        if self._solution_lock.acquire(timeout=_PATIENCE_S):
+            self._closed = True
+            self._solution_lock.release()
+        self._closed = True
+        if self._best and self._model is not None:
+            self._best.assign(self._model)
+            if self.terminated and self._reader:
+                self._reader.pin_values()
+        return self._best
+
+    def answered(self) -> None:
+        """The answer is on standard output."""
+        self.has_answered = True
+        self.supervisor.claim_answer()
+        self.supervisor.answered(self.exit_code)
+
+    def _announce(self, objective: int | None) -> None:
+        self.emit("solution", objective=objective)
+        self.plugins.hook.cpbenchy_worker_solution(ctx=self, objective=objective)
+
+
+def _is_better(new: Solution, old: Solution) -> bool:
+    if new.objective is None or old.objective is None:
+        return False
+    return new.objective > old.objective if new.maximize else new.objective < old.objective

@@ -1,0 +1,187 @@
+"""The steps of a run, and its one ending."""
+
+import sys
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from cpbenchy.errors import EngineError, FormatError, InstanceError, Unsupported, UsageError, describe
+from cpbenchy.markers import hookimpl
+from cpbenchy.observer import Observer
+from cpbenchy.plugins.guard import guard
+from cpbenchy.plugins.manager import BUILT_IN
+from cpbenchy.worker.context import WorkerContext
+from cpbenchy.worker.supervisor import Supervisor
+
+_UNWINDING_S = 0.1  # for the main thread to leave a search that has been stopped
+_STATUS_BY_STOP = {"walltime": "timeout", "cputime": "timeout", "memory": "memout", "signal": "unknown"}
+_LATE_HOOKS = ("solver_args", "solve", "solution", "finish")
+
+
+def work(ctx: WorkerContext) -> int:
+    """Do the run, and return its exit code. If it is stopped, the process ends instead."""
+    return _Run(ctx).run()
+
+
+class _Run:
+    def __init__(self, ctx: WorkerContext) -> None:
+        self.ctx, self.hook = ctx, ctx.plugins.hook
+        self.ending = threading.Lock()  # whoever takes it ends the run
+        self.steps_are_over = threading.Event()
+        self.step: tuple[str, float] | None = None  # the timed step under way, and when it began
+        self.failure: BaseException | None = None
+        self.guarded: set[object] = set()
+        self.plugin_errors: set[str] = set()
+
+    def run(self) -> int:
+        self._prepare_plugins()
+        if isinstance(self.ctx.supervisor, Supervisor):
+            threading.Thread(target=self._watch, args=(self.ctx.supervisor,), name="watchdog", daemon=True).start()
+        try:
+            self.hook.cpbenchy_worker_start(ctx=self.ctx)
+            self._prepare_plugins()  # that hook may have registered more
+            self._timed("parse_s", self._load)
+            self._timed("transform_s", self._create_solver)
+            self._timed("solve_s", self._solve)
+        except Exception as error:
+            self.failure = error
+        self.steps_are_over.set()
+        self.ending.acquire()  # after a stop this waits until the watchdog has ended the process
+        return self._finish()
+
+    def _watch(self, supervisor: Supervisor) -> None:
+        reason = supervisor.wait_for_stop()
+        if self.ending.acquire(blocking=False):
+            self.ctx.stop(reason)
+            # Plugins that wrap the search get to do their second half.
+            if not self.step or self.step[0] == "solve_s":
+                self.steps_are_over.wait(_UNWINDING_S)
+            supervisor.exit(self._finish())
+
+    # The steps
+
+    def _timed(self, name: str, step: Callable[[], None]) -> None:
+        if not self.ctx.terminated:
+            self.step = (name, time.monotonic())
+            try:
+                step()
+            finally:
+                self._note_time()
+                self.step = None
+
+    def _note_time(self) -> None:
+        if step := self.step:
+            self.ctx.times[step[0]] = time.monotonic() - step[1]
+
+    def _load(self) -> None:
+        ctx = self.ctx
+        if any(impl.wrapper or impl.hookwrapper for impl in self.hook.cpbenchy_worker_load.get_hookimpls()):
+            ctx.plugins.register(_ModelForWrappers(), "model-for-wrappers")
+        loaded = self.hook.cpbenchy_worker_load(ctx=ctx)
+        if loaded is None:
+            raise UsageError(f"{ctx.spec.instance.path}: no plugin has loaded it")
+        if _is_problem(loaded):
+            ctx.problem = loaded
+        elif hasattr(loaded, "has_objective"):
+            ctx.model = loaded
+        else:
+            raise UsageError(f"expected a cpmpy.Model or a Problem from loading, found {type(loaded).__name__}")
+        ctx.emit("loaded")
+
+    def _create_solver(self) -> None:
+        ctx = self.ctx
+        ctx.solver = self.hook.cpbenchy_worker_solver(ctx=ctx)
+        if ctx.solver is None:
+            raise UsageError("no plugin has created a solver")
+        late_hooks = [getattr(self.hook, f"cpbenchy_worker_{name}") for name in _LATE_HOOKS]
+        if any(_is_outside(impl.plugin) for hook in late_hooks for impl in hook.get_hookimpls()):
+            _ = ctx.model  # importing CPMpy and creating the variables would not fit in the grace period
+        ctx.emit("transformed")
+
+    def _solve(self) -> None:
+        ctx = self.ctx
+        for args in reversed(self.hook.cpbenchy_worker_solver_args(ctx=ctx)):
+            ctx.solver_args.update(args)
+        ctx.solver_args.update(ctx.spec.params)
+        ctx.emit("solving")
+        self.hook.cpbenchy_worker_solve(ctx=ctx)
+
+    # The ending
+
+    def _finish(self) -> int:
+        ctx, failure = self.ctx, self.failure
+        self._note_time()
+        if failure:
+            ctx.exception, ctx.error = failure, self._report_failure(failure)
+        if best := ctx.close():
+            ctx.objective = best.objective
+            ctx.status = "optimal" if ctx.status == "optimal" else "feasible"
+        elif failure:
+            ctx.status = "memout" if isinstance(failure, MemoryError) else "error"
+        elif ctx.status != "unsat":
+            ctx.status = _STATUS_BY_STOP[ctx.terminated or ("walltime" if ctx.time_left() < 0.1 else "signal")]
+        if ctx.status == "error" and not isinstance(failure, Unsupported):
+            ctx.exit_code = 2 if isinstance(failure, FormatError | UsageError) else 1
+        self.hook.cpbenchy_worker_finish(ctx=ctx)
+        # An answer that could not be written, as on a full disk, must not look like success.
+        return 1 if "plugin output failed in cpbenchy_worker_finish" in self.plugin_errors else ctx.exit_code
+
+    def _report_failure(self, failure: BaseException) -> str:
+        if isinstance(failure, InstanceError):
+            failure.path = failure.path or self.ctx.spec.instance.path
+        message = "out of memory" if isinstance(failure, MemoryError) else describe(failure)
+        if isinstance(failure, InstanceError):
+            print(message if isinstance(failure, FormatError) else f"unsupported: {message}", file=sys.stderr)
+        elif isinstance(failure, UsageError | EngineError | MemoryError):
+            print(f"cpbenchy: error: {message}", file=sys.stderr)
+        else:
+            sys.excepthook(type(failure), failure, failure.__traceback__)
+        return message
+
+    # Plugins
+
+    def _prepare_plugins(self) -> None:
+        plugins = self.ctx.plugins
+        for _, plugin in plugins.list_name_plugin():
+            if isinstance(plugin, Observer) and not plugin.observes(self.ctx.spec.instance.format):
+                plugins.unregister(plugin)
+        for name, hook in vars(self.hook).items():
+            for impl in hook.get_hookimpls() if name.startswith("cpbenchy_worker_") else ():
+                is_a_step = impl.plugin_name in BUILT_IN and name != "cpbenchy_worker_finish"
+                if impl not in self.guarded and not is_a_step:
+                    self.guarded.add(impl)
+                    can_refuse = not name.endswith(("_solution", "_finish"))
+                    guard(impl, partial(self._report_plugin_error, impl.plugin_name, name), can_refuse)
+
+    def _report_plugin_error(self, plugin: str, hook: str, error: BaseException) -> None:
+        heading = f"plugin {plugin} failed in {hook}"
+        if heading not in self.plugin_errors:
+            self.plugin_errors.add(heading)
+            self.ctx.error = self.ctx.error or f"{heading}: {describe(error)}"
+            print(f"cpbenchy: {heading}:", file=sys.stderr)
+            sys.excepthook(type(error), error, error.__traceback__)
+
+
+class _ModelForWrappers:
+    """The innermost wrapper of the load hook: those around it expect a `cpmpy.Model`."""
+
+    @hookimpl(wrapper=True, trylast=True)
+    def cpbenchy_worker_load(self, ctx: WorkerContext) -> Any:
+        loaded = yield
+        if not _is_problem(loaded):
+            return loaded
+        ctx.problem = loaded
+        return ctx.model
+
+
+def _is_problem(loaded: object) -> bool:
+    from cpbenchy.problem import Problem
+
+    return isinstance(loaded, Problem)
+
+
+def _is_outside(plugin: object) -> bool:
+    module = getattr(plugin, "__name__", type(plugin).__module__)
+    return not module.startswith("cpbenchy.")

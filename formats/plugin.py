@@ -1,0 +1,43 @@
+"""The built-in plugin `formats`: it loads an instance with `--loader`, or else by its format."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from cpbenchy.errors import FormatError, InstanceError, UsageError, describe, did_you_mean
+from cpbenchy.formats import FORMATS
+from cpbenchy.markers import hookimpl
+from cpbenchy.plugins.references import Reference, imported
+
+if TYPE_CHECKING:
+    from cpbenchy.spec import Instance
+    from cpbenchy.worker.context import WorkerContext
+
+
+@hookimpl(trylast=True)
+def cpbenchy_worker_load(ctx: WorkerContext) -> Any:
+    instance = ctx.spec.instance
+    if (reference := ctx.options.get("loader")) and (loaded := _with_loader(reference, instance)) is not None:
+        return loaded
+    choices = ", ".join(FORMATS)
+    if instance.format is None:
+        raise FormatError(f"expected a known format ({choices}), found none; name it with --format, or use --loader")
+    if instance.format not in FORMATS:
+        raise UsageError(
+            f"unknown format {instance.format!r}{did_you_mean(instance.format, FORMATS)}\nThe formats are: {choices}"
+        )
+    if instance.data:
+        raise UsageError(f"{instance.data}: an instance in the format {instance.format} has no data file")
+    return imported(FORMATS[instance.format].load)(instance.path)
+
+
+def _with_loader(reference: str, instance: Instance) -> Any:
+    loader = Reference.parse(reference).resolve()
+    if not hasattr(loader, "load"):
+        raise UsageError(f"expected file.py:Class with a method load(self, instance) for --loader, found {reference}")
+    try:
+        return loader.load(instance)
+    except (InstanceError, MemoryError):
+        raise
+    except Exception as error:
+        raise FormatError(f"the loader {reference} failed: {describe(error)}") from error

@@ -1,0 +1,53 @@
+"""The built-in plugin `output`: under `cpbenchy solve` it answers as the instance's competition asks.
+
+It stays silent while another output takes its place, unless that one fails to answer.
+"""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from cpbenchy.markers import hookimpl
+from cpbenchy.observers import CompetitionOutput, PlainOutput, XCSP3Output
+from cpbenchy.observers.competition import chosen_output
+
+if TYPE_CHECKING:
+    from collections.abc import Generator
+
+    from cpbenchy.worker.context import WorkerContext
+
+DEFAULT_OUTPUTS = (XCSP3Output, PlainOutput)  # the first that observes the format
+
+
+@lru_cache(maxsize=1)
+def _default(ctx: WorkerContext) -> CompetitionOutput:
+    return next(output for kind in DEFAULT_OUTPUTS if (output := kind()).observes(ctx.spec.instance.format))
+
+
+@hookimpl(tryfirst=True)
+def cpbenchy_worker_solve(ctx: WorkerContext) -> None:
+    if ctx.options.get("stdout"):
+        _default(ctx).cpbenchy_worker_solve(ctx)
+
+
+@hookimpl(tryfirst=True)
+def cpbenchy_worker_solution(ctx: WorkerContext, objective: int | None) -> None:
+    if ctx.options.get("stdout"):
+        _default(ctx).cpbenchy_worker_solution(ctx, objective)
+
+
+@hookimpl(tryfirst=True)
+def cpbenchy_worker_finish(ctx: WorkerContext) -> None:
+    if ctx.options.get("stdout") and not ctx.has_answered:
+        _default(ctx).answer(ctx)
+
+
+@hookimpl(specname="cpbenchy_worker_finish", wrapper=True)
+def show_records(ctx: WorkerContext) -> Generator[None, object, object]:
+    """There is no result to hold what plugins record, so it becomes comments."""
+    results = yield
+    if ctx.options.get("stdout"):
+        output = chosen_output(ctx) or _default(ctx)
+        output.write(ctx, *(line for item in ctx.extra.items() for line in output.comments("{} = {}".format(*item))))
+    return results
