@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import product
 from pathlib import Path
+from random import Random
 
 from hypothesis import strategies as st
 
@@ -21,6 +22,7 @@ ORDERS = ("le", "lt", "ge", "gt")
 RANKS = (None, "any", "first", "last")
 FLAGS = (None, "true", "false")
 FORMS = {}
+WRITERS = {}  # by the same names
 
 
 def read_text(text):
@@ -228,6 +230,11 @@ def text_of(write, random):
     return document(builder.declarations, written if isinstance(written, list) else [written], builder.objective)
 
 
+def example(name, seed):
+    """An instance of a form that stays the same from one release of hypothesis to the next."""
+    return text_of(WRITERS[name], Random(f"{name} {seed}"))
+
+
 def form(name, *variants, combines=True):
     """Register a function that writes constraints, once for each variant that it takes."""
 
@@ -237,6 +244,7 @@ def form(name, *variants, combines=True):
             full_name = name if variant is None else f"{name} {variant}"
             # Drawn one by one, hypothesis favours the least of each choice, and most instances would be trivial.
             FORMS[full_name] = st.randoms(use_true_random=True).map(partial(text_of, writer))
+            WRITERS[full_name] = writer
             if combines:
                 CONSTRAINTS[full_name] = writer
         return write
@@ -252,6 +260,13 @@ def _operator(b, variant):
     elif b.chance(0.5):  # below the top, a predicate must be false as well as true in the right cases
         expression = b.pick(call("not", expression), call(b.pick("eq", "iff", "or", "imp"), b.term(0, 1), expression))
     return tag("intension", tag("function", expression) if b.chance(0.2) else expression)
+
+
+@form("value of", *OPERATORS, combines=False)
+def _value_of(b, variant):
+    """As the objective, an operator shows its exact value."""
+    b.objective = tag(b.pick("minimize", "maximize"), b.apply(variant, b.pick(0, 0, 1)))
+    return []
 
 
 @form("intension nested")
@@ -605,14 +620,15 @@ def _slide(b, variant):
         template = tag("intension", call(b.pick("eq", "ne", *ORDERS), "add(%0,%1)", "%2"))
         return tag("slide", tag("list", one, collect=2), tag("list", other), template, circular=circular)
     items = b.terms(b.between(4, 6), -1, 1) if b.chance(0.5) else f"{b.array((b.between(4, 6),), -1, 1)[0]}[]"
-    if variant == "collect":
-        template = tag("sum", tag("list", "%..."), b.condition(-1, 1))
+    collect = b.between(2, 3) if variant == "collect" else None
+    if collect:
+        scope = "%..." if b.mixed else [f"%{i}" for i in range(collect)]
+        template = tag("sum", tag("list", scope), b.condition(-1, 1))
     elif variant == "extension":
         table = tag(b.pick("supports", "conflicts"), b.table(2, -1, 1, b.chance(0.3)))
         template = tag("extension", tag("list", "%0 %1"), table)
     else:
         template = tag("intension", call(b.pick("ne", "le", "ge"), "%0", b.pick("%1", "add(%1,%2)")))
-    collect = b.between(2, 3) if variant == "collect" else None
     return tag("slide", tag("list", items, offset=b.pick(None, 1, 2), collect=collect), template, circular=circular)
 
 

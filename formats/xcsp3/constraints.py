@@ -35,6 +35,8 @@ T = TypeVar("T")
 
 _ROWS_AT_ONCE = 20_000  # bounds memory, and how long a stop waits for numpy
 _VERBATIM = frozenset(("supports", "conflicts", "transitions", "start", "final", "operator"))
+_TUPLES = re.compile(r"(?:\s*\(\s*[^(),\s]+\s*(?:,\s*[^(),\s]+\s*)*+\))*+\s*")
+_REPEATS = re.compile(r"[(,]\s*[-+%]?[0-9]+x([0-9]{1,18})")  # the 3 of (0x3,1), which stands for (0,0,0,1)
 _CONDITION = re.compile(r"\s*\(\s*(lt|le|ge|gt|eq|ne|in|notin)\s*,(.*)\)\s*", re.DOTALL | re.IGNORECASE)
 
 
@@ -128,7 +130,7 @@ class ConstraintReader:
         )
         counts = counts.reshape(len(lines), width)
         for rows, alike in _by_length(terms, counts):
-            yield self._batch(layout, alike, counts[rows[0]], np.array(lines)[rows])
+            yield from self._batches(layout, alike, counts[rows[0]], np.array(lines)[rows])
 
     def _read_group(self, group: Element) -> None:
         check_attributes(group, ())
@@ -157,15 +159,17 @@ class ConstraintReader:
         windows = []
         for child in lists:
             attributes = check_attributes(child, ("offset", "collect"))
-            (terms,), _ = self.terms.read([text_of(child)])
+            (terms,) = _values_in(self._ranges(self.terms.read([text_of(child)])[0]))
             size = int(attributes.get("collect", 0)) or (arity if len(lists) == 1 else 1)
             if not size:
                 raise FormatError("expected collect= on the list of a <slide> whose template has only %..., found none")
             starts = np.arange(0, len(terms) if circular else len(terms) - size + 1, int(attributes.get("offset", 1)))
+            if not len(starts):
+                return
             check_size(np.array(len(starts) * size))
-            windows.append(terms[(starts[:, None] + np.arange(size)) % max(len(terms), 1)])
-        if count := min(map(len, windows)):
-            instantiate(np.hstack([window[:count] for window in windows]), np.full(count, slide.sourceline))
+            windows.append(terms[(starts[:, None] + np.arange(size)) % len(terms)])
+        count = min(map(len, windows))
+        instantiate(np.hstack([window[:count] for window in windows]), np.full(count, slide.sourceline))
 
     def _template(self, template: Element) -> tuple[Callable[[Terms, Ints], None], int]:
         """A function that adds the template's constraints for rows of arguments, and its number of parameters."""
@@ -182,18 +186,37 @@ class ConstraintReader:
             rest = [f"%{i}" for i in range(arity, given)]
             spelt_out = [_spell_out(text, rest) for text in texts]
             with located(line=template.sourceline):
-                terms, counts = self.terms.read(spelt_out, arguments)
-            self.instance.constraints.append(self._batch(layout, terms, counts, lines))
+                try:
+                    terms, counts = self.terms.read(spelt_out, arguments)
+                except FormatError:
+                    self.terms.read(spelt_out, arguments[:1] * 0)  # fails if the template is at fault, and no row
+                    _blaming_a_line(
+                        lambda start, stop: self.terms.read(spelt_out, arguments[start:stop]), lines.tolist()
+                    )
+                    raise
+            self.instance.constraints += self._batches(layout, terms, counts, lines)
 
         return instantiate, arity
+
+    def _batches(self, layout: Layout, terms: Terms, counts: Ints, lines: Ints) -> Iterator[Batch]:
+        """One batch, or several where ranges that must be written out differ in length from row to row."""
+        if not self.terms.range_indices:
+            yield self._batch(layout, terms, counts, lines)
+            return
+        written_out = np.repeat([not _keeps_ranges(tag, detail) for tag, _, detail in layout.pieces], counts)
+        low, high = self._ranges(terms[:, written_out])
+        for rows in groups(high - low):
+            yield self._batch(layout, terms[rows], counts, lines[rows])
 
     def _batch(self, layout: Layout, terms: Terms, counts: Ints, lines: Ints) -> Batch:
         parts: list[Part] = []
         with located(line=int(lines[0])):
-            if layout.name != "instantiation" and (kinds(terms) == STAR).any():
-                raise FormatError(f"expected variables or values in <{layout.name}>, found *")
             for (tag, position, detail), end, count in zip(layout.pieces, counts.cumsum(), counts, strict=True):
-                value = self._value(tag, detail, terms[:, end - count : end], parts)
+                own_terms = terms[:, end - count : end]
+                if (layout.name, tag) != ("instantiation", "values") and (stars := kinds(own_terms) == STAR).any():
+                    line = int(lines[stars.any(axis=1).argmax()])
+                    raise FormatError(f"expected variables or values in <{tag}> of <{layout.name}>, found *", line=line)
+                value = self._value(tag, detail, own_terms, parts)
                 parts.append(Part(tag, layout.child_attributes[position], value))
             batch = Batch(layout.name, layout.attributes, parts, lines)
             check_shapes(batch)
@@ -209,10 +232,10 @@ class ConstraintReader:
         ranges = self._ranges(terms)
         has_ranges = ranges.low is not terms
         if tag.startswith("condition"):
-            if detail not in ("in", "notin") and (has_ranges or terms.shape[1] != 1):
+            if not _keeps_ranges(tag, detail) and (has_ranges or terms.shape[1] != 1):
                 raise FormatError(f"expected one value or variable after ({detail}, in a condition, found a set")
             return Condition(detail, ranges)
-        if tag in ("occurs", "widths"):
+        if _keeps_ranges(tag, detail):
             return ranges
         if has_ranges:
             terms = _values_in(ranges)
@@ -239,6 +262,10 @@ def _tag(child: Element, constraint: Element) -> str:
     if child is not constraint:
         return child.tag
     return "function" if constraint.tag == "intension" else "list"
+
+
+def _keeps_ranges(tag: str, detail: Any) -> bool:
+    return tag in ("occurs", "widths") or (tag.startswith("condition") and detail in ("in", "notin"))
 
 
 def _layout(element: Element, pieces: Sequence[tuple[str, int, Any]]) -> Layout:
@@ -295,16 +322,19 @@ def _split_condition(text: str) -> tuple[str, str]:
 
 def _split_tuples(text: str) -> tuple[int, str]:
     """The width of the tuples, and their items as a plain list."""
-    if not re.fullmatch(r"(\s*\([^()]*\))*+\s*", text):
+    if not _TUPLES.fullmatch(text):
         if re.search(r"\w\(", text):
             raise Unsupported("an expression inside a tuple")
         raise FormatError(f"expected tuples such as (a,b)(c,d), found {excerpt(text)}")
     if re.search(r"\[\]|\.\.", text):
         raise Unsupported("a range inside a tuple")
-    rows = [row.replace(",", " ").split() for row in re.findall(r"\(([^()]*)\)", text)]
-    if not rows[0] or any(len(row) != len(rows[0]) for row in rows):
+    widths = {
+        row.count(",") + 1 + sum(int(times) - 1 for times in _REPEATS.findall(row))
+        for row in re.findall(r"\([^()]*\)", text)
+    }
+    if len(widths) > 1 or 0 in widths:
         raise FormatError(f"expected tuples of one length, found {excerpt(text)}")
-    return len(rows[0]), re.sub(r"[(),]", " ", text)
+    return widths.pop(), re.sub(r"[(),]", " ", text)
 
 
 def _words(tag: str, text: str) -> str | list[str]:
@@ -321,11 +351,11 @@ def _words(tag: str, text: str) -> str | list[str]:
 
 
 def _values_in(ranges: Ranges) -> Terms:
-    """Write out the ranges in a list of values."""
+    """Write out the ranges in lists of values. Those of one column have the same length."""
     low, high = ranges
     counts = np.where(low == high, 1, payloads(high) - payloads(low) + 1)
-    if (counts != counts[0]).any() or (kinds(low | high)[low != high] != CONSTANT).any():
-        raise Unsupported("ranges with other lengths or with variables among the arguments of one group")
+    if (kinds(low | high)[low != high] != CONSTANT).any():
+        raise Unsupported("a range with a variable as one of its ends in a list")
     if (counts < 1).any():
         raise FormatError("expected a range from low to high, found one from high to low")
     check_size(counts)

@@ -1,17 +1,19 @@
 """The declared names, and the variables that references such as `x[2][1..3]` stand for."""
 
+import math
 import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from cpbenchy.arrays import Ints, spans
-from cpbenchy.errors import FormatError, Unsupported
+from cpbenchy.errors import FormatError, Unsupported, excerpt
 from cpbenchy.formats.xcsp3.instance import VARIABLE, Terms
+from cpbenchy.formats.xcsp3.tuples import read_value
 
 UNDEFINED = VARIABLE  # variable 0
 MAX_TERMS = 200_000_000
-REFERENCE = re.compile(r"([^\W\d][\w\x02]*)((?:\[(?:\x02*\d+(?:\.\.\x02*\d+)?)?\])*)")
+REFERENCE = re.compile(r"([^\W\d][\w\x02]*)((?:\[(?:\x02*[0-9]+(?:\.\.\x02*[0-9]+)?)?\])*)")
 
 
 def check_size(counts: Ints) -> None:
@@ -78,12 +80,14 @@ class Names:
         if not match:
             raise Unsupported(f"a matrix written as {reference[:40]!r}")
         brackets = re.findall(r"\[(\d*)(\.\.)?(\d*)\]", match[2])
-        shape = self.place(match[1], len(brackets))[1:]
-        widths = [
-            int(high) - int(low) + 1 if dots else size
-            for (low, dots, high), size in zip(brackets, shape, strict=True)
-            if dots or not low
-        ]
-        if len(widths) != 2:
-            raise FormatError(f"expected a matrix of two dimensions, found {reference!r}")
-        return widths[1]
+        start, *shape = self.place(match[1], len(brackets))
+        if sum(bool(dots or not low) for low, dots, _ in brackets) != 2:
+            raise FormatError(f"expected a matrix of two dimensions, found {excerpt(reference)}")
+        index = tuple(
+            slice(read_value(low, {}), read_value(high or low, {}) + 1) if low else slice(None)
+            for low, _, high in brackets
+        )
+        cells = self.cells[start : start + math.prod(shape)].reshape(shape)[index]
+        if (cells == UNDEFINED).any():  # a list skips them, which would shift the rows
+            raise Unsupported("a matrix with undefined cells")
+        return [size for size, (low, dots, _) in zip(cells.shape, brackets, strict=True) if dots or not low][1]

@@ -13,6 +13,7 @@ from cpbenchy.formats.xcsp3.instance import Instance
 from cpbenchy.formats.xcsp3.names import Names
 from cpbenchy.formats.xcsp3.variables import VariableReader
 
+MAX_BLOCK_DEPTH = 100
 _SECTIONS = ("variables", "constraints", "objectives", "annotations")
 
 
@@ -27,7 +28,7 @@ def read_xcsp3(path: str) -> Instance:
         remove_blank_text=True,
         remove_comments=True,
         remove_pis=True,
-        collect_ids=False,
+        # Not collect_ids=False: libxml2 takes that as leave to load external DTDs and parameter entities.
     )
     reader, root = _Reader(path), None
     with located(path):
@@ -89,6 +90,8 @@ class _Reader:
     def _drain_container(self, container: Element, parent: Element, complete: bool) -> None:
         if parent.tag == "instance" and container.tag not in _SECTIONS:
             raise Unsupported(f"the section <{container.tag}>")
+        if container.tag == "block" and sum(1 for _ in container.iterancestors("block")) >= MAX_BLOCK_DEPTH:
+            raise Unsupported(f"blocks nested more than {MAX_BLOCK_DEPTH} deep")
         if container.tag != "annotations":  # hints for a search, which change no answer
             check_attributes(container, ("combination",) if container.tag == "objectives" else ())
             self.drain(container, complete)

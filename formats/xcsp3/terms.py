@@ -21,7 +21,9 @@ from cpbenchy.formats.xcsp3.instance import (
     Expressions,
     Terms,
     Tree,
+    kinds,
     pack,
+    payloads,
 )
 from cpbenchy.formats.xcsp3.names import REFERENCE, Names, check_size
 from cpbenchy.formats.xcsp3.trees import RANGE, parse_tree
@@ -42,6 +44,7 @@ _LITERAL = re.compile(r"(?:([-+%]?)\x02*0|(\*))(x0)?")
 class TermReader:
     def __init__(self, names: Names, expressions: list[Expressions]) -> None:
         self.names, self.expressions = names, expressions
+        self.range_indices: set[int] = set()  # the entries of `expressions` that hold ranges
 
     def read(self, texts: Sequence[str], arguments: Terms | None = None) -> tuple[Terms, Ints]:
         """The terms of the texts, end to end, and how many each text gave.
@@ -78,6 +81,12 @@ class TermReader:
         if not tree.leaf_count:
             raise Unsupported("an expression without variables or constants")
         leaves = terms[:, starts[:, None] + np.arange(tree.leaf_count)].reshape(-1, tree.leaf_count)
+        if (kinds(leaves) == STAR).any():
+            raise FormatError("expected a variable or value as operand, found *")
+        if self.range_indices.intersection((payloads(leaves[kinds(leaves) == EXPRESSION]) >> 32).tolist()):
+            raise FormatError("expected a variable or value as operand, found a range")
+        if tree is RANGE:
+            self.range_indices.add(len(self.expressions))
         self.expressions.append(Expressions(tree, leaves))
         return pack(EXPRESSION, (len(self.expressions) - 1 << 32) + np.arange(len(leaves))).reshape(len(terms), -1)
 

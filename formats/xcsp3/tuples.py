@@ -32,7 +32,7 @@ def read_domain(text: str, symbols: Symbols) -> Domain:
     intervals = []
     for word in text.split():
         first, dots, last = word.partition("..")
-        low = int(first) if first.isdecimal() and len(first) < 19 else read_value(first, symbols)
+        low = int(first) if first.isascii() and first.isdecimal() and len(first) < 19 else read_value(first, symbols)
         high = read_value(last, symbols) if dots else low
         if low > high:
             raise FormatError(f"expected a range from low to high, found {excerpt(word)}")

@@ -23,6 +23,7 @@ class VariableReader:
     def __init__(self, instance: Instance, names: Names) -> None:
         self.instance, self.names = instance, names
         self.symbols: dict[str, int] = {}
+        self.symbolic_names: set[str] = set()
         self.count = self.cell_count = 0
         self.domains_by_name: dict[str, Ints] = {}  # for each cell, its index in `instance.domains`
         self.domain_index = lru_cache(maxsize=None)(self._add_domain)
@@ -43,7 +44,10 @@ class VariableReader:
 
         symbolic = kind == "symbolic"
         if (model := element.get("as")) is not None:
+            if text_of(element).strip():
+                raise FormatError("expected as= or a domain, found both")
             domains = self._domains_as(model, shape)
+            symbolic = model in self.symbolic_names
         elif len(element):
             domains = self._domains_by_cell(element, name, shape, symbolic)
         else:
@@ -53,6 +57,8 @@ class VariableReader:
         self.count += int(defined.sum())
         self.names.declare(name, pack(VARIABLE, variables))
         self.domains_by_name[name] = domains
+        if symbolic:
+            self.symbolic_names.add(name)
         self.instance.declarations.append(Declaration(name, variables, symbolic))
 
     def finish(self) -> None:
