@@ -99,7 +99,8 @@ class Translator:
                 for value, position, row in zip(
                     self._variables(result), self.operands(index), self._rows(items), strict=True
                 ):
-                    yield cp.Element(row, position) == value
+                    as_integer = Operator("wsum", [[1], [position]]) if position.is_bool() else position
+                    yield cp.Element(row, as_integer) == value
             case kinds.AllDifferent(terms):
                 yield from (cp.AllDifferent(self.operands(terms[row])) for row in range(len(terms)))
             case kinds.Table(scopes, tuples, allowed):

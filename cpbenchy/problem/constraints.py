@@ -5,6 +5,8 @@ A literal is a 0/1 variable `v` or its negation `~v`. A `Linear` called affine h
 
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from cpbenchy.arrays import Ints
 from cpbenchy.problem.domain import Domain
 from cpbenchy.problem.linear import Linear
@@ -123,4 +125,4 @@ Constraint = (
 def count_of(constraints: Constraint) -> int:
     if isinstance(constraints, Circuit):
         return 1
-    return next(len(part) for part in constraints if hasattr(part, "shape"))
+    return next(len(part) for part in constraints if isinstance(part, np.ndarray | Linear))

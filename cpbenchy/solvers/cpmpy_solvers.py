@@ -35,6 +35,7 @@ _PACKAGES = {
 }
 # The others call a solution optimal within a tolerance, so they are made to refute a better one.
 _PROVE_EXACTLY = ("choco", "exact", "gcs", "pumpkin", "rc2", "z3")
+_USUAL_TOLERANCE = 1e-4
 _FIRST_SLICE_S = 0.5
 
 
@@ -141,7 +142,7 @@ def adopt_outcome(ctx: WorkerContext, solver: Any) -> None:
     if ctx.terminated and ctx.status == "unknown":
         return
     status = solver.status().exitstatus.name if hasattr(solver, "status") else "NOT_RUN"
-    solution = None if status == "UNSATISFIABLE" else ctx.reader.read(verify=True)
+    solution = None if status == "UNSATISFIABLE" else ctx.solution_on_model()
     if solution:
         ctx.offer(solution)
     is_optimal = solution and status == "OPTIMAL" and solver.objective_value() == ctx.objective and _has_no_gap(solver)
@@ -153,5 +154,7 @@ def adopt_outcome(ctx: WorkerContext, solver: Any) -> None:
 
 
 def _has_no_gap(solver: Any) -> bool:
-    native = getattr(solver, "ort_solver", None)
-    return native is None or native.best_objective_bound == native.objective_value
+    if native := getattr(solver, "ort_solver", None):
+        return native.best_objective_bound == native.objective_value
+    is_exact = solver.status().solver_name.startswith(("ortools", *_PROVE_EXACTLY))
+    return is_exact or abs(solver.objective_value()) * _USUAL_TOLERANCE < 0.5

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ from ortools.sat.python import cp_model_helper as native
 from cpbenchy.arrays import Ints
 from cpbenchy.errors import EngineError, Unsupported, UsageError, did_you_mean
 from cpbenchy.problem import Linear, Problem
+from cpbenchy.problem.constraints import LinearRows
 from cpbenchy.solvers.cpsat_model import build_proto
 from cpbenchy.solvers.engine import Engine
 
@@ -52,6 +54,20 @@ class CpSat(Engine):
                 # CP-SAT also says OPTIMAL when a gap limit is reached, so only its exact bound counts.
                 return response.status.name == "OPTIMAL" and _reaches(problem, values, response)
         return response.status.name == "INFEASIBLE"
+
+
+def completed(problem: Problem, own_values: list[int]) -> Ints | None:
+    """The values of all variables, given those of the named ones. None if they are no solution."""
+    own = Linear.of_variables(np.concatenate([array.defined() for array in problem.named]))
+    fixed = copy.copy(problem)
+    fixed.constraints = [
+        *problem.constraints,
+        LinearRows(np.empty((len(own), 0), np.int64), own - np.array(own_values, np.int64), ((0, 0),)),
+    ]
+    solver = native.SolveWrapper()
+    solver.set_parameters(_parameters(safe_parameters(_has_large_numbers(problem)) | {"num_workers": 1}))
+    response = solver.solve(build_proto(fixed))
+    return _values(response, problem) if response.status.name == "OPTIMAL" else None
 
 
 def _values(response: Any, problem: Problem) -> Ints:

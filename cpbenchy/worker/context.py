@@ -128,7 +128,9 @@ class WorkerContext:
 
     def report_solution(self, objective: int | None = None) -> None:
         """Announce a solution. If the variables of `ctx.model` hold it, it is checked, and kept for a stop."""
-        solution = self.reader.read(verify=True) if self._model is not None else None
+        if self._best and objective == self.objective:
+            return
+        solution = self.solution_on_model()
         if solution and objective in (None, solution.objective):
             return self.offer(solution)
         with self._solution_lock:
@@ -145,6 +147,13 @@ class WorkerContext:
 
             self._reader = SolutionReader(self.model)
         return self._reader
+
+    def solution_on_model(self) -> Solution | None:
+        """What a plugin has put on the variables, if that is a solution."""
+        if self._model is None:
+            return None
+        # A direct engine needs only the instance's own variables, and finds the auxiliary ones.
+        return self.solver.complete(self._model) if hasattr(self.solver, "complete") else self.reader.read(verify=True)
 
     def offer(self, solution: Solution) -> None:
         """Make the solution the best one, if it is."""

@@ -108,8 +108,11 @@ class Constraints:
         """A run that starts lasts for its least width, and no window beyond its greatest width is all one run."""
         if "patterns" in self.batch:
             raise Unsupported("<patterns> in <stretch>, on which the specification and the official checker disagree")
+        if (np.diff(np.sort(self._constants(self._terms("values"), "values"))) == 0).any():
+            raise Unsupported("a value that is listed twice in <stretch>")
         length = self.batch["list"].shape[1]
         takes = literals(self.problem, equal(self._terms()[:, None, :], self._terms("values")[..., None]))
+        self._require(any_along(takes.swapaxes(1, 2)))
         takes = takes.reshape(-1, length)
         widths = np.stack(
             [self._constants(end, "widths").ravel() for end in self._ranges(self.batch["widths"])], axis=1
@@ -320,8 +323,10 @@ class Constraints:
 
     def minimize(self) -> None:
         """Also serves <maximize>."""
-        problem, terms = self.problem, self._weighted("coeffs")
-        match self.batch.attributes.get("type"):
+        problem, kind = self.problem, self.batch.attributes.get("type", "expression")
+        is_plain = kind == "expression" and "coeffs" not in self.batch
+        terms = self.expressions.value(self.batch["list"][0])[None] if is_plain else self._weighted("coeffs")
+        match kind:
             case "minimum":
                 value = arithmetic.minimum(problem, terms)
             case "maximum":

@@ -54,6 +54,12 @@ class Expressions:
             result.offset[own] = value.offset
         return result
 
+    def value(self, term: Terms) -> Linear:
+        """The value of a list of one term. A sum stays one, and gets no variable."""
+        for _, tree, leaves, _ in self._by_tree(term[kinds(term) == EXPRESSION]):
+            return self._integer(tree, leaves)
+        return self.values(term)
+
     def require(self, terms: Terms) -> None:
         """Each of the terms has the value 1."""
         is_expression = kinds(terms) == EXPRESSION

@@ -1,0 +1,102 @@
+"""CPMpy's solvers through the bridge. All that are installed take part."""
+
+import os
+import signal
+import tempfile
+from pathlib import Path
+
+import cpmpy
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from project import outcome_of, read_until, solve_here
+from xcsp3_strategies import FORMS, read_text, solutions
+
+INSTALLED = [name for name, solver in cpmpy.SolverLookup.base_solvers() if solver.supported()]
+GENERAL = [name for name in INSTALLED if name not in ("ortools", "pysat", "rc2", "pysdd")]  # those need more packages
+
+
+@pytest.mark.parametrize("solver", GENERAL)
+@settings(max_examples=5 * settings().max_examples)
+@given(text=st.sampled_from(list(FORMS)).flatmap(FORMS.get))
+def test_the_answer_is_that_of_brute_force(solver, text):
+    instance = read_text(text)
+    costs = list(solutions(instance).values())
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "instance.xml")).write_text(text, encoding="utf-8")
+        ctx = solve_here(path, f"cpmpy:{solver}")
+    if not costs or not instance.objective:
+        assert ctx.status == ("feasible" if costs else "unsat"), (ctx.error, text)
+    else:
+        best = (max if instance.objective.name == "maximize" else min)(costs)
+        assert (ctx.status, ctx.objective) == ("optimal", best), (ctx.error, text)
+
+
+# Weights that are hard to tell apart keep a solver from a proof, while the empty knapsack is a solution.
+def knapsack(size=60):
+    weights = " ".join(str(2 * (10**7 + i**4 * 7919 % 10**7)) for i in range(size))
+    return f"""<instance format="XCSP3" type="COP">
+      <variables> <array id="x" size="[{size}]"> 0 1 </array> </variables>
+      <constraints> <sum> <list> x[] </list> <coeffs> {weights} </coeffs> <condition> (le,900000001) </condition> </sum> </constraints>
+      <objectives> <maximize type="sum"> <list> x[] </list> <coeffs> {weights} </coeffs> </maximize> </objectives>
+    </instance>"""
+
+
+def test_a_solver_that_holds_the_gil_and_has_no_callback_can_be_stopped(project):
+    process = project.start("solve", project.write("a.xml", knapsack()), "-s", "cpmpy:exact")
+    so_far = read_until(process, "o ")
+    os.killpg(process.pid, signal.SIGTERM)
+    outcome = outcome_of(process, so_far)
+    assert (outcome.status, outcome.code, outcome.err) == ("SATISFIABLE", 0, "")
+    outcome.check_solution(project.folder / "a.xml")
+
+
+def test_a_solver_without_objectives_optimises_too(project):
+    # One of each pair of neighbours in a path of five: the second and the fourth do.
+    text = """<instance format="XCSP3" type="COP"> <variables> <array id="x" size="[5]"> 0 1 </array> </variables>
+      <constraints> <slide> <list> x[] </list> <intension> or(%0,%1) </intension> </slide> </constraints>
+      <objectives> <minimize type="sum"> x[] </minimize> </objectives> </instance>"""
+    outcome = project.solve(project.write("a.xml", text), "-s", "cpmpy:pysat")
+    assert (outcome.status, outcome.objectives[-1]) == ("OPTIMUM FOUND", 2)
+
+
+def test_an_unknown_solver_gets_the_choices(project):
+    outcome = project.solve("small.xml", "-s", "ortols")
+    assert outcome.code == 2
+    assert "did you mean ortools?" in outcome.err
+    assert "exact, choco" in outcome.err
+
+
+def test_a_missing_solver_gets_its_package(project):
+    project.write("site/pychoco.py", "raise ModuleNotFoundError('pychoco')")
+    project.env["PYTHONPATH"] = str(project.folder / "site")
+    outcome = project.solve("small.xml", "-s", "choco")
+    assert outcome.code == 2
+    assert "pip install pychoco" in outcome.err
+
+
+def test_a_wrong_assignment_is_never_printed(project):
+    plugin = """
+        @hookimpl
+        def cpbenchy_worker_solver_args(ctx):
+            solve = ctx.solver.solve
+            def lying(**args):
+                found = solve(**args)
+                for variable in ctx.solver.user_vars:
+                    variable._value = 3
+                return found
+            ctx.solver.solve = lying
+    """
+    outcome = project.solve("small.xml", "-s", "cpmpy:exact", *project.plugin(plugin))
+    assert (outcome.status, outcome.objectives, outcome.code) == ("UNKNOWN", [], 1)
+    assert "no solution" in outcome.err
+
+
+def test_an_objective_beyond_64_bits_is_exact():
+    from cpbenchy.bridge.solutions import SolutionReader
+
+    x = cpmpy.intvar(0, 9, shape=2)
+    x[0]._value = x[1]._value = 9
+    model = cpmpy.Model(maximize=2**61 * x[0] + 2**61 * x[1])
+    assert SolutionReader(model).read(verify=True).objective == 18 * 2**61

@@ -1,0 +1,75 @@
+import itertools
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from project import solve_here
+
+BOTH_WAYS = pytest.mark.parametrize("solver", ["ortools", "cpmpy:ortools"])
+large = st.builds(
+    lambda bits, sign, extra: sign * 2**bits + extra,
+    st.sampled_from([0, 31, 33, 53, 56]),
+    st.sampled_from([1, -1]),
+    st.integers(-3, 3),
+)
+
+
+@BOTH_WAYS
+@settings(max_examples=5 * settings().max_examples)
+@given(rows=st.lists(st.lists(large, min_size=6, max_size=6), min_size=2, max_size=4))
+def test_optima_are_exact_with_numbers_that_a_double_cannot_hold(solver, rows):
+    def total(row, values):
+        return sum(weight * value for weight, value in zip(row, values, strict=False))
+
+    def terms(row):
+        return f"<list> x[] </list> <coeffs> {' '.join(map(str, row[:5]))} </coeffs>"
+
+    costs, *limits = rows
+    sums = "".join(f"<sum> {terms(row)} <condition> (le,{row[5]}) </condition> </sum>" for row in limits)
+    text = f"""<instance format="XCSP3" type="COP"> <variables> <array id="x" size="[5]"> 0 1 </array> </variables>
+        <constraints> {sums} </constraints> <objectives> <minimize type="sum"> {terms(costs)} </minimize> </objectives>
+    </instance>"""
+    feasible = [x for x in itertools.product((0, 1), repeat=5) if all(total(row, x) <= row[5] for row in limits)]
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "instance.xml")).write_text(text)
+        ctx = solve_here(path, solver)
+    expected = ("optimal", min(total(costs, x) for x in feasible)) if feasible else ("unsat", None)
+    assert (ctx.status, ctx.objective) == expected, ctx.error
+
+
+@BOTH_WAYS
+def test_a_gap_limit_proves_no_optimum(project, solver):
+    outcome = project.solve("hard.xml", "-s", solver, "-P", "relative_gap_limit=0.999")
+    assert outcome.status == "SATISFIABLE"
+
+
+@BOTH_WAYS
+def test_the_largest_seed_of_a_competition_works_and_repeats(project, solver):
+    args = ("hard.xml", "-s", solver, "--seed", 2**32 - 1, "-P", "stop_after_first_solution=true")
+    assert project.solve(*args).solution == project.solve(*args).solution
+
+
+def test_parameters_take_enums_and_lists(project):
+    params = ["search_branching=fixed_search", "ortools.subsolvers=['no_lp','core']", "log_search_progress=TRUE"]
+    outcome = project.solve("small.xml", *(word for param in params for word in ("-P", param)))
+    assert outcome.status == "OPTIMUM FOUND"
+    assert "FIXED_SEARCH" in outcome.err
+    assert 'subsolvers: "core"' in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("solver", "param", "message"),
+    [
+        ("ortools", "symetry_level=1", "did you mean symmetry_level?"),
+        ("cpmpy:ortools", "symetry_level=1", "did you mean symmetry_level?"),
+        ("ortools", "symmetry_level=high", "symmetry_level cannot be 'high'"),
+        ("ortools", "num_workers=-1", "num_workers"),
+    ],
+)
+def test_a_bad_parameter_is_named(project, solver, param, message):
+    outcome = project.solve("small.xml", "-s", solver, "-P", param)
+    assert outcome.code == 2
+    assert message in outcome.err
