@@ -1,6 +1,6 @@
 """The rival: CPMpy's own reader and OR-Tools, set as in its entry that won XCSP3 2025.
 
-Prints `c solving` once the solver has the whole instance, then stops: the start benchmark needs no more.
+Prints `c solving` once the solver has the whole instance.
 """
 
 import bz2

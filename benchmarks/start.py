@@ -1,0 +1,78 @@
+"""The time from process start to the `solving` line, and the peak memory until then, beside CPMpy.
+
+A run that is cut off counts with the time and memory that it had reached. Needs Linux, and `pycsp3` for CPMpy.
+"""
+
+import os
+import re
+import select
+import signal
+import statistics
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import measuring
+import psutil
+
+CPMPY = [sys.executable, str(Path(__file__).with_name("cpmpy_entry.py"))]
+
+
+def start(command: list[str], cut_off_s: float) -> tuple[float, float]:
+    """Seconds and MiB."""
+    began, output = time.monotonic(), b""
+    with measuring.running(command) as process:
+        assert process.stdout
+        while b"solving" not in output:
+            if not select.select([process.stdout], [], [], max(began + cut_off_s - time.monotonic(), 0))[0]:
+                break
+            if not (more := os.read(process.stdout.fileno(), 1 << 16)):
+                raise SystemExit(f"{' '.join(command)} ended without solving")
+            output += more
+        seconds = time.monotonic() - began
+        measuring.send(process, signal.SIGSTOP)
+        return seconds, peak_mib(psutil.Process(process.pid))
+
+
+def peak_mib(root: psutil.Process) -> float:
+    """The peak of the largest process, plus the memory that each other one does not share."""
+    sizes = []
+    for process in [root, *root.children(recursive=True)]:
+        with suppress(psutil.Error, OSError, TypeError):  # it has ended
+            peak_kib = int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1])
+            sizes.append((peak_kib / 2**10, process.memory_full_info().uss / 2**20))
+    (peak, _), *others = sorted(sizes, reverse=True)
+    return peak + sum(own for _, own in others)
+
+
+def main() -> None:
+    parser = measuring.parser(__doc__)
+    parser.add_argument("--cut-off", type=float, default=45, metavar="SECONDS")
+    parser.add_argument("--repeat", type=int, default=3, help="runs to take the median of, while they take under 5 s")
+    args = parser.parse_args()
+
+    def median(command: list[str]) -> tuple[float, float]:
+        runs = [start(command, args.cut_off)]
+        while len(runs) < args.repeat and runs[0][0] < 5:
+            runs.append(start(command, args.cut_off))
+        return statistics.median_high(runs)
+
+    print(f"{'':44}{'cpbenchy':>16}{'CPMpy':>17}{'sooner':>8}{'memory':>8}")
+    sooner, shares = [], []
+    for path in measuring.instances(args):
+        (our_s, our_mib), (their_s, their_mib) = (median([*tool, str(path)]) for tool in (measuring.CPBENCHY, CPMPY))
+        sooner.append(their_s / our_s)
+        shares.append(our_mib / their_mib)
+        figures = (
+            f"{our_s:6.2f} s{our_mib:4.0f} MiB{their_s:6.2f} s{their_mib:5.0f} MiB{sooner[-1]:7.1f}x{shares[-1]:8.2f}"
+        )
+        print(f"{path.name.partition('.xml')[0][:43]:44}{figures}", flush=True)
+    print(f"{len(sooner)} instances: {statistics.geometric_mean(sooner):.1f} times sooner in geometric mean,", end=" ")
+    print(
+        f"{min(sooner):.1f} at least; memory {statistics.geometric_mean(shares):.2f} of CPMpy's, {max(shares):.2f} at most"
+    )
+
+
+if __name__ == "__main__":
+    main()
