@@ -226,7 +226,7 @@ def test_brute_force():
 # Where the official checker gives a verdict against the specification. An instance that matches may disagree.
 CHECKER_FAULTS = [
     # It rewrites an intension first, and unsoundly: not(eq(a,b,c)) becomes ne(a,b,c), eq(a,not(b)) becomes ne(a,b)
-    # for any integer a, and mul(0,div(a,0)) becomes 0. The forms "value of" compare these operators unrewritten.
+    # where a is a sum, and mul(0,div(a,0)) becomes 0. The forms "value of" compare these operators unrewritten.
     r"<intension>.*\b(not|imp|if|div|mod)\(",
     r"(?s)<args>.*\b(not|imp|if|div|mod)\(",
     r"pow\(",  # 0 to a negative power is the largest long
