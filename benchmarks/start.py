@@ -13,8 +13,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import measuring
 import psutil
+
+import measuring
 
 CPMPY = [sys.executable, str(Path(__file__).with_name("cpmpy_entry.py"))]
 
@@ -68,10 +69,9 @@ def main() -> None:
             f"{our_s:6.2f} s{our_mib:4.0f} MiB{their_s:6.2f} s{their_mib:5.0f} MiB{sooner[-1]:7.1f}x{shares[-1]:8.2f}"
         )
         print(f"{path.name.partition('.xml')[0][:43]:44}{figures}", flush=True)
-    print(f"{len(sooner)} instances: {statistics.geometric_mean(sooner):.1f} times sooner in geometric mean,", end=" ")
-    print(
-        f"{min(sooner):.1f} at least; memory {statistics.geometric_mean(shares):.2f} of CPMpy's, {max(shares):.2f} at most"
-    )
+    print(f"{len(sooner)} instances, in geometric mean and at worst:")
+    print(f"{statistics.geometric_mean(sooner):.1f} and {min(sooner):.1f} times sooner")
+    print(f"{statistics.geometric_mean(shares):.2f} and {max(shares):.2f} of CPMpy's memory")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any, NoReturn
 
 from cpbenchy.errors import UsageError, did_you_mean
@@ -35,7 +36,10 @@ class Parser:
 
     def __init__(self, command: str, operands: str, description: str) -> None:
         usage = f"cpbenchy {command} {operands} [options]".replace("  ", " ")
-        self._parser = _ArgumentParser("cpbenchy", usage, description, add_help=False, allow_abbrev=False)
+        layout = partial(argparse.HelpFormatter, width=100, max_help_position=34)  # asking the terminal is slow
+        self._parser = _ArgumentParser(
+            "cpbenchy", usage, description, formatter_class=layout, add_help=False, allow_abbrev=False
+        )
         self._parser.add_argument("sources", nargs="*", help=argparse.SUPPRESS)
         self._groups: dict[str, Group] = {}
         self.actions: list[argparse.Action] = []

@@ -111,7 +111,8 @@ def read_until(process, start):
     text = ""
     while not re.search(rf"^{start}.*\n", text, re.M):
         # Past the file object, whose buffer `communicate` would not see.
-        assert (more := os.read(process.stdout.fileno(), 1 << 16)), text + process.stderr.read()
+        more = os.read(process.stdout.fileno(), 1 << 16)
+        assert more, text + process.stderr.read()
         text += more.decode()
     return text
 

@@ -17,6 +17,8 @@ from cpbenchy.problem import constraints as kinds
 from cpbenchy.problem.domain import INFINITY, Domain
 
 _NUMBERS_AT_ONCE = 20_000  # keeps the text small, and the GIL free for a stop
+_VARIABLES_AT_ONCE = 500
+_LONG_ROW = 40
 _OPERATIONS = {"product": "int_prod", "quotient": "int_div", "remainder": "int_mod"}
 _OPEN_ENDS = {-INFINITY: str(-(2**63)), INFINITY: str(2**63 - 1)}
 
@@ -38,17 +40,21 @@ def _repeated(field: str, numbers: Ints) -> Text:
     if not numbers.shape[1]:
         return Text("", numbers)
     if len(numbers) > 1 and (numbers[0] == numbers[-1]).all() and (numbers == numbers[0]).all():
-        return Text(f"{field}:{numbers[0].tolist()}", numbers[:, :0])
-    return Text(f"{field}:[{'%d,' * (numbers.shape[1] - 1)}%d]", numbers)
+        return Text(_list(field, list(map(str, numbers[0].tolist()))), numbers[:, :0])
+    return Text(_list(field, ["%d"] * numbers.shape[1]), numbers)
+
+
+def _list(field: str, items: list[str]) -> str:
+    return f"{field}:{items[0]} " if len(items) == 1 else f"{field}:[{','.join(items)}]"  # the parser pays per token
 
 
 def _expressions(field: str, linear: Linear) -> Text:
     """One field for each expression along the second axis, if there is one."""
     linear = linear.reshape(len(linear), -1).trimmed()
-    slots, template, columns = ",".join(["%d"] * linear.width), "", []
+    template, columns = "", []
     if linear.width:
         plain = (linear.coefficients == 1).all()
-        template = f"vars:[{slots}]coeffs:[{slots.replace('%d', '1') if plain else slots}]"
+        template = _list("vars", ["%d"] * linear.width) + _list("coeffs", ["1" if plain else "%d"] * linear.width)
         columns = [linear.variables] if plain else [linear.variables, linear.coefficients]
     if not columns or linear.offset.any():
         template += "offset:%d"
@@ -93,8 +99,12 @@ class _Writer:
         firsts, ranks = distinct(keys)
         domains: Iterable[Domain] = (problem.sparse_domains[s] or ((lo, hi),) for lo, hi, s in keys[firsts].tolist())
         texts = [f"variables{{domain:{list(chain.from_iterable(domain))}}}" for domain in domains]
-        for start in range(0, len(ranks), _NUMBERS_AT_ONCE):
-            self._merge("".join(map(texts.__getitem__, ranks[start : start + _NUMBERS_AT_ONCE].tolist())))
+        # Most variables come in long runs with one domain, and copying is 15 times quicker than parsing.
+        last, block = ranks[:0], CpModelProto()
+        for start in range(0, len(ranks), _VARIABLES_AT_ONCE):
+            if not np.array_equal(last, last := ranks[start : start + _VARIABLES_AT_ONCE]):
+                block.parse_text_format("".join(map(texts.__getitem__, last.tolist())))
+            self.proto.merge_from(block)
 
     def _objective(self, objective: Linear, sign: int) -> None:
         # The offset is left out: CP-SAT keeps it as a double, and the true value is recomputed anyway.
@@ -102,9 +112,7 @@ class _Writer:
         coefficients = np.zeros(len(firsts), np.int64)
         np.add.at(coefficients, ranks, sign * objective.coefficients)
         used = coefficients != 0
-        self._merge(
-            f"objective{{vars:{objective.variables[firsts][used].tolist()}coeffs:{coefficients[used].tolist()}}}"
-        )
+        _fill(self.proto.objective, vars=objective.variables[firsts][used], coeffs=coefficients[used])
 
     def _constraints(self, constraint: kinds.Constraint) -> None:
         match constraint:
@@ -114,6 +122,13 @@ class _Writer:
                 self._add(
                     _repeated("enforcement_literal", conditions), "bool_and{", _repeated("literals", literals), "}"
                 )
+            case kinds.LinearRows(conditions, sums, domain) if sums.width >= _LONG_ROW:
+                for row, message in enumerate(
+                    self._add_bare(
+                        "linear", _repeated("enforcement_literal", conditions), _shifted(domain, sums.offset)
+                    )
+                ):
+                    _fill(message, vars=sums.variables[row], coeffs=sums.coefficients[row])
             case kinds.LinearRows(conditions, sums, domain):
                 terms = _repeated("vars", sums.variables), _repeated("coeffs", sums.coefficients)
                 enforced = _repeated("enforcement_literal", conditions)
@@ -138,7 +153,7 @@ class _Writer:
                 names = ("transition_tail", "transition_label", "transition_head", "final_states")
                 self._copies("automaton", variables, dict(zip(names, (*transitions.T, finals), strict=True)))
             case kinds.Circuit():
-                self._add("circuit{", *map(_repeated, constraint._fields, (part[None] for part in constraint)), "}")
+                _fill(self.proto.constraints.add().circuit, **constraint._asdict())
             case kinds.NoOverlap((tasks,), present):
                 self._add("no_overlap{", _repeated("intervals", self._intervals(tasks, present)), "}")
             case kinds.NoOverlap((across, up), present):
@@ -166,15 +181,23 @@ class _Writer:
         if sum(numbers.size for numbers in shared.values()) <= 24:
             data = "".join(f"{field}:{numbers.ravel().tolist()}" for field, numbers in shared.items())
             return self._add(kind + "{", scope, data, settings, "}")
-        first = len(self.proto.constraints)
-        self._add(kind + "{", scope, settings, "}")
+        messages = self._add_bare(kind, "", scope, settings)
+        data = type(messages[0])() if len(messages) > 1 else messages[0]
+        _fill(data, **shared)
+        for message in messages if len(messages) > 1 else ():
+            message.merge_from(data)
+
+    def _add_bare(self, kind: str, enforcement: str | Text, *fields: str | Text) -> list[Any]:
+        """Add constraints without their long lists, and return their messages."""
         constraints = self.proto.constraints
-        original = getattr(constraints[first], kind)
-        data_only = type(original)() if len(scopes) > 1 else original
-        for field, numbers in shared.items():
-            flat = numbers.ravel()
-            for start in range(0, len(flat), _NUMBERS_AT_ONCE):
-                getattr(data_only, field).extend(flat[start : start + _NUMBERS_AT_ONCE].tolist())
-        if data_only is not original:
-            for index in range(first, first + len(scopes)):
-                getattr(constraints[index], kind).merge_from(data_only)
+        first = len(constraints)
+        self._add(enforcement, kind + "{", *fields, "}")
+        return [getattr(constraints[index], kind) for index in range(first, len(constraints))]
+
+
+def _fill(message: Any, **fields: Ints) -> None:
+    """A long list is quicker through the Python interface, which takes it in one call."""
+    for field, numbers in fields.items():
+        flat, target = numbers.ravel(), getattr(message, field)
+        for start in range(0, len(flat), _NUMBERS_AT_ONCE):
+            target.extend(flat[start : start + _NUMBERS_AT_ONCE].tolist())

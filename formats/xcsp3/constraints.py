@@ -27,7 +27,7 @@ from cpbenchy.formats.xcsp3.instance import (
     payloads,
 )
 from cpbenchy.formats.xcsp3.names import Names, check_size
-from cpbenchy.formats.xcsp3.terms import TermReader
+from cpbenchy.formats.xcsp3.terms import TermReader, spell_out
 from cpbenchy.formats.xcsp3.trees import RANGE
 from cpbenchy.formats.xcsp3.tuples import read_table, read_transitions
 
@@ -183,8 +183,7 @@ class ConstraintReader:
             given = arguments.shape[1]
             if given < arity or (given > arity and not variadic):
                 raise FormatError(f"expected {arity} arguments for the template, found {given}", line=int(lines[0]))
-            rest = [f"%{i}" for i in range(arity, given)]
-            spelt_out = [_spell_out(text, rest) for text in texts]
+            spelt_out = [spell_out(text, arity, given) for text in texts]
             with located(line=template.sourceline):
                 try:
                     terms, counts = self.terms.read(spelt_out, arguments)
@@ -300,15 +299,6 @@ def _blaming_a_line(read: Callable[[int, int], T], lines: list[int]) -> T:
     with located(line=lines[start]):
         read(start, stop)
         raise error
-
-
-def _spell_out(text: str, parameters: list[str]) -> str:
-    """Replace `%...`, with commas where it is an operand."""
-    if "%..." not in text:
-        return text
-    return re.sub(r"([(,]\s*)%\.\.\.", lambda before: before[1] + ",".join(parameters), text).replace(
-        "%...", " ".join(parameters)
-    )
 
 
 def _split_condition(text: str) -> tuple[str, str]:

@@ -30,9 +30,10 @@ from cpbenchy.formats.xcsp3.trees import RANGE, parse_tree
 
 T = TypeVar("T", bound=Hashable)
 
-# XML forbids these two characters, so no file holds them.
+# XML forbids these characters, so no file holds them.
 _END = "\x01"  # closes each text
 _LEADING_ZERO = "\x02"  # keeps the names x01 and x1 apart
+_UP_TO = "\x03"  # joins the ends of a run of parameters
 
 _DIGITS_ONLY = bytes(byte if 48 <= byte <= 57 else 32 for byte in range(256))
 _PLAIN_SPACES = bytes.maketrans(b"\t\r\n", b"   ")
@@ -118,6 +119,9 @@ class TermReader:
             counts = numbers[:, -1] if repeated else np.ones(len(numbers), np.int64)
             check_size(counts)
             return terms.repeat(counts), counts
+        if form == f"%0{_UP_TO}0":
+            counts = numbers[:, 1] - numbers[:, 0]
+            return spans(numbers[:, 0], counts), counts
         if reference := REFERENCE.fullmatch(form):
             name, in_name = reference[1], reference[1].count("0")
             firsts, which = distinct(numbers[:, :in_name])
@@ -128,6 +132,12 @@ class TermReader:
         if re.fullmatch(r"[-+]?\d*\.\d+|[-+]?infinity|\d+/\d+", found):
             raise Unsupported(f"the value {found}, which is no integer")
         raise FormatError(f"expected a variable, an integer or an expression, found {excerpt(found)}")
+
+
+def spell_out(text: str, first: int, end: int) -> str:
+    """Replace `%...` by the parameters that it stands for: one by one as operands, and elsewhere as one item."""
+    text = re.sub(r"([(,]\s*)%\.\.\.", lambda before: before[1] + ",".join(f"%{i}" for i in range(first, end)), text)
+    return text.replace("%...", f"%{first}{_UP_TO}{end}")
 
 
 def _take_out_numbers(text: str) -> tuple[str, Ints]:

@@ -7,7 +7,9 @@ from project import SMALL
 
 
 def csp(variables, constraints=""):
-    return f'<instance format="XCSP3" type="CSP">\n<variables>{variables}</variables>\n<constraints>{constraints}</constraints></instance>'
+    return f"""<instance format="XCSP3" type="CSP">
+        <variables> {variables} </variables>
+        <constraints> {constraints} </constraints> </instance>"""
 
 
 @pytest.mark.parametrize("solver", ["auto", "cpmpy:ortools"])

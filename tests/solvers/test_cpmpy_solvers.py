@@ -38,7 +38,9 @@ def knapsack(size=60):
     weights = " ".join(str(2 * (10**7 + i**4 * 7919 % 10**7)) for i in range(size))
     return f"""<instance format="XCSP3" type="COP">
       <variables> <array id="x" size="[{size}]"> 0 1 </array> </variables>
-      <constraints> <sum> <list> x[] </list> <coeffs> {weights} </coeffs> <condition> (le,900000001) </condition> </sum> </constraints>
+      <constraints>
+        <sum> <list> x[] </list> <coeffs> {weights} </coeffs> <condition> (le,900000001) </condition> </sum>
+      </constraints>
       <objectives> <maximize type="sum"> <list> x[] </list> <coeffs> {weights} </coeffs> </maximize> </objectives>
     </instance>"""
 

@@ -39,7 +39,7 @@ FORBID = "x, y = formats.instance_variables(model); model += x <= 1"
         f"class Cut(Observer):\n  def on_solver(self, ctx): model = ctx.model; {FORBID}",
         "class Cut(Observer):\n  def on_solver(self, ctx): ctx.model += formats.instance_variables(ctx.model)[0] <= 1",
         f"@hookimpl(wrapper=True)\ndef cpbenchy_worker_load(ctx):\n  model = yield\n  {FORBID}\n  return model",
-        f"@hookimpl(wrapper=True)\ndef cpbenchy_worker_load(ctx):\n  model = (yield).copy()\n  {FORBID}\n  return model",
+        f"@hookimpl(wrapper=True)\ndef cpbenchy_worker_load(ctx):\n  model = (yield).copy(); {FORBID}; return model",
         f"@hookimpl(hookwrapper=True)\ndef cpbenchy_worker_load(ctx):\n  model = (yield).get_result()\n  {FORBID}",
     ],
 )
@@ -105,7 +105,8 @@ def test_solver_arguments_merge_with_the_first_call_and_the_params_winning(proje
                 return {"linearization_level": 2, "random_seed": 2}
 
             def on_finish(self, ctx):
-                print("c", *map(ctx.solver_args.get, ("linearization_level", "symmetry_level", "random_seed", "num_workers")))
+                keys = ("linearization_level", "symmetry_level", "random_seed", "num_workers")
+                print("c", *map(ctx.solver_args.get, keys))
     """
     args = ("small.xml", "--seed", 9, "-P", "random_seed=3", *project.plugin(plugin))
     assert "2 0 3 1" in project.solve(*args).lines("c")

@@ -8,10 +8,10 @@ from random import Random
 
 import numpy as np
 import pytest
-from xcsp3_strategies import FORMS, assignments, document, example, read_text, solutions, tag
 
 from cpbenchy.errors import Unsupported
 from cpbenchy.formats.xcsp3.evaluator import Evaluator, Violation, evaluate
+from xcsp3_strategies import FORMS, assignments, document, example, read_text, solutions, tag
 
 
 def instance_of(constraint, count, objective=None, domain="-9..9"):
