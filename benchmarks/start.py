@@ -29,7 +29,7 @@ def start(command: list[str], cut_off_s: float) -> tuple[float, float]:
             if not select.select([process.stdout], [], [], max(began + cut_off_s - time.monotonic(), 0))[0]:
                 break
             if not (more := os.read(process.stdout.fileno(), 1 << 16)):
-                raise SystemExit(f"{' '.join(command)} ended without solving")
+                raise ChildProcessError(f"{' '.join(command)} ended without solving")
             output += more
         seconds = time.monotonic() - began
         measuring.send(process, signal.SIGSTOP)
@@ -62,7 +62,12 @@ def main() -> None:
     print(f"{'':44}{'cpbenchy':>16}{'CPMpy':>17}{'sooner':>8}{'memory':>8}")
     sooner, shares = [], []
     for path in measuring.instances(args):
-        (our_s, our_mib), (their_s, their_mib) = (median([*tool, str(path)]) for tool in (measuring.CPBENCHY, CPMPY))
+        our_s, our_mib = median([*measuring.CPBENCHY, str(path)])
+        try:
+            their_s, their_mib = median([*CPMPY, str(path)])
+        except ChildProcessError:
+            print(f"{path.name}: left out, since CPMpy fails on it")
+            continue
         sooner.append(their_s / our_s)
         shares.append(our_mib / their_mib)
         figures = (

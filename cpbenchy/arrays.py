@@ -43,6 +43,7 @@ def _packed(keys: Ints) -> list[Ints]:
     words, room = [np.zeros(len(rows), np.int64)], 1 << 63
     if len(rows) > 1:
         for column in rows.T:
+            column = column.astype(np.int64, copy=False)
             low = int(column.min())
             if (width := int(column.max()) - low + 1) > room:
                 words.append(column - low)

@@ -104,6 +104,7 @@ class Translator:
             case kinds.AllDifferent(terms):
                 yield from (cp.AllDifferent(self.operands(terms[row])) for row in range(len(terms)))
             case kinds.Table(scopes, tuples, allowed):
+                tuples = tuples.astype(int)
                 yield from ((cp.Table if allowed else cp.NegativeTable)(self._variables(row), tuples) for row in scopes)
             case kinds.Automaton(words, transitions, finals):
                 triples = list(map(tuple, transitions.tolist()))

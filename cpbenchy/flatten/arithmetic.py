@@ -14,6 +14,7 @@ from cpbenchy.problem.domain import union
 from cpbenchy.problem.linear import check_magnitude
 
 _MAX_EXPONENTS = 256
+_VALUES_PER_TERM = 4
 
 
 def variables_of(problem: Problem, linear: Linear) -> Ints:
@@ -53,6 +54,11 @@ def possible_values(problem: Problem, terms: Linear, limit: int) -> Ints | None:
         if len(values) > limit:
             return None
     return values
+
+
+def few_values(problem: Problem, terms: Linear) -> Ints | None:
+    """The possible values, if going value by value is not much more work than going pair by pair."""
+    return possible_values(problem, terms, _VALUES_PER_TERM * (terms.shape[-1] + 4))
 
 
 def product(problem: Problem, left: Linear, right: Linear) -> Linear:

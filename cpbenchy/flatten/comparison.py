@@ -3,7 +3,7 @@
 import numpy as np
 
 from cpbenchy.arrays import Ints, side_by_side
-from cpbenchy.flatten.arithmetic import affine, choose, possible_values
+from cpbenchy.flatten.arithmetic import affine, choose, few_values, possible_values
 from cpbenchy.flatten.formulas import Formula, all_along, all_of, any_along, any_of, compare, equal, implies, member
 from cpbenchy.flatten.logic import indicators, literals, require
 from cpbenchy.problem import FALSE, TRUE, Linear, Problem
@@ -21,7 +21,7 @@ def all_different(problem: Problem, terms: Linear) -> None:
 def all_different_except(problem: Problem, terms: Linear, exempt: Linear) -> None:
     """Only the `exempt` values may occur more than once."""
     terms, length = affine(problem, terms), terms.shape[-1]
-    values = possible_values(problem, terms, 4 * length + 16)
+    values = few_values(problem, terms)
     if values is not None:
         counts = indicators(problem, equal(terms[..., None, :], values[:, None])).sum()
         require(problem, any_of(member(Linear.of(values), exempt[..., None, :]), compare(counts, "le", 1)))

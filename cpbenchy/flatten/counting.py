@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cpbenchy.flatten.arithmetic import affine, possible_values, product
+from cpbenchy.flatten.arithmetic import affine, few_values, product
 from cpbenchy.flatten.formulas import all_along, all_of, any_along, equal, member
 from cpbenchy.flatten.logic import indicators, literals
 from cpbenchy.problem import TRUE, Linear, Problem
@@ -24,7 +24,7 @@ def occurrences(problem: Problem, terms: Linear, values: Linear, weights: Linear
 def distinct_count(problem: Problem, terms: Linear, ignored: Linear | None = None) -> Linear:
     """How many different values the terms take, apart from the `ignored` ones."""
     terms, length = affine(problem, terms), terms.shape[-1]
-    values = possible_values(problem, terms, 4 * length + 16)
+    values = few_values(problem, terms)
     if values is not None:
         candidates = Linear.of(values)
         counts = any_along(equal(terms[..., None, :], values[:, None]))

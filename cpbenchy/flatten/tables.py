@@ -44,7 +44,7 @@ def _plain_table(problem: Problem, variables: Ints, tuples: Ints, allowed: bool)
 
 def _without_stars(problem: Problem, scopes: Linear, tuples: Ints, stars: Mask) -> tuple[Ints, Ints]:
     """A plain table on stand-ins, each of which takes its variable's value or a new value that means `*`."""
-    variables, tuples = variables_of(problem, scopes), tuples.copy()
+    variables, tuples = variables_of(problem, scopes), tuples.astype(np.int64)
     for column in np.flatnonzero(stars.any(axis=0)):
         values = unique(tuples[~stars[:, column], column])
         tuples[stars[:, column], column] = star = int(values.max(initial=0)) + 1

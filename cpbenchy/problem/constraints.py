@@ -63,7 +63,7 @@ class Table(NamedTuple):
     """Each row of variables takes one of the tuples or, if they are not `allowed`, none of them."""
 
     variables: Ints
-    tuples: Ints
+    tuples: Ints  # may be of a narrower type
     allowed: bool
 
 

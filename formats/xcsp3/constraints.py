@@ -33,7 +33,6 @@ from cpbenchy.formats.xcsp3.tuples import read_table, read_transitions
 
 T = TypeVar("T")
 
-_ROWS_AT_ONCE = 20_000  # bounds memory, and how long a stop waits for numpy
 _VERBATIM = frozenset(("supports", "conflicts", "transitions", "start", "final", "operator"))
 _TUPLES = re.compile(r"(?:\s*\(\s*[^(),\s]+\s*(?:,\s*[^(),\s]+\s*)*+\))*+\s*")
 _REPEATS = re.compile(r"[(,]\s*[-+%]?[0-9]+x([0-9]{1,18})")  # the 3 of (0x3,1), which stands for (0,0,0,1)
@@ -64,11 +63,26 @@ class ConstraintReader:
 
     def read(self, element: Element) -> None:
         if element.tag == "group":
-            self._read_group(element)
+            self.read_group(element, complete=True)
         elif element.tag == "slide":
             self._read_slide(element)
         else:
             self._read_single(element)
+
+    def read_group(self, group: Element, complete: bool) -> None:
+        """Read and drop the rows that the parser has finished."""
+        check_attributes(group, ())
+        template, *rows = children_of(group) or [group]
+        if template is group or template.tag == "args":
+            raise FormatError("expected a constraint at the start of <group>, found none")
+        instantiate = self._template(template)[0]
+        if rows := rows if complete else rows[:-1]:
+            if stray := [row for row in rows if row.tag != "args" or len(row)]:
+                raise FormatError(f"expected <args> with text, found <{stray[0].tag}>", line=stray[0].sourceline)
+            self._read_arguments([row.text or "" for row in rows], [row.sourceline for row in rows], instantiate)
+        finished = len(rows)
+        del rows  # lxml frees an element at once only if Python holds none
+        del group[1 : 1 + finished]
 
     def read_objective(self, element: Element) -> Batch:
         key, texts = self._take_apart(element)
@@ -131,18 +145,6 @@ class ConstraintReader:
         counts = counts.reshape(len(lines), width)
         for rows, alike in _by_length(terms, counts):
             yield from self._batches(layout, alike, counts[rows[0]], np.array(lines)[rows])
-
-    def _read_group(self, group: Element) -> None:
-        check_attributes(group, ())
-        children = children_of(group)
-        if not children or children[0].tag == "args":
-            raise FormatError("expected a constraint at the start of <group>, found none")
-        instantiate = self._template(children[0])[0]
-        for first in range(1, len(children), _ROWS_AT_ONCE):
-            elements = children[first : first + _ROWS_AT_ONCE]
-            if stray := [child for child in elements if child.tag != "args" or len(child)]:
-                raise FormatError(f"expected <args> with text, found <{stray[0].tag}>", line=stray[0].sourceline)
-            self._read_arguments([args.text or "" for args in elements], [e.sourceline for e in elements], instantiate)
 
     def _read_arguments(self, texts: list[str], lines: list[int], instantiate: Callable[[Terms, Ints], None]) -> None:
         (terms,), counts = _blaming_a_line(lambda start, stop: self.terms.read(texts[start:stop]), lines)

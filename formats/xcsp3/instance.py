@@ -67,7 +67,7 @@ class Condition(NamedTuple):
 class Table(NamedTuple):
     """Tuples of two or more values. Cells that hold `*` are marked in `stars`."""
 
-    rows: Ints
+    rows: Ints  # in 16 bits if they fit, since tables are most of the largest files
     stars: Mask | None
 
 

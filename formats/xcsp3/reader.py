@@ -14,6 +14,7 @@ from cpbenchy.formats.xcsp3.names import Names
 from cpbenchy.formats.xcsp3.variables import VariableReader
 
 MAX_BLOCK_DEPTH = 100
+_OPEN_ROWS = 3000  # a longer group is read in parts, since lxml needs 400 bytes for each row
 _SECTIONS = ("variables", "constraints", "objectives", "annotations")
 
 
@@ -79,6 +80,8 @@ class _Reader:
                     self._drain_container(child, parent, complete=i < finished)
                 elif i < finished:
                     self._read(child, parent.tag)
+                elif in_constraints and child.tag == "group" and len(child) > _OPEN_ROWS:
+                    self._constraint_reader().read_group(child, complete=False)
                 if child.tail:
                     check_blank(child.tail, child)
             except InstanceError as error:  # `located`, without its cost for each constraint
@@ -102,23 +105,24 @@ class _Reader:
                 raise FormatError("expected all variables before the constraints, found one after them")
             self.variables.read(element)
             return
-        if not self.constraints:
-            self.variables.finish()
-            self.constraints = ConstraintReader(self.instance, self.names)
+        constraints = self._constraint_reader()
         if (element.tag in ("minimize", "maximize")) != (section == "objectives"):
             raise FormatError(f"expected {section} in <{section}>, found <{element.tag}>")
         if section != "objectives":
-            self.constraints.read(element)
+            constraints.read(element)
         elif self.instance.objective:
             raise Unsupported("more than one objective")
         else:
-            self.instance.objective = self.constraints.read_objective(element)
+            self.instance.objective = constraints.read_objective(element)
+
+    def _constraint_reader(self) -> ConstraintReader:
+        if not self.constraints:
+            self.variables.finish()
+            self.constraints = ConstraintReader(self.instance, self.names)
+        return self.constraints
 
     def finish(self, root: Element) -> Instance:
-        if self.constraints:
-            self.constraints.flush()
-        else:
-            self.variables.finish()
+        self._constraint_reader().flush()
         if not self.variables.count:
             raise FormatError("expected variables in the instance, found none", line=root.sourceline)
         if root.get("type", "").upper() == "COP" and not self.instance.objective:

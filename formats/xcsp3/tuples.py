@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -77,7 +78,9 @@ def _read_rows(data: bytes, arity: int) -> tuple[Ints, Mask]:
         raise _wrong_tuple(data.decode(), arity)
     if values.max(initial=0) > MAX_INTEGER or values.min(initial=0) < -MAX_INTEGER:
         raise Unsupported("an integer of more than 18 digits")
-    return values.reshape(count, arity), stars.reshape(count, arity)
+    is_small = values.min(initial=0) >= -(2**15) and values.max(initial=0) < 2**15
+    rows: Any = values.astype(np.int16) if is_small else values
+    return rows.reshape(count, arity), stars.reshape(count, arity)
 
 
 def _wrong_tuple(text: str, arity: int) -> Exception:

@@ -1,11 +1,12 @@
 """Both ways to a solver against brute force over the evaluator, which shares no logic with them."""
 
 import tempfile
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import cpmpy
 import pytest
-from hypothesis import given
+from hypothesis import given, note
 from hypothesis import strategies as st
 from ortools.sat.python import cp_model_helper as native
 
@@ -17,6 +18,17 @@ from cpbenchy.problem import Linear
 from cpbenchy.solvers.cpsat_model import build_proto
 from project import solve_here
 from xcsp3_strategies import FORMS, read_text, solutions
+
+
+@contextmanager
+def as_if_large():
+    """Take the encodings that are meant for large constraints."""
+    thresholds = ("tables._LARGE_TABLE", "comparison._FEW_PAIRS", "arithmetic._VALUES_PER_TERM")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in thresholds:
+            patch.setattr(f"cpbenchy.flatten.{name}", 0)
+        patch.setattr("cpbenchy.solvers.cpsat_model._LONG_ROW", 0)
+        yield
 
 
 def direct(problem, numbers):
@@ -44,9 +56,14 @@ def is_feasible(proto, indices, tuples, negated):
 
 
 @pytest.mark.parametrize("form", FORMS)
-@given(data=st.data())
-def test_the_solutions_and_their_costs_are_the_same(form, data):
-    instance = read_text(data.draw(FORMS[form]))
+@given(data=st.data(), large=st.booleans())
+def test_the_solutions_and_their_costs_are_the_same(form, data, large):
+    note(text := data.draw(FORMS[form]))
+    with as_if_large() if large else nullcontext():
+        compare(read_text(text))
+
+
+def compare(instance):
     expected = [values if cost is None else (*values, cost) for values, cost in solutions(instance).items()]
     problem = translate(instance)
     if problem.objective is not None:
@@ -80,3 +97,27 @@ def test_a_whole_run_gives_the_right_answer(solver, share, data):
     assert expected[values] == ctx.objective
     if instance.objective:
         assert ctx.objective == (max if instance.objective.name == "maximize" else min)(expected.values())
+
+
+def instance_of(size, domain, constraints):
+    variables = f'<variables> <array id="x" size="[{size}]"> {domain} </array> </variables>'
+    return f'<instance format="XCSP3" type="CSP"> {variables} <constraints> {constraints} </constraints> </instance>'
+
+
+def test_a_group_that_is_read_in_parts_loses_no_row(tmp_path):
+    size = 30_000
+    rows = "".join(f"<args> x[{i}] {i % 7} </args>\n" for i in range(size))
+    (path := tmp_path / "a.xml").write_text(
+        instance_of(size, "0..9", f"<group><intension>eq(%0,%1)</intension>{rows}</group>")
+    )
+    assert list(solve_here(path).solution.values()) == [i % 7 for i in range(size)]
+
+
+@given(rows=st.sets(st.tuples(*[st.sampled_from([-32768, -1, 0, 32767])] * 4), min_size=1, max_size=150))
+def test_a_large_table_as_a_diagram_keeps_its_tuples(rows):
+    supports = "".join(str(row) for row in rows)
+    text = instance_of(4, "-32768..32767", f"<extension><list>x[]</list><supports>{supports}</supports></extension>")
+    with as_if_large():
+        proto = build_proto(translate(read_text(text)))
+    assert not is_feasible(proto, [1, 2, 3, 4], list(rows), negated=True)
+    assert all(is_feasible(proto, [1, 2, 3, 4], [row], negated=False) for row in sorted(rows)[::10])
