@@ -13,6 +13,7 @@ settings.register_profile(
     derandomize=not examples,
     deadline=None,
     database=None,
+    report_multiple_bugs=False,
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("cpbenchy")

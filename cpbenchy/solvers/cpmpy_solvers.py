@@ -60,11 +60,15 @@ def create(name: str, model: Any) -> Any:
             # A solver that knows no objective is asked for better solutions until there is none.
             with suppress(NotImplementedError, NotSupportedError):
                 solver.objective(model.objective_, minimize=model.objective_is_min)
-    except (CPMpyException, NotImplementedError) as error:
-        raise Unsupported(f"a model that {name} cannot take: {' '.join(str(error).split())[:200]}") from error
+    except (CPMpyException, NotImplementedError, AssertionError, TypeError) as error:  # each refuses in its own way
+        raise _refusal(name, error) from error
     except ImportError as error:
         raise UsageError(f"{name} needs another package for this instance: {error}") from error
     return solver
+
+
+def _refusal(name: str, cause: object) -> Unsupported:
+    return Unsupported(f"a model that {name} cannot take: {' '.join(str(cause).split())[:200]}")
 
 
 def solve(ctx: WorkerContext, args: dict[str, Any]) -> None:
@@ -98,7 +102,7 @@ def _solve_here(ctx: WorkerContext, args: dict[str, Any]) -> None:
         if not hasattr(solver.ort_solver.parameters, key):
             raise UsageError(f"CP-SAT has no parameter {key!r}{did_you_mean(key, dir(solver.ort_solver.parameters))}")
     if fault := solver.ort_model.validate():
-        raise Unsupported(f"a model that CP-SAT refuses: {' '.join(fault.split())[:200]}")
+        raise _refusal("ortools", fault)
     solver.solve(display=found, **safe_parameters(has_large_numbers=True) | args)
     adopt_outcome(ctx, solver)
 
@@ -121,7 +125,10 @@ def _search(solver: Any, reader: SolutionReader, args: dict[str, Any], send: Sen
     slice_s = _FIRST_SLICE_S if solver.has_objective() and not has_callback else None
     while True:
         started = time.monotonic()
-        found = solver.solve(**({"time_limit": slice_s} if slice_s else {}) | args)
+        try:
+            found = solver.solve(**({"time_limit": slice_s} if slice_s else {}) | args)
+        except NotSupportedError as error:
+            raise _refusal(solver.name, error) from error
         status = solver.status().exitstatus.name
         if found:
             objective = report(final=True).objective

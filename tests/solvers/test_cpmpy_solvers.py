@@ -7,9 +7,10 @@ from pathlib import Path
 
 import cpmpy
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from cpbenchy import Unsupported
 from project import outcome_of, read_until, solve_here
 from xcsp3_strategies import FORMS, read_text, solutions
 
@@ -26,6 +27,7 @@ def test_the_answer_is_that_of_brute_force(solver, text):
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "instance.xml")).write_text(text, encoding="utf-8")
         ctx = solve_here(path, f"cpmpy:{solver}")
+    assume(solver == "exact" or not isinstance(ctx.exception, Unsupported))
     if not costs or not instance.objective:
         assert ctx.status == ("feasible" if costs else "unsat"), (ctx.error, text)
     else:

@@ -1,0 +1,45 @@
+"""The manual's examples. A block with a title is a file, and a `console` block is commands with lines of their output."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from project import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r'^```(\w*)(?: title="(.*?)")?\n(.*?)^```', re.S | re.M)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```console" in page.read_text()], ids=lambda page: page.name
+)
+def test_the_examples_give_the_output_shown(page, project):
+    shutil.copytree(ROOT / "examples", project.folder / "examples")
+    env = project.env | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    for language, title, text in BLOCK.findall(page.read_text()):
+        assert title or language not in ("python", "toml"), "an example that is never run"
+        if title:
+            project.write(title, text)
+        for command, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", text if language == "console" else "", re.M):
+            done = subprocess.run(command, shell=True, cwd=project.folder, env=env, capture_output=True, text=True)
+            assert done.stderr == "", command
+            lines = (".*".join(map(re.escape, line.split("..."))) for line in shown.splitlines())
+            assert re.search("(?:.*\n)*?".join(f"^{line}\n" for line in lines), done.stdout, re.M), (
+                command,
+                done.stdout,
+            )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        assert path.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
