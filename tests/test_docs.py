@@ -1,4 +1,4 @@
-"""The manual's examples. A block with a title is a file, and a `console` block is commands with lines of their output."""
+"""The manual's examples. A block with a title is a file, and a `console` block has commands and lines of output."""
 
 import os
 import re
