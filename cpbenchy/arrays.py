@@ -92,3 +92,9 @@ def groups(keys: Ints) -> Iterator[Ints]:
         return iter([np.arange(len(keys))] if len(keys) else [])
     order, is_new = _sorted_runs(_packed(keys))
     return (order[start:end] for start, end in pairwise([*is_new.nonzero()[0].tolist(), len(order)]))
+
+
+def ragged_rows(starts: Ints, lengths: Ints, *keys: Ints | Mask) -> Iterator[tuple[Ints, Ints]]:
+    """Rows that lie in a flat array, grouped by length and by the keys: which rows, and a matrix of their places."""
+    for rows in groups(np.stack([lengths, *keys], axis=1)):
+        yield rows, starts[rows, None] + np.arange(lengths[rows[0]])

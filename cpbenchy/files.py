@@ -2,13 +2,15 @@
 
 import importlib
 import io
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import closing
+from itertools import chain
 
 from cpbenchy.errors import FormatError, Unsupported
 
 MAX_BYTES = 16 << 30
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".lzma")
+BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _MODULE_BY_MAGIC = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma", b"\x5d\x00\x00": "lzma"}
 
 
@@ -28,6 +30,23 @@ def chunks(path: str, size: int = 1 << 18) -> Generator[bytes, None, None]:
         raise FormatError(f"cannot be read: {getattr(error, 'strerror', None) or error}", path) from error
     if total > MAX_BYTES:
         raise Unsupported(f"a file of more than {MAX_BYTES >> 30} GiB", path)
+
+
+def line_blocks(path: str, size: int = 1 << 20) -> Iterator[tuple[int, bytes]]:
+    """The content in blocks of whole lines that end in `\\n`, each with the number of its first line."""
+    line, pending = 1, [b""]
+    for chunk in chain(chunks(path, size), [b""]):
+        end = chunk.rfind(b"\n") + 1
+        if chunk and not end:
+            pending.append(chunk)
+            continue
+        block, pending = b"".join([*pending, chunk[:end] or b"\n"]), [chunk[end:]]
+        if line == 1:
+            block = block.removeprefix(BYTE_ORDER_MARK)
+        if b"\r" in block:
+            block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        yield line, block
+        line += block.count(b"\n")
 
 
 def head(path: str, size: int = 1 << 14) -> bytes:

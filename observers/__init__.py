@@ -1,7 +1,17 @@
 """The observers that come with cpbenchy. `-p` takes each by its bare name."""
 
+from cpbenchy.observers.boolean import MaxSATOutput, PBOutput, SATOutput
 from cpbenchy.observers.competition import CompetitionOutput, PlainOutput
 from cpbenchy.observers.recording import ModelSize, SaveSolution
 from cpbenchy.observers.xcsp3 import XCSP3Output
 
-__all__ = ["CompetitionOutput", "ModelSize", "PlainOutput", "SaveSolution", "XCSP3Output"]
+__all__ = [
+    "CompetitionOutput",
+    "MaxSATOutput",
+    "ModelSize",
+    "PBOutput",
+    "PlainOutput",
+    "SATOutput",
+    "SaveSolution",
+    "XCSP3Output",
+]

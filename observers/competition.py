@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from cpbenchy.errors import Unsupported
 from cpbenchy.formats import number, status_line
@@ -11,7 +11,7 @@ from cpbenchy.markers import hookimpl
 from cpbenchy.observer import Observer
 
 if TYPE_CHECKING:
-    from collections.abc import Collection
+    from collections.abc import Collection, Mapping
     from pathlib import Path
 
     from cpbenchy.worker.context import WorkerContext
@@ -25,6 +25,8 @@ class CompetitionOutput(Observer):
 
     name = "competition"
     formats: Collection[str] | None = ()
+    exit_codes: ClassVar[Mapping[str, int]] = {}  # by `s` line; without any, those of the format's default output
+    knows_unsupported = True
 
     _last_objective: int | None = None
     _has_status = False
@@ -43,14 +45,14 @@ class CompetitionOutput(Observer):
         if ctx.status in ("optimal", "feasible"):
             values = self.solution(ctx)
             lines = [
-                f"v {line}"
+                f"v {line}".rstrip()
                 for text in ([values] if isinstance(values, str) else values)
                 for line in str(text).split("\n")
             ]
             if self._last_objective not in (None, ctx.objective):  # a plugin announced one that it did not hand over
                 self.on_solution(ctx, ctx.objective)
             self.write(ctx, status, *lines)
-        elif isinstance(ctx.exception, Unsupported):
+        elif isinstance(ctx.exception, Unsupported) and self.knows_unsupported:
             self.write(ctx, *self.comments(f"unsupported: {ctx.error}"), "s UNSUPPORTED")
         else:
             reasons = "" if ctx.status == "unsat" else ctx.error or _NO_ANSWER[ctx.status]
@@ -81,9 +83,8 @@ class CompetitionOutput(Observer):
     @hookimpl(tryfirst=True)
     def cpbenchy_worker_solve(self, ctx: WorkerContext) -> None:
         if self._speaks(ctx):
-            self.write(
-                ctx, *self.comments(f"solving with {ctx.engine or 'the solver of a plugin'} at {ctx.elapsed():.3f} s")
-            )
+            engine = ctx.engine or "the solver of a plugin"
+            ctx.on_search(lambda: self.write(ctx, *self.comments(f"solving with {engine} at {ctx.elapsed():.3f} s")))
 
     @hookimpl(tryfirst=True)
     def cpbenchy_worker_solution(self, ctx: WorkerContext, objective: int | None) -> None:

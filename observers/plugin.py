@@ -8,8 +8,9 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from cpbenchy.formats import status_line
 from cpbenchy.markers import hookimpl
-from cpbenchy.observers import CompetitionOutput, PlainOutput, XCSP3Output
+from cpbenchy.observers import CompetitionOutput, MaxSATOutput, PBOutput, PlainOutput, SATOutput, XCSP3Output
 from cpbenchy.observers.competition import chosen_output
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
     from cpbenchy.worker.context import WorkerContext
 
-DEFAULT_OUTPUTS = (XCSP3Output, PlainOutput)  # the first that observes the format
+DEFAULT_OUTPUTS = (XCSP3Output, SATOutput, MaxSATOutput, PBOutput, PlainOutput)  # the first that observes the format
 
 
 @lru_cache(maxsize=1)
@@ -44,10 +45,13 @@ def cpbenchy_worker_finish(ctx: WorkerContext) -> None:
 
 
 @hookimpl(specname="cpbenchy_worker_finish", wrapper=True)
-def show_records(ctx: WorkerContext) -> Generator[None, object, object]:
-    """There is no result to hold what plugins record, so it becomes comments."""
+def around_the_answer(ctx: WorkerContext) -> Generator[None, object, object]:
+    if not ctx.options.get("stdout"):
+        return (yield)
+    output = chosen_output(ctx) or _default(ctx)
+    exit_codes = output.exit_codes or _default(ctx).exit_codes
+    ctx.exit_code = exit_codes.get(status_line(ctx.status, ctx.objective is not None), ctx.exit_code)
     results = yield
-    if ctx.options.get("stdout"):
-        output = chosen_output(ctx) or _default(ctx)
-        output.write(ctx, *(line for item in ctx.extra.items() for line in output.comments("{} = {}".format(*item))))
+    # There is no result to hold what plugins record, so it becomes comments.
+    output.write(ctx, *(line for item in ctx.extra.items() for line in output.comments("{} = {}".format(*item))))
     return results

@@ -15,7 +15,7 @@ class XCSP3Output(CompetitionOutput):
     formats = ("xcsp3",)
 
     def solution(self, ctx: WorkerContext) -> list[str]:
-        solution = ctx.solution or {}
-        names = " ".join(solution).replace(",", "][")  # a Loader's CPMpy arrays are named like x[0,1]
-        values = " ".join(map(str, solution.values()))
+        assert ctx.best
+        names = " ".join(ctx.best.names()).replace(",", "][")  # a Loader's CPMpy arrays are named like x[0,1]
+        values = " ".join(map(str, ctx.best.values()))
         return ["<instantiation>", f"<list> {names} </list>", f"<values> {values} </values>", "</instantiation>"]

@@ -125,10 +125,10 @@ def outcome_of(process, read_so_far=""):
     return Outcome(read_so_far + (out or ""), err, process.returncode)
 
 
-def solve_here(path, solver="auto", **params):
+def solve_here(path, solver="auto", format="xcsp3"):
     """A whole run in this process, which spares a property test the imports."""
     plugins = PluginManager()
     plugins.load([])
-    ctx = WorkerContext(RunSpec(Instance(str(path), "xcsp3"), solver, params), {}, plugins, NoSupervisor())
+    ctx = WorkerContext(RunSpec(Instance(str(path), format), solver), {}, plugins, NoSupervisor())
     work(ctx)
     return ctx

@@ -87,6 +87,9 @@ class Translator:
                     conditions.tolist(), self._sums(sums), sums.offset.tolist(), strict=True
                 ):
                     yield self._enforced(premises, _within(total, offset, domain))
+            case kinds.Soft(violated, rows):
+                for variable, holds in zip(self._variables(violated), self._translate(rows), strict=True):
+                    yield ~variable == holds
             case kinds.Operation(operator, result, left, right):
                 for value, *sides in zip(
                     self._variables(result), self.operands(left), self.operands(right), strict=True

@@ -13,14 +13,16 @@ from cpbenchy.bridge.variables import own_among, plain_value
 
 class ModelSolution:
     def __init__(self, reader: "SolutionReader", values: list[Any], objective: int | None) -> None:
-        self.reader, self.values, self.objective, self.maximize = reader, values, objective, reader.maximize
+        self.reader, self.all_values, self.objective, self.maximize = reader, values, objective, reader.maximize
 
-    def by_name(self) -> dict[str, Any]:
-        variables = self.reader.variables
-        return {variables[i].name: plain_value(variables[i], self.values[i]) for i in self.reader.own_positions}
+    def names(self) -> list[str]:
+        return [self.reader.variables[i].name for i in self.reader.own_positions]
+
+    def values(self) -> list[Any]:
+        return [plain_value(self.reader.variables[i], self.all_values[i]) for i in self.reader.own_positions]
 
     def assign(self, model: Any) -> None:
-        for variable, value in zip(self.reader.variables, self.values, strict=True):
+        for variable, value in zip(self.reader.variables, self.all_values, strict=True):
             variable._value = value
 
 

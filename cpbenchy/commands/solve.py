@@ -16,6 +16,7 @@ from cpbenchy.worker.supervisor import Supervisor
 def main(args: list[str], supervisor: Supervisor) -> int:
     parser = Parser("solve", "FILE [DATA]", "Solve one instance, and print the answer as its competition asks.")
     run_options.add_to(parser)
+    parser.getgroup("solver").addoption("--proof", metavar="FILE", help="for a CNF: write a DRAT proof to this file")
     config = Config(parser, args)
     supervisor.watch(run_options.limits(config), config.getoption("grace"))
     config.load_plugins()
@@ -25,6 +26,8 @@ def main(args: list[str], supervisor: Supervisor) -> int:
     for path in config.sources:
         if not os.path.exists(path):
             raise UsageError(f"{path}: no such file")
+        if (proof := config.getoption("proof")) and os.path.exists(proof) and os.path.samefile(proof, path):
+            raise UsageError(f"{proof}: the proof would overwrite the instance")
     path, *data = config.sources
     instance = Instance(path, config.getoption("format") or formats.detect(path), *data)
     spec = run_options.run_spec(config, instance)

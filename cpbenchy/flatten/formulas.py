@@ -32,7 +32,7 @@ class Junction(NamedTuple):
 
 Formula = Within | Junction | Ints  # an array holds literals
 
-_DIFFERENCES: dict[str, Domain] = {
+DIFFERENCES: dict[str, Domain] = {
     "lt": ((-INFINITY, -1),),
     "le": ((-INFINITY, 0),),
     "ge": ((0, INFINITY),),
@@ -44,7 +44,7 @@ _DIFFERENCES: dict[str, Domain] = {
 
 def compare(left: Linear, relation: str, right: Linear | Ints | int) -> Within:
     """The relation is lt, le, ge, gt, eq or ne."""
-    return Within(left - right, _DIFFERENCES[relation])
+    return Within(left - right, DIFFERENCES[relation])
 
 
 def equal(left: Linear, right: Linear | Ints | int) -> Within:

@@ -26,11 +26,30 @@ class Implications(NamedTuple):
 
 
 class LinearRows(NamedTuple):
-    """If all of a row's conditions are true, its sum lies in the domain."""
+    """If all of a row's conditions are true, its sum lies in the domain.
+
+    Here and in the objective, numbers that could overflow are arrays of Python's integers. Such a `Linear` is *wide*.
+    """
 
     conditions: Ints
     sums: Linear
     domain: Domain
+
+
+class Soft(NamedTuple):
+    """`violated` is 1 exactly where the clause or the row does not hold.
+
+    An engine may set it to 1 needlessly, since the objective pays for it: each solution is mended before it counts.
+    """
+
+    violated: Ints
+    rows: Clauses | LinearRows
+
+    def relaxed(self) -> Clauses | LinearRows:
+        """The rows hold unless `violated` is 1."""
+        if isinstance(self.rows, Clauses):
+            return Clauses(np.column_stack([self.rows.literals, self.violated]))
+        return self.rows._replace(conditions=np.column_stack([self.rows.conditions, ~self.violated]))
 
 
 class Operation(NamedTuple):
@@ -110,6 +129,7 @@ Constraint = (
     Clauses
     | Implications
     | LinearRows
+    | Soft
     | Operation
     | Maximum
     | Element

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, as_rows, side_by_side
+from cpbenchy.arrays import Ints, as_rows, distinct, side_by_side
 from cpbenchy.errors import Unsupported
 from cpbenchy.problem.domain import INFINITY
 
@@ -71,6 +71,10 @@ class Linear:
         return self.variables.shape[-1]
 
     @property
+    def is_wide(self) -> bool:
+        return self.coefficients.dtype == object
+
+    @property
     def is_constant(self) -> bool:
         return not self.variables.any()
 
@@ -109,6 +113,14 @@ class Linear:
         used = as_rows(self.variables).any(axis=0)
         return self if used.all() else Linear(self.variables[..., used], self.coefficients[..., used], self.offset)
 
+    def merged(self) -> Linear:
+        """A single expression with one term for each variable, and none that is zero."""
+        firsts, ranks = distinct(self.variables)
+        coefficients = np.zeros(len(firsts), self.coefficients.dtype)
+        np.add.at(coefficients, ranks, self.coefficients)
+        used = (coefficients != 0) & (self.variables[firsts] != 0)
+        return Linear(self.variables[firsts][used], coefficients[used], self.offset)
+
     def __add__(self, other: Linear | Ints | int) -> Linear:
         other = Linear.of(other)
         offset = self.offset + other.offset
@@ -146,3 +158,18 @@ class Linear:
         return Linear(
             self.variables.reshape(shape), self.coefficients.reshape(shape), self.offset.sum(axis=-1)
         ).trimmed()
+
+
+def reach(coefficients: Ints, offset: Ints) -> Any:
+    """For each expression over 0/1 variables, about how far from 0 it can get. Exact if the numbers are wide."""
+    kind = object if object in (coefficients.dtype, offset.dtype) else float
+    return np.abs(coefficients).sum(axis=-1, dtype=kind) + np.abs(offset.astype(kind))
+
+
+def weighted_sum(literals: Ints, weights: Ints, offset: Ints | int = 0) -> Linear:
+    """`offset + sum(weights * literals)` along the last axis, wide if it has to be."""
+    offset = np.asarray(offset, object if isinstance(offset, int) and abs(offset) >= INFINITY else None)
+    kind = object if np.any(reach(weights, offset) >= INFINITY // 4) else np.int64
+    weights, negated = weights.astype(kind, copy=False), literals < 0
+    offset = np.asarray(offset.astype(kind) + np.asarray((weights * negated).sum(axis=-1), kind), kind)
+    return Linear(np.where(negated, ~literals, literals), np.where(negated, -weights, weights), offset)

@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import chain, compress, product
 from typing import NamedTuple
 
@@ -24,8 +25,12 @@ class NamedArray(NamedTuple):
     name: str
     variables: Ints
     labels: Sequence[str] | None = None  # the words that the values stand for, if they are not numbers
+    suffixes: Ints | Sequence[str] | None = None  # what follows the name in each cell, if not `[i][j]`
 
     def cell_names(self) -> list[str]:
+        if self.suffixes is not None:
+            suffixes = self.suffixes.tolist() if isinstance(self.suffixes, np.ndarray) else self.suffixes
+            return [f"{self.name}{suffix}" for suffix in suffixes]
         indices = [[f"[{i}]" for i in range(size)] for size in self.variables.shape]
         return list(compress(map("".join, product([self.name], *indices)), self.variables.ravel().tolist()))
 
@@ -81,9 +86,15 @@ class Problem:
         self.sparse_domains += compress(domains, has_holes)
         return variables
 
-    def name(self, name: str, variables: Ints, labels: Sequence[str] | None = None) -> None:
-        """Make these variables part of the solution, as `name` or as `name[i][j]`."""
-        self.named.append(NamedArray(name, np.asarray(variables), labels))
+    def name(
+        self,
+        name: str,
+        variables: Ints,
+        labels: Sequence[str] | None = None,
+        suffixes: Ints | Sequence[str] | None = None,
+    ) -> None:
+        """Make these variables part of the solution, as `name`, as `name[i][j]`, or as `name` with each suffix."""
+        self.named.append(NamedArray(name, np.asarray(variables), labels, suffixes))
 
     def add(self, constraint: Constraint) -> None:
         self.constraints.append(constraint)
@@ -127,11 +138,14 @@ class Problem:
         terms = map(operator.mul, self.objective.coefficients.tolist(), values[self.objective.variables].tolist())
         return sum(terms) + int(self.objective.offset)
 
-    def solution(self, values: Ints) -> dict[str, int | str]:
-        """The value of each named variable, in order of declaration."""
-        solution: dict[str, int | str] = {}
+    @cached_property
+    def own_names(self) -> list[str]:
+        """Of the named variables, in order of declaration. For a Problem that is complete."""
+        return [name for array in self.named for name in array.cell_names()]
+
+    def own_values(self, values: Ints) -> list[int | str]:
+        own: list[int | str] = []
         for array in self.named:
             numbers = values[array.defined()].tolist()
-            words = numbers if array.labels is None else [array.labels[number] for number in numbers]
-            solution.update(zip(array.cell_names(), words, strict=True))
-        return solution
+            own += numbers if array.labels is None else [array.labels[number] for number in numbers]
+        return own

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import inspect
+import math
 import time
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -13,11 +13,12 @@ from cpmpy.exceptions import CPMpyException, NotSupportedError
 
 from cpbenchy.errors import EngineError, Unsupported, UsageError, did_you_mean
 from cpbenchy.solvers.cpsat import safe_parameters
-from cpbenchy.solvers.engine import cpmpy_status, follow
+from cpbenchy.solvers.direct import arguments_for, cpmpy_status
+from cpbenchy.solvers.engines import ENGINES
+from cpbenchy.worker.child import Child, Send, with_news
 
 if TYPE_CHECKING:
     from cpbenchy.bridge.solutions import SolutionReader
-    from cpbenchy.worker.child import Send
     from cpbenchy.worker.context import WorkerContext
 
 _PACKAGES = {
@@ -35,14 +36,19 @@ _PACKAGES = {
 }
 # The others call a solution optimal within a tolerance, so they are made to refute a better one.
 _PROVE_EXACTLY = ("choco", "exact", "gcs", "pumpkin", "rc2", "z3")
+# The largest sums that a solver handles exactly. CPMpy's own arithmetic has 64 bits; MIP solvers have tolerances.
+_BITS = {**dict.fromkeys(("ortools", "exact", "z3"), 61), **dict.fromkeys(("cplex", "gurobi", "highs", "scip"), 24)}
+_USUAL_BITS = 31
 _USUAL_TOLERANCE = 1e-4
 _FIRST_SLICE_S = 0.5
 
 
-def check_installed(name: str, engines: Iterable[str]) -> None:
+def check_installed(name: str) -> None:
     solvers, (base, _, subsolver) = dict(cpmpy.SolverLookup.base_solvers()), name.partition(":")
     if base not in solvers:
-        choices = list(dict.fromkeys(["auto", *engines, *solvers]))
+        if base in ENGINES:
+            raise Unsupported(f"anything but clauses that no plugin has changed, for {base}")
+        choices = list(dict.fromkeys(["auto", *ENGINES, *solvers]))
         raise UsageError(f"unknown solver {base!r}{did_you_mean(base, choices)}\nThe solvers are: {', '.join(choices)}")
     if not solvers[base].supported():
         raise UsageError(
@@ -53,7 +59,11 @@ def check_installed(name: str, engines: Iterable[str]) -> None:
         raise UsageError(f"{base} has no solver {subsolver!r}; its solvers are: {', '.join(choices) or 'none'}")
 
 
-def create(name: str, model: Any) -> Any:
+def create(name: str, model: Any, bits: int | None) -> Any:
+    """`bits` is as in `Shape`, if it is known."""
+    check_installed(name)
+    if bits and bits > _BITS.get(name.partition(":")[0], _USUAL_BITS):
+        raise Unsupported(f"sums of {bits} bits, which {name} cannot handle exactly")
     try:
         solver = cpmpy.SolverLookup.get(name, cpmpy.Model(model.constraints))
         if model.has_objective():
@@ -71,18 +81,23 @@ def _refusal(name: str, cause: object) -> Unsupported:
     return Unsupported(f"a model that {name} cannot take: {' '.join(str(cause).split())[:200]}")
 
 
-def solve(ctx: WorkerContext, args: dict[str, Any]) -> None:
-    if ctx.solver.name == "ortools":
-        return _solve_here(ctx, args)
+def solve(ctx: WorkerContext) -> None:
     solver, reader, started = ctx.solver, ctx.reader, time.monotonic()
-    time_limit = args.pop("time_limit", None)
+    args = arguments_for(solver.name, ctx.solver_args, solver.name)
+    if solver.name == "ortools":
+        return _solve_here(ctx, args)
+    deadline = started + args.pop("time_limit", math.inf)
+    child = Child(lambda send: send(_search(solver, reader, args, send)))
+    ctx.on_stop(child.kill)
     try:
-        for message in follow(ctx, lambda send: send(_search(solver, reader, args, send)), time_limit):
-            if message is True:
-                ctx.search_is_complete()
-            elif message is not False:
-                ctx.offer(reader.solution(*message))
+        while not child.is_over and time.monotonic() < deadline:
+            for message in child.receive() if with_news([child], deadline - time.monotonic()) else ():
+                if message is True:
+                    ctx.search_is_complete()
+                elif message is not False:
+                    ctx.offer(reader.solution(*message))
     finally:
+        child.close()
         solver.cpm_status = cpmpy_status(solver.name, ctx.status, time.monotonic() - started)
         solver.objective_value_ = ctx.objective
 
@@ -103,7 +118,7 @@ def _solve_here(ctx: WorkerContext, args: dict[str, Any]) -> None:
             raise UsageError(f"CP-SAT has no parameter {key!r}{did_you_mean(key, dir(solver.ort_solver.parameters))}")
     if fault := solver.ort_model.validate():
         raise _refusal("ortools", fault)
-    solver.solve(display=found, **safe_parameters(has_large_numbers=True) | args)
+    solver.solve(display=found, **safe_parameters(bits=None) | args)
     adopt_outcome(ctx, solver)
 
 
@@ -113,7 +128,7 @@ def _search(solver: Any, reader: SolutionReader, args: dict[str, Any], send: Sen
     def report(final: bool = False) -> Any:
         solution = reader.read(verify=True)
         if solution:
-            send((solution.values, solution.objective))
+            send((solution.all_values, solution.objective))
         elif final:
             raise EngineError(f"{solver.name} gave an assignment that is no solution")
         return solution

@@ -1,10 +1,7 @@
 """OR-Tools' CP-SAT, through its model proto. Its usual Python module is avoided, since that imports pandas."""
 
-from __future__ import annotations
-
 import copy
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from ortools.sat.python import cp_model_helper as native
@@ -14,46 +11,37 @@ from cpbenchy.errors import EngineError, Unsupported, UsageError, did_you_mean
 from cpbenchy.problem import Linear, Problem
 from cpbenchy.problem.constraints import LinearRows
 from cpbenchy.solvers.cpsat_model import build_proto
-from cpbenchy.solvers.engine import Engine
-
-if TYPE_CHECKING:
-    from cpbenchy.worker.context import WorkerContext
+from cpbenchy.solvers.engines import Link
+from cpbenchy.solvers.shape import Shape
 
 
-def safe_parameters(has_large_numbers: bool) -> dict[str, Any]:
-    """What CP-SAT needs so that it proves no false optimum, and leaves the signals alone."""
+def safe_parameters(bits: int | None) -> dict[str, Any]:
+    """What CP-SAT needs so that it proves no false optimum, and leaves the signals alone. `bits` is as in `Shape`."""
     parameters: dict[str, Any] = {"absolute_gap_limit": 0, "catch_sigint_signal": False}
-    return parameters | ({"presolve_inclusion_work_limit": 0} if has_large_numbers else {})
+    return parameters | ({"presolve_inclusion_work_limit": 0} if bits is None or bits > 30 else {})
 
 
-class CpSat(Engine):
-    name = "ortools"
+def search(problem: Problem, params: dict[str, Any], link: Link) -> bool:
+    class Callback(native.SolutionCallback):  # type: ignore[misc]
+        def OnSolutionCallback(self) -> None:
+            link.found(_values(self.Response(), problem))
 
-    def __init__(self, ctx: WorkerContext) -> None:
-        super().__init__(ctx)
-        self.proto = build_proto(self.problem)
-
-    def search(self, args: dict[str, Any], found: Callable[[Ints], None]) -> bool:
-        problem = self.problem
-
-        class Callback(native.SolutionCallback):  # type: ignore[misc]
-            def OnSolutionCallback(self) -> None:
-                found(_values(self.Response(), problem))
-
-        solver, callback = native.SolveWrapper(), Callback()
-        solver.set_parameters(_parameters(safe_parameters(_has_large_numbers(problem)) | args))
-        solver.add_solution_callback(callback)
-        response = solver.solve(self.proto)
-        match response.status.name:
-            case "MODEL_INVALID":
-                if fault := native.CpSatHelper.validate_model(self.proto):
-                    raise Unsupported(f"a model that CP-SAT refuses: {' '.join(fault.split())[:200]}")
-                raise UsageError(f"CP-SAT refuses its parameters: {response.solution_info}")
-            case "OPTIMAL" | "FEASIBLE":
-                found(values := _values(response, problem))
-                # CP-SAT also says OPTIMAL when a gap limit is reached, so only its exact bound counts.
-                return response.status.name == "OPTIMAL" and _reaches(problem, values, response)
-        return response.status.name == "INFEASIBLE"
+    solver, callback = native.SolveWrapper(), Callback()
+    solver.set_parameters(_parameters(safe_parameters(Shape(problem).bits) | params))
+    solver.add_solution_callback(callback)
+    proto = build_proto(problem, hint=link.best)
+    link.ready()
+    response = solver.solve(proto)
+    match response.status.name:
+        case "MODEL_INVALID":
+            if fault := native.CpSatHelper.validate_model(proto):
+                raise Unsupported(f"a model that CP-SAT refuses: {' '.join(fault.split())[:200]}")
+            raise UsageError(f"CP-SAT refuses its parameters: {response.solution_info}")
+        case "OPTIMAL" | "FEASIBLE":
+            link.found(values := _values(response, problem))
+            # CP-SAT also says OPTIMAL when a gap limit is reached, so only its exact bound counts.
+            return response.status.name == "OPTIMAL" and _reaches(problem, values, response)
+    return response.status.name == "INFEASIBLE"
 
 
 def completed(problem: Problem, own_values: list[int]) -> Ints | None:
@@ -65,7 +53,7 @@ def completed(problem: Problem, own_values: list[int]) -> Ints | None:
         LinearRows(np.empty((len(own), 0), np.int64), own - np.array(own_values, np.int64), ((0, 0),)),
     ]
     solver = native.SolveWrapper()
-    solver.set_parameters(_parameters(safe_parameters(_has_large_numbers(problem)) | {"num_workers": 1}))
+    solver.set_parameters(_parameters(safe_parameters(Shape(problem).bits) | {"num_workers": 1}))
     response = solver.solve(build_proto(fixed))
     return _values(response, problem) if response.status.name == "OPTIMAL" else None
 
@@ -84,12 +72,6 @@ def _reaches(problem: Problem, values: Ints, response: Any) -> bool:
         return True
     inner = (objective - int(problem.objective.offset)) * (-1 if problem.maximize else 1)
     return inner <= response.inner_objective_lower_bound
-
-
-def _has_large_numbers(problem: Problem) -> bool:
-    parts = [problem.objective, *(part for constraint in problem.constraints for part in constraint)]
-    numbers = [problem.low, problem.high, *(part.coefficients for part in parts if isinstance(part, Linear))]
-    return any(array.size and max(-array.min(), array.max()) >= 1 << 30 for array in numbers)
 
 
 def _parameters(args: dict[str, Any]) -> Any:

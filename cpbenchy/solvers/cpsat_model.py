@@ -70,8 +70,11 @@ def _shifted(domain: Domain, offsets: Ints) -> Text:
     return Text(template, closed - offsets[:, None])
 
 
-def build_proto(problem: Problem) -> Any:
-    return _Writer(problem).proto
+def build_proto(problem: Problem, hint: Ints | None = None) -> Any:
+    proto = _Writer(problem).proto
+    if hint is not None:
+        _fill(proto.solution_hint, vars=np.arange(len(hint)), values=hint)
+    return proto
 
 
 class _Writer:
@@ -108,11 +111,8 @@ class _Writer:
 
     def _objective(self, objective: Linear, sign: int) -> None:
         # The offset is left out: CP-SAT keeps it as a double, and the true value is recomputed anyway.
-        firsts, ranks = distinct(objective.variables)
-        coefficients = np.zeros(len(firsts), np.int64)
-        np.add.at(coefficients, ranks, sign * objective.coefficients)
-        used = coefficients != 0
-        _fill(self.proto.objective, vars=objective.variables[firsts][used], coeffs=coefficients[used])
+        objective = objective.merged()
+        _fill(self.proto.objective, vars=objective.variables, coeffs=sign * objective.coefficients)
 
     def _constraints(self, constraint: kinds.Constraint) -> None:
         match constraint:
@@ -133,6 +133,8 @@ class _Writer:
                 terms = _repeated("vars", sums.variables), _repeated("coeffs", sums.coefficients)
                 enforced = _repeated("enforcement_literal", conditions)
                 self._add(enforced, "linear{", *terms, _shifted(domain, sums.offset), "}")
+            case kinds.Soft():
+                self._constraints(constraint.relaxed())
             case kinds.Operation(operator, result, left, right):
                 operands = _expressions("exprs", left), _expressions("exprs", right)
                 self._add(

@@ -4,54 +4,76 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from cpbenchy.errors import Unsupported, UsageError
 from cpbenchy.markers import hookimpl
 from cpbenchy.plugins.references import imported
-from cpbenchy.solvers.engine import Engine
+from cpbenchy.solvers import engines
+from cpbenchy.solvers.engines import CLAUSAL, ENGINES
 
 if TYPE_CHECKING:
     from collections.abc import Generator
 
+    from cpbenchy.solvers.shape import Shape
     from cpbenchy.worker.context import WorkerContext
 
-ENGINES = {"ortools": "cpbenchy.solvers.cpsat:CpSat"}
-_AUTO = "ortools"
 _BRIDGE = "cpmpy:"
-
-
-def _name(ctx: WorkerContext) -> str:
-    return _AUTO if ctx.spec.solver.lower() == "auto" else ctx.spec.solver.lower()
 
 
 def _cpmpy() -> Any:
     return imported("cpbenchy.solvers.cpmpy_solvers")
 
 
+def _is_direct(name: str) -> bool:
+    return name == "auto" or name.partition(":")[0] in ENGINES
+
+
 @hookimpl(trylast=True)
 def cpbenchy_worker_start(ctx: WorkerContext) -> None:
     """Refuse an unknown solver before a long load, unless another plugin may know it."""
-    if _name(ctx) not in ENGINES and len(ctx.plugins.hook.cpbenchy_worker_solver.get_hookimpls()) == 1:
-        _cpmpy().check_installed(_name(ctx).removeprefix(_BRIDGE), ENGINES)
+    name = ctx.spec.solver.lower()
+    if not _is_direct(name) and len(ctx.plugins.hook.cpbenchy_worker_solver.get_hookimpls()) == 1:
+        _cpmpy().check_installed(name.removeprefix(_BRIDGE))
+    elif _is_direct(name) and name != "auto" and not engines.is_installed(name):
+        raise UsageError(f"the solver {name} is not installed: pip install {engines.engine_of(name).package}")
 
 
 @hookimpl(trylast=True)
 def cpbenchy_worker_solver(ctx: WorkerContext) -> Any:
-    name = _name(ctx)
-    if name in ENGINES and not ctx.model_is_taken:
-        ctx.engine = name
-        return imported(ENGINES[name])(ctx)
-    name = name.removeprefix(_BRIDGE)
-    _cpmpy().check_installed(name, ENGINES)
-    ctx.engine = _BRIDGE + name
-    return _cpmpy().create(name, ctx.model)
+    from cpbenchy.solvers.direct import DirectSolver
+    from cpbenchy.solvers.shape import Shape
+
+    name, shape = ctx.spec.solver.lower(), ctx.problem and Shape(ctx.problem)
+    names = _direct_engines(name, shape) if shape and not ctx.model_is_taken else []
+    if ctx.options.get("proof") and not (shape and not shape.has_objective and names and names[0].startswith("pysat")):
+        raise UsageError("--proof needs a CNF that no plugin has changed, and the solver auto or pysat")
+    if names:
+        ctx.engine = "+".join(names)
+        return DirectSolver(ctx, names, "ortools" if name == "auto" else name)
+    name = "ortools" if name == "auto" else name
+    ctx.engine = _BRIDGE + name.removeprefix(_BRIDGE)
+    return _cpmpy().create(name.removeprefix(_BRIDGE), ctx.model, shape and shape.bits)
+
+
+def _direct_engines(name: str, shape: Shape) -> list[str]:
+    """None if the run has to go through CPMpy."""
+    if name == "auto":
+        if names := engines.choose(shape):
+            return names
+        raise Unsupported(f"sums of {shape.bits} bits, which need the solver Exact: pip install exact")
+    if not _is_direct(name) or engines.engine_of(name).takes < shape.kind:
+        return []
+    if not engines.is_exact_for(name, shape):
+        raise Unsupported(f"sums of {shape.bits} bits, which {name} cannot handle exactly")
+    is_silent = engines.engine_of(name).package == "hermax" and shape.kind == CLAUSAL and shape.has_objective
+    return ["pysat", name] if is_silent else [name]
 
 
 @hookimpl(trylast=True)
 def cpbenchy_worker_solve(ctx: WorkerContext) -> Any:
-    args = _own_arguments(ctx)
-    if isinstance(ctx.solver, Engine):
-        ctx.solver.solve(**args)
+    if hasattr(ctx.solver, "engines"):
+        ctx.solver.solve(**ctx.solver_args)
     else:
-        _cpmpy().solve(ctx, args)
+        _cpmpy().solve(ctx)
     return ctx.solver
 
 
@@ -59,16 +81,9 @@ def cpbenchy_worker_solve(ctx: WorkerContext) -> Any:
 def adopt_outcome(ctx: WorkerContext) -> Generator[None, Any, Any]:
     """If a plugin has done the solving, take the outcome from the solver and the variables."""
     result = yield
-    if result is not ctx.solver or ctx.status == "unknown":
-        if not isinstance(ctx.solver, Engine):
+    if not hasattr(ctx.solver, "engines"):
+        if result is not ctx.solver or ctx.status == "unknown":
             _cpmpy().adopt_outcome(ctx, ctx.solver)
-        elif not ctx.solver.has_run:
-            _cpmpy().adopt_outcome(ctx, ctx.model)
+    elif not ctx.solver.has_run:
+        _cpmpy().adopt_outcome(ctx, ctx.model)
     return result
-
-
-def _own_arguments(ctx: WorkerContext) -> dict[str, Any]:
-    """A key such as `ortools.linearization_level` is for that engine alone."""
-    own = (ctx.engine or "").removeprefix(_BRIDGE) + "."
-    others = tuple(f"{name}." for name in ENGINES if f"{name}." != own)
-    return {key.removeprefix(own): value for key, value in ctx.solver_args.items() if not key.startswith(others)}

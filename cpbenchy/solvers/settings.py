@@ -28,15 +28,21 @@ _SEED = {
     "minizinc": "random_seed",
     "z3": "random_seed",
 }
+_DIRECT_SEED = {"pysat": "seed", "exact": "seed"}
 _SEED_LIMIT = 2_000_000_000  # competitions draw 32 unsigned bits, which is more than solvers take
 
 
 @hookimpl(trylast=True)
 def cpbenchy_worker_solver_args(ctx: WorkerContext) -> dict[str, Any]:
-    name = getattr(ctx.solver, "name", "").partition(":")[0]
+    main = getattr(ctx.solver, "name", "").partition(":")[0]
+    is_direct = hasattr(ctx.solver, "engines")
+    names = [engine.partition(":")[0] for engine in ctx.solver.engines] if is_direct else [main]
+    seeds = _SEED | (_DIRECT_SEED if is_direct else {})
     args: dict[str, Any] = {}
-    if name in _CORES:
-        args[_CORES[name]] = ctx.spec.cores
-    if name in _SEED and ctx.spec.seed is not None:
-        args[_SEED[name]] = ctx.spec.seed % _SEED_LIMIT
+    for name in names:
+        prefix = "" if name == main else f"{name}."
+        if name in _CORES:
+            args[prefix + _CORES[name]] = max(ctx.spec.cores - (len(names) - 1), 1)  # each other engine takes one
+        if name in seeds and ctx.spec.seed is not None:
+            args[prefix + seeds[name]] = ctx.spec.seed % _SEED_LIMIT + (name == "exact")  # to Exact, 0 is no seed
     return args

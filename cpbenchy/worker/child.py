@@ -1,12 +1,13 @@
-"""Running a search in a forked child, which can be killed at any moment and whose crash loses no solution."""
+"""A search in a forked child, which can be paused or killed at any moment, and whose crash loses no solution."""
 
 import os
 import pickle
+import select
 import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -15,15 +16,17 @@ from cpbenchy.worker import processes
 from cpbenchy.worker.supervisor import STOP_SIGNALS
 
 Send = Callable[[Any], None]
+_HEADER = 8  # bytes that give a message's length
 
 
 class Child:
-    """Calls `search(send)` in a child process. Iterating gives what it sends, until it ends or is killed."""
+    """Calls `search(send)` in a child process, and receives what it sends."""
 
     def __init__(self, search: Callable[[Send], None]) -> None:
-        reading, writing = os.pipe()
+        self._pipe, writing = os.pipe()
+        self._received = bytearray()
+        self.is_over = self._killed = self._reaped = False
         sys.stdout.flush()
-        self._killed = self._ended = False
         self._pid = processes.fork()
         if not self._pid:
             try:
@@ -31,33 +34,56 @@ class Child:
             finally:
                 os._exit(1)
         os.close(writing)
-        self._pipe = reading
+
+    def fileno(self) -> int:
+        return self._pipe
+
+    def pause(self) -> None:
+        self._signal(signal.SIGSTOP)
+
+    def resume(self) -> None:
+        self._signal(signal.SIGCONT)
 
     def kill(self) -> None:
         """May be called from any thread."""
         self._killed = True
-        if not self._ended:
-            with suppress(ProcessLookupError):
-                os.kill(self._pid, signal.SIGKILL)
+        self._signal(signal.SIGKILL)
 
-    def __iter__(self) -> Iterator[Any]:
-        try:
-            with open(self._pipe, "rb") as pipe:
-                while (message := pickle.load(pipe)) is not None:
-                    if isinstance(message, BaseException):
-                        raise message
-                    yield message
-        except (EOFError, pickle.UnpicklingError):
+    def receive(self) -> Iterator[Any]:
+        """The messages that one read completes. An error in the child, or its crash, is raised here."""
+        if not (data := os.read(self._pipe, 1 << 20)):
+            self.is_over = True
             if not self._killed:
-                self._ended = True
+                self._reaped = True
                 code = os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
-                raise EngineError(f"the solver {processes.cause_of_death(code)}") from None
-        finally:
-            if not self._ended:
-                self.kill()
-                self._ended = True
-                # A large process takes a while to go, and the answer should not wait for that.
-                threading.Thread(target=os.waitpid, args=(self._pid, 0), daemon=True).start()
+                raise EngineError(f"the solver {processes.cause_of_death(code)}")
+        self._received += data
+        while len(self._received) >= (end := _HEADER + int.from_bytes(self._received[:_HEADER])):
+            message = pickle.loads(self._received[_HEADER:end])
+            del self._received[:end]
+            self.is_over = message is None or isinstance(message, BaseException)
+            if isinstance(message, BaseException):
+                raise message
+            if message is not None:
+                yield message
+
+    def close(self) -> None:
+        self.kill()
+        os.close(self._pipe)
+        if not self._reaped:
+            self._reaped = True
+            # A large process takes a while to go, and the answer should not wait for that.
+            threading.Thread(target=os.waitpid, args=(self._pid, 0), daemon=True).start()
+
+    def _signal(self, number: int) -> None:
+        if not self._reaped:
+            with suppress(ProcessLookupError):
+                os.kill(self._pid, number)
+
+
+def with_news(children: Sequence[Child], timeout_s: float) -> list[Child]:
+    """Wait until some of the children have something to receive."""
+    return select.select(children, [], [], min(max(timeout_s, 0), 3600))[0]
 
 
 def _serve(search: Callable[[Send], None], descriptor: int) -> None:
@@ -69,14 +95,15 @@ def _serve(search: Callable[[Send], None], descriptor: int) -> None:
     with open(descriptor, "wb") as pipe:
 
         def send(message: Any) -> None:
+            data = pickle.dumps(message)
             with lock:
-                pipe.write(pickle.dumps(message))
+                pipe.writelines([len(data).to_bytes(_HEADER), data])
                 pipe.flush()
 
         try:
             search(send)
             send(None)
-        except (InstanceError, UsageError, MemoryError) as error:
+        except (InstanceError, UsageError, EngineError, MemoryError) as error:
             send(error)
         except BaseException as error:
             traceback.print_exc()

@@ -27,7 +27,11 @@ class Solution(Protocol):
     objective: int | None
     maximize: bool
 
-    def by_name(self) -> dict[str, Any]: ...
+    def names(self) -> list[str]:
+        """Of the instance's own variables."""
+
+    def values(self) -> list[Any]:
+        """Of the same variables."""
 
     def assign(self, model: Any) -> None:
         """Put the values on the variables of the run's model."""
@@ -46,7 +50,9 @@ class WorkerContext:
         self.engine: str | None = None  # the way that the run took, such as `ortools` or `cpmpy:exact`
 
         self.status = "unknown"
+        self.best: Solution | None = None
         self.objective: int | None = None
+        self.bound: int | None = None  # no solution is better
         self.error: str | None = None
         self.exception: BaseException | None = None  # what ended the run early
         self.terminated: str | None = None
@@ -57,10 +63,11 @@ class WorkerContext:
 
         self._model: Any = None
         self._reader: SolutionReader | None = None
-        self._best: Solution | None = None
         self._by_name: dict[str, Any] | None = None
         self._stoppers: list[Callable[[], object]] = []
         self._closed = False
+        self._starters: list[Callable[[], object]] = []
+        self.search_began: float | None = None
         self._model_lock, self._solution_lock = threading.RLock(), threading.RLock()
 
     # For plugins
@@ -73,8 +80,8 @@ class WorkerContext:
                 from cpbenchy.bridge.model import ProblemModel
 
                 self._model = ProblemModel(self.problem)
-                if self._best:
-                    self._best.assign(self._model)
+                if self.best:
+                    self.best.assign(self._model)
             self.model_is_taken |= self._model is not None and self.solver is None
             return self._model
 
@@ -86,8 +93,8 @@ class WorkerContext:
     @property
     def solution(self) -> dict[str, Any] | None:
         """The best solution, as the value of each of the instance's own variables by name."""
-        if self._by_name is None and self._best:
-            self._by_name = self._best.by_name()
+        if self._by_name is None and self.best:
+            self._by_name = dict(zip(self.best.names(), self.best.values(), strict=True))
         return self._by_name
 
     def elapsed(self) -> float:
@@ -128,7 +135,7 @@ class WorkerContext:
 
     def report_solution(self, objective: int | None = None) -> None:
         """Announce a solution. If the variables of `ctx.model` hold it, it is checked, and kept for a stop."""
-        if self._best and objective == self.objective:
+        if self.best and objective == self.objective:
             return
         solution = self.solution_on_model()
         if solution and objective in (None, solution.objective):
@@ -158,9 +165,10 @@ class WorkerContext:
     def offer(self, solution: Solution) -> None:
         """Make the solution the best one, if it is."""
         with self._solution_lock:
-            if self._closed or (self._best and not _is_better(solution, self._best)):
+            if self._closed or (self.best and not _is_better(solution, self.best)):
                 return
-            self._best, self._by_name = solution, None
+            self.search_begins()
+            self.best, self._by_name = solution, None
             self.status, self.objective = "feasible", solution.objective
             if self._model is not None:
                 solution.assign(self._model)
@@ -170,7 +178,22 @@ class WorkerContext:
         """There is no solution better than those that were offered."""
         with self._solution_lock:
             if not self._closed:
-                self.status = "unsat" if not self._best else "feasible" if self.objective is None else "optimal"
+                self.bound = self.objective
+                self.status = "unsat" if not self.best else "feasible" if self.objective is None else "optimal"
+
+    def on_search(self, starter: Callable[[], object]) -> None:
+        """Have this called as soon as the solver has the whole instance."""
+        self._starters.append(starter)
+        if self.search_began:
+            starter()
+
+    def search_begins(self) -> None:
+        with self._solution_lock:
+            if not (self.search_began or self._closed):
+                self.search_began = time.monotonic()
+                self.emit("solving")
+                for starter in self._starters:
+                    starter()
 
     def on_stop(self, stopper: Callable[[], object]) -> None:
         """Have this called when the run is stopped, from another thread."""
@@ -189,11 +212,11 @@ class WorkerContext:
             self._closed = True
             self._solution_lock.release()
         self._closed = True
-        if self._best and self._model is not None:
-            self._best.assign(self._model)
+        if self.best and self._model is not None:
+            self.best.assign(self._model)
             if self.terminated and self._reader:
                 self._reader.pin_values()
-        return self._best
+        return self.best
 
     def answered(self) -> None:
         """The answer is on standard output."""

@@ -75,6 +75,12 @@ class _Run:
         if step := self.step:
             self.ctx.times[step[0]] = time.monotonic() - step[1]
 
+    def _restart_clock(self) -> None:
+        """What an engine has done until now was transforming."""
+        if step := self.step:
+            self.step = (step[0], time.monotonic())
+            self.ctx.times["transform_s"] += self.step[1] - step[1]
+
     def _load(self) -> None:
         ctx = self.ctx
         if any(impl.wrapper or impl.hookwrapper for impl in self.hook.cpbenchy_worker_load.get_hookimpls()):
@@ -105,7 +111,9 @@ class _Run:
         for args in reversed(self.hook.cpbenchy_worker_solver_args(ctx=ctx)):
             ctx.solver_args.update(args)
         ctx.solver_args.update(ctx.spec.params)
-        ctx.emit("solving")
+        ctx.on_search(self._restart_clock)
+        if not hasattr(ctx.solver, "engines"):  # those load in their own processes, and say when they are done
+            ctx.search_begins()
         self.hook.cpbenchy_worker_solve(ctx=ctx)
 
     # The ending

@@ -1,0 +1,88 @@
+"""The engines that take a Problem directly, and the choice between them.
+
+An engine is a function `search(problem, params, link)`, which returns whether no better solution is left. It runs in a
+child process, loading included, so it may hold the GIL or crash.
+"""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from cpbenchy.arrays import Ints
+    from cpbenchy.solvers.shape import Shape
+    from cpbenchy.worker.child import Send
+
+CLAUSAL, LINEAR, GENERAL = range(3)  # each class of problems includes those before it
+
+
+class Engine(NamedTuple):
+    search: str  # `module:function`
+    package: str
+    takes: int
+    bits: int | None = None  # of the largest sum that it handles exactly
+    is_checked: bool = False  # it checks its own solutions
+
+
+_HERMAX = "cpbenchy.solvers.hermax"
+ENGINES = {
+    "ortools": Engine("cpbenchy.solvers.cpsat:search", "ortools", GENERAL, bits=61, is_checked=True),
+    "pysat": Engine("cpbenchy.solvers.sat:search", "pysat", CLAUSAL),
+    "rc2": Engine("cpbenchy.solvers.rc2:search", "pysat", CLAUSAL),
+    "exact": Engine("cpbenchy.solvers.exact:search", "exact", LINEAR),
+    "uwrmaxsat": Engine(f"{_HERMAX}:uwrmaxsat", "hermax", CLAUSAL, bits=60),
+    "evalmaxsat": Engine(f"{_HERMAX}:evalmaxsat", "hermax", CLAUSAL, bits=60),
+    "aperture": Engine(f"{_HERMAX}:aperture", "hermax", CLAUSAL, bits=60),
+}
+
+
+class Link:
+    """What an engine knows of the run, and how it reports to it."""
+
+    def __init__(self, send: Send, variant: str, best: Ints | None, proof: str | None, is_alone: bool) -> None:
+        self._send = send
+        self.variant = variant  # as in `pysat:kissat404`
+        self.best = best  # the best solution when the engine started
+        self.proof = proof  # the file to write one to
+        self.is_alone = is_alone
+
+    def ready(self) -> None:
+        """The engine has the whole instance."""
+        self._send(("ready", None))
+
+    def found(self, values: Ints) -> None:
+        """A value for each variable."""
+        self._send(("solution", values))
+
+    def bound(self, objective: int) -> None:
+        """No solution is better than this."""
+        self._send(("bound", objective))
+
+
+def engine_of(name: str) -> Engine:
+    return ENGINES[name.partition(":")[0]]
+
+
+def is_installed(name: str) -> bool:
+    return find_spec(engine_of(name).package) is not None
+
+
+def is_exact_for(name: str, shape: Shape) -> bool:
+    bits = engine_of(name).bits
+    return bits is None or shape.bits <= bits
+
+
+def choose(shape: Shape) -> list[str]:
+    """The engines for `-s auto`, in the order in which they start. Each place goes to its first usable candidate."""
+    places: list[Any]
+    if shape.kind == CLAUSAL and not shape.has_objective:
+        places = [["pysat"]]
+    elif shape.kind == CLAUSAL:
+        places = [["pysat"], ["uwrmaxsat", "rc2"], ["ortools", "exact"]]
+    elif shape.kind == LINEAR and shape.is_boolean:
+        places = [["ortools"], ["exact"]]
+    else:
+        places = [["ortools", "exact"] if shape.kind == LINEAR else ["ortools"]]
+    usable = ([name for name in place if is_exact_for(name, shape) and is_installed(name)] for place in places)
+    return [names[0] for names in usable if names]

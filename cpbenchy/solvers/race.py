@@ -1,0 +1,162 @@
+"""Several engines on one Problem. As many run at once as there are cores, and the others wait for their turn."""
+
+from __future__ import annotations
+
+import math
+import sys
+import time
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from cpbenchy.arrays import Ints
+from cpbenchy.errors import EngineError, Unsupported, describe
+from cpbenchy.plugins.references import imported
+from cpbenchy.problem import Problem
+from cpbenchy.problem.checking import is_solution, mend_penalties
+from cpbenchy.solvers.engines import Link, engine_of
+from cpbenchy.worker.child import Child, Send, with_news
+
+if TYPE_CHECKING:
+    from cpbenchy.worker.context import WorkerContext
+
+# Short turns at first, since most instances are easy for one of the engines; then long ones, which spare the caches.
+_SHORTEST_TURN_S, _LONGEST_TURN_S = 0.25, 2.0
+
+
+class ProblemSolution:
+    def __init__(self, problem: Problem, values: Ints) -> None:
+        mend_penalties(problem, values)
+        self.problem, self.all_values = problem, values
+        self.objective, self.maximize = problem.objective_value(values), problem.maximize
+
+    def names(self) -> list[str]:
+        return self.problem.own_names
+
+    def values(self) -> list[Any]:
+        return self.problem.own_values(self.all_values)
+
+    def assign(self, model: Any) -> None:
+        model.show(self.all_values)
+
+
+class _Runner:
+    def __init__(self, name: str, params: dict[str, Any]) -> None:
+        self.name, self.params = name, params
+        self.child: Child | None = None
+        self.best: ProblemSolution | None = None
+        self.turn_ends = math.inf
+
+
+class Race:
+    def __init__(self, ctx: WorkerContext, params: dict[str, dict[str, Any]], display: Callable[[], object] | None):
+        """`params` has an entry for each engine, in the order in which they start."""
+        assert ctx.problem is not None
+        self.ctx, self.problem, self.display = ctx, ctx.problem, display
+        self.runners = [_Runner(*item) for item in params.items()]
+        self.waiting = deque(self.runners)
+        self.running: dict[Child, _Runner] = {}
+        self.failures: list[Exception] = []
+        self.started = time.monotonic()
+        self.is_decided = self.is_loaded = False
+
+    def run(self, deadline: float) -> None:
+        try:
+            while (self.waiting or self.running) and not self.is_decided and time.monotonic() < deadline:
+                while self.waiting and len(self.running) < self.ctx.spec.cores:
+                    self._give_turn(self.waiting.popleft())
+                turns = [runner.turn_ends for runner in self.running.values() if self.waiting]
+                for child in with_news(list(self.running), min([deadline, *turns]) - time.monotonic()):
+                    self._listen(child)
+                self._end_turns()
+        finally:
+            for runner in self.runners:
+                if runner.child:
+                    runner.child.close()
+        if len(self.failures) == len(self.runners):
+            raise self.failures[-1]
+
+    def _give_turn(self, runner: _Runner) -> None:
+        if runner.child:
+            runner.child.resume()
+        elif self.ctx.terminated:
+            return
+        else:
+            runner.child = Child(partial(self._search, runner))
+            self.ctx.on_stop(runner.child.kill)
+        self.running[runner.child] = runner
+        if self.is_loaded:  # the first engine loads undisturbed, so that the search starts soonest
+            self._time_turn(runner)
+
+    def _time_turn(self, runner: _Runner) -> None:
+        now = time.monotonic()
+        runner.turn_ends = now + min(max((now - self.started) / 10, _SHORTEST_TURN_S), _LONGEST_TURN_S)
+
+    def _end_turns(self) -> None:
+        for child, runner in list(self.running.items()):
+            if child.is_over:
+                del self.running[child]
+                child.close()
+                runner.child = None
+            elif self.waiting and time.monotonic() >= runner.turn_ends:
+                child.pause()
+                self.waiting.append(self.running.pop(child))
+
+    def _search(self, runner: _Runner, send: Send) -> None:
+        """In the child."""
+        best = getattr(self.ctx.best, "all_values", None)
+        link = Link(send, runner.name.partition(":")[2], best, self.ctx.options.get("proof"), len(self.runners) == 1)
+        if imported(engine_of(runner.name).search)(self.problem, runner.params, link):
+            send(("complete", None))
+
+    def _listen(self, child: Child) -> None:
+        runner = self.running[child]
+        try:
+            for kind, content in child.receive():
+                if not self.is_decided:
+                    getattr(self, f"_on_{kind}")(runner, content)
+        except (EngineError, Unsupported, MemoryError) as error:
+            child.is_over = True
+            self.failures.append(error)
+            if len(self.failures) < len(self.runners) and not isinstance(error, Unsupported):
+                print(f"cpbenchy: going on without {runner.name}: {describe(error)}", file=sys.stderr)
+
+    def _on_ready(self, runner: _Runner, _: None) -> None:
+        if not self.is_loaded:
+            self.is_loaded = True
+            self.ctx.search_begins()
+            for other in self.running.values():
+                self._time_turn(other)
+
+    def _on_solution(self, runner: _Runner, values: Ints) -> None:
+        solution = ProblemSolution(self.problem, values)
+        if not (engine_of(runner.name).is_checked or is_solution(self.problem, values)):
+            raise EngineError(f"{runner.name} gave an assignment that is no solution")
+        if not runner.best or self._cost(solution.objective) < self._cost(runner.best.objective):
+            runner.best = solution
+        self.ctx.offer(solution)
+        if self.display:
+            self.display()
+        self._decide_if(solution.objective in (None, self.ctx.bound))
+
+    def _on_bound(self, runner: _Runner, bound: int) -> None:
+        ctx = self.ctx
+        if ctx.best and self._cost(bound) > self._cost(ctx.objective):
+            raise EngineError(f"{runner.name} claimed a bound that a checked solution refutes")
+        if ctx.bound is None or self._cost(bound) > self._cost(ctx.bound):
+            ctx.bound = bound
+        self._decide_if(ctx.objective == ctx.bound)
+
+    def _on_complete(self, runner: _Runner, _: None) -> None:
+        if self.ctx.best and (not runner.best or runner.best.objective != self.ctx.objective):
+            raise EngineError(f"{runner.name} claimed a proof that a checked solution refutes")
+        self._decide_if(True)
+
+    def _decide_if(self, is_proven: bool) -> None:
+        if is_proven:
+            self.is_decided = True
+            self.ctx.search_is_complete()
+
+    def _cost(self, objective: int | None) -> int:
+        return (objective or 0) * (-1 if self.problem.maximize else 1)

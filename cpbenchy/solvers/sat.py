@@ -1,0 +1,89 @@
+"""PySAT's SAT solvers."""
+
+from collections import deque
+from typing import Any
+
+import pysolvers
+from pysat.solvers import NoSuchSolverError, Solver, SolverNames
+
+from cpbenchy.errors import EngineError, UsageError
+from cpbenchy.problem import Problem
+from cpbenchy.solvers.clausal import clause_blocks, costs_of, values_of
+from cpbenchy.solvers.engines import Link
+
+_DEFAULT, _INCREMENTAL = "kissat404", "cadical195"
+_WITH_PROOFS = ("cadical195", "cadical300")
+
+
+def search(problem: Problem, params: dict[str, Any], link: Link) -> bool:
+    """With an objective, this gives other engines a first solution. Alone, it is the SAT solver inside RC2."""
+    if problem.objective is not None and link.is_alone:
+        from cpbenchy.solvers import rc2
+
+        return rc2.search(problem, params, link)
+    needs_more = link.proof or problem.objective is not None or params.keys() - {"seed"}
+    name = full_name(link.variant or (_INCREMENTAL if needs_more else _DEFAULT))
+    owner = Solver(name)  # deletes the solver when it goes
+    solver = owner.solver
+    _configure(solver, name, params)
+    proof = _Proof(solver, name, link.proof) if link.proof else None
+    for clauses in clause_blocks(problem):
+        deque(map(solver.add_clause, clauses), maxlen=0)
+    if wishes := costs_of(problem).wishes:
+        solver.set_phases(wishes)
+    link.ready()
+    if is_satisfiable(solver):
+        link.found(values_of(problem, solver.get_model()))
+        return problem.objective is None
+    if proof:
+        proof.finish()
+    return True
+
+
+def is_satisfiable(solver: Any) -> bool:
+    if (status := solver.solve()) is None:
+        raise EngineError("the SAT solver gave up")
+    return bool(status)
+
+
+def full_name(name: str) -> str:
+    names = {full: aliases for full, aliases in vars(SolverNames).items() if isinstance(aliases, tuple)}
+    for full, aliases in names.items():
+        if name in (full, *aliases):
+            try:
+                Solver(aliases[0])
+            except (NoSuchSolverError, AssertionError, ImportError) as error:
+                raise UsageError(f"PySAT cannot create {name}: {error}") from None
+            return aliases[-1] if full not in aliases else full
+    raise UsageError(f"pysat has no solver {name!r}; its solvers are: {', '.join(names)}")
+
+
+def _configure(solver: Any, name: str, params: dict[str, Any]) -> None:
+    if name in ("cadical153", *_WITH_PROOFS):
+        if wrong := [key for key, value in params.items() if not isinstance(value, int)]:
+            raise UsageError(f"expected an integer for CaDiCaL's option {wrong[0]}, found {params[wrong[0]]!r}")
+        solver.configure({key: int(value) for key, value in params.items()})
+    elif params.keys() - {"seed"}:
+        raise UsageError(f"{name} takes no parameters; of PySAT's solvers, only CaDiCaL does")
+
+
+class _Proof:
+    """CaDiCaL writes DRAT straight to the file. PySAT's own `with_proof` would bring it all into memory."""
+
+    def __init__(self, solver: Any, name: str, path: str) -> None:
+        if name not in _WITH_PROOFS:
+            raise UsageError(f"{name} cannot write a proof here; use -s pysat:{' or pysat:'.join(_WITH_PROOFS)}")
+        try:
+            self.file = open(path, "w+b", buffering=0)  # noqa: SIM115
+        except OSError as error:
+            raise UsageError(f"{path}: cannot write the proof: {error.strerror}") from None
+        self.stream = getattr(pysolvers, f"{name}_tracepr")(solver.cadical, self.file)
+
+    def finish(self) -> None:
+        pysolvers.flushpr(self.stream)
+        try:
+            # CaDiCaL leaves out the empty clause if the formula has it, and ignores a full disk. This does neither.
+            self.file.write(b"a\0")
+            self.file.close()
+        except OSError as error:
+            raise EngineError(f"{self.file.name}: cannot write the proof: {error.strerror}") from None

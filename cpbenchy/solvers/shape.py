@@ -1,0 +1,38 @@
+"""The features of a Problem that decide which engines can take it."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from cpbenchy.problem import Linear, Problem
+from cpbenchy.problem.constraints import Clauses, Implications, LinearRows, Soft
+from cpbenchy.problem.linear import reach
+from cpbenchy.solvers.engines import CLAUSAL, GENERAL, LINEAR
+
+
+class Shape:
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        self._constraints = [one.rows if isinstance(one, Soft) else one for one in problem.constraints]
+        self.has_objective = problem.objective is not None
+        self.is_boolean = not problem.low.any() and bool((problem.high[1:] == 1).all())
+        kinds = set(map(type, self._constraints))
+        if self.is_boolean and kinds <= {Clauses, Implications}:
+            self.kind = CLAUSAL
+        else:
+            self.kind = LINEAR if kinds <= {Clauses, Implications, LinearRows} and not problem.sparse.any() else GENERAL
+
+    @cached_property
+    def bits(self) -> int:
+        """Of the largest value that a variable or a sum can reach."""
+        sizes = np.maximum(-self._problem.low, self._problem.high)
+        largest = int(sizes.max())
+        for sums in self._sums():
+            terms = sums.coefficients if self.is_boolean else sums.coefficients * sizes[sums.variables]
+            largest = max(largest, int(np.max(reach(terms, sums.offset), initial=0)))
+        return largest.bit_length()
+
+    def _sums(self) -> Iterator[Linear]:
+        parts = [self._problem.objective, *(part for constraint in self._constraints for part in constraint)]
+        return (part for part in parts if isinstance(part, Linear))

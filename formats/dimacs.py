@@ -1,0 +1,183 @@
+"""DIMACS CNF, and WCNF with and without a header. The file's variables keep their numbers."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from cpbenchy import files
+from cpbenchy.arrays import Ints, Mask, ragged_rows
+from cpbenchy.errors import FormatError, Unsupported, excerpt, located
+from cpbenchy.formats.numbers import naturals
+from cpbenchy.problem import Problem
+from cpbenchy.problem.constraints import Clauses, Soft
+from cpbenchy.problem.linear import weighted_sum
+from cpbenchy.problem.problem import MAX_VARIABLES
+
+_COMMENT = re.compile(rb"^[ \t]*c.*|[ \t]c(?:[ \t].*)?$", re.M | re.I)
+_HEADER = re.compile(rb"p[ \t]+(cnf|wcnf)[ \t]+([0-9]{1,18})[ \t]+([0-9]{1,18})(?:[ \t]+([0-9]{1,4000}))?[ \t]*", re.I)
+_TRAILER = re.compile(rb"^[ \t]*%", re.M)
+_PLAIN = b"0123456789- \n"
+_HARD = -1  # in the place of a weight
+
+
+def load_cnf(path: str) -> Problem:
+    return _load(path, is_maxsat=False)
+
+
+def load_wcnf(path: str) -> Problem:
+    """Under a `p cnf` header, all clauses are soft with weight 1."""
+    return _load(path, is_maxsat=True)
+
+
+class _Header(NamedTuple):
+    is_weighted: bool = True
+    variables: int = 0
+    clauses: int = 0
+    top: int | None = None
+
+
+class _Batch(NamedTuple):
+    """Clauses of one length."""
+
+    literals: Ints
+    weights: Ints | None  # None if they are hard
+
+
+def _load(path: str, is_maxsat: bool) -> Problem:
+    with located(path):
+        reader = _Reader(is_maxsat)
+        batches = list(reader.read(path))
+        problem = Problem()
+        own = problem.add_variables((reader.variable_count,))
+    problem.name("x", own, suffixes=own)
+    penalties, weights = [own[:0]], [own[:0]]
+    for batch in batches:
+        if batch.weights is None:
+            problem.add(Clauses(batch.literals))
+            continue
+        if batch.literals.shape[1] == 1:
+            penalties.append(~batch.literals[:, 0])
+        else:
+            penalties.append(problem.add_variables(batch.weights.shape))
+            problem.add(Soft(penalties[-1], Clauses(batch.literals)))
+        weights.append(batch.weights)
+    if is_maxsat:
+        problem.objective = weighted_sum(np.concatenate(penalties), np.concatenate(weights))
+    return problem
+
+
+class _Reader:
+    def __init__(self, is_maxsat: bool) -> None:
+        self.is_maxsat = is_maxsat
+        self.header: _Header | None = None
+        self.variable_count = self.clause_count = 0
+        self.unfinished, self.line = b"", 1  # the text of the clause that is still open, and where that starts
+        self.last_line = 1  # that holds anything
+
+    def read(self, path: str) -> Iterator[_Batch]:
+        for first_line, block in files.line_blocks(path):
+            trailer = None
+            if block.translate(None, _PLAIN + b"h"):
+                block = _COMMENT.sub(b"", block) if b"c" in block or b"C" in block else block
+                # SATLIB files end with "%" and a lone "0", which would read as an empty clause.
+                if b"%" in block and (trailer := _TRAILER.search(block)):
+                    block = block[: trailer.start()]
+            if not self.unfinished:
+                self.line = first_line
+            if self.header is None:
+                block = self._take_header(block)
+            with located(line=self.line):
+                yield from self._clauses(self.unfinished + block) if self.header else ()
+            if trailer:
+                break
+        self._check_end()
+
+    def _take_header(self, block: bytes) -> bytes:
+        """The block without its header. Until there is one, blocks must be blank."""
+        start = len(block) - len(block.lstrip())
+        first, line = block[start:].partition(b"\n")[0], self.line + block.count(b"\n", 0, start)
+        if not first:
+            return block
+        if self.is_maxsat and first[:1] not in b"pP":
+            self.header = _Header()
+            return block
+        match = _HEADER.fullmatch(first)
+        is_weighted = match is not None and match[1].lower() == b"wcnf"
+        if not match or (is_weighted and not self.is_maxsat) or (match[4] and not is_weighted):
+            expected = "p wcnf VARIABLES CLAUSES TOP" if self.is_maxsat else "p cnf VARIABLES CLAUSES"
+            raise FormatError(
+                f"expected the header {expected!r}, found {excerpt(first.decode(errors='replace'))}", line=line
+            )
+        self.header = _Header(is_weighted, int(match[2]), int(match[3]), int(match[4]) if match[4] else None)
+        self.variable_count = self.header.variables
+        return block[:start] + block[start + len(first) :]
+
+    def _clauses(self, text: bytes) -> Iterator[_Batch]:
+        assert self.header
+        places, numbers, is_h = self._tokens(text)
+        is_end = numbers == 0
+        if self.header.is_weighted:
+            # A weight can be 0 too. Zeros in a row take turns: an end, a weight, an end.
+            positions = np.arange(len(numbers))
+            is_end &= (positions - np.maximum.accumulate(np.where(is_end, 0, positions))) % 2 == 1
+        ends = is_end.nonzero()[0]
+        starts, taken = np.concatenate([[0], ends + 1])[:-1], int(ends[-1]) + 1 if len(ends) else 0
+
+        def check(wrong: Ints, expected: str) -> None:
+            if len(wrong):
+                self._refuse(text, places[wrong[0]], expected)
+
+        weights = np.full(len(ends), 1 if self.is_maxsat else _HARD)
+        if self.header.is_weighted:
+            weights, is_hard = numbers[starts], is_h[starts]
+            check(starts[weights < 0], "h or a weight of 0 or more")
+            weights[is_hard if self.header.top is None else is_hard | (weights >= self.header.top)] = _HARD
+            numbers[starts], is_h[starts] = 0, False
+            starts += 1
+        check(is_h[:taken].nonzero()[0], "a literal or 0")
+        self.variable_count = max(self.variable_count, int(np.abs(numbers[:taken]).max(initial=0)))
+        if self.variable_count > MAX_VARIABLES:
+            raise Unsupported(f"more than {MAX_VARIABLES:,} variables")
+        literals = numbers[:taken].astype(np.int64, copy=False)
+        literals -= literals < 0  # -v becomes ~v
+        for rows, cells in ragged_rows(starts, ends - starts, weights == _HARD):
+            yield _Batch(literals[cells], None if weights[rows[0]] == _HARD else weights[rows])
+
+        self.clause_count += len(ends)
+        rest = int(places[taken]) if taken < len(places) else len(text)
+        self.unfinished = text[rest:]
+        if len(places):
+            self.last_line = self.line + text.count(b"\n", 0, places[-1])
+        if self.unfinished:
+            self.line += text.count(b"\n", 0, rest)
+
+    def _tokens(self, text: bytes) -> tuple[Ints, Ints, Mask]:
+        """Where each word starts, its value, and whether it is `h`, which has the value 1."""
+        padded = np.frombuffer(b" " + text + b" ", np.uint8)
+        before, chars, after = padded[:-2], padded[1:-1], padded[2:]
+        places = ((chars > 32) & (before <= 32)).nonzero()[0]
+        firsts, seconds = chars[places], after[places]
+        is_h = ((firsts | 32) == ord("h")) & (seconds <= 32)
+        is_signed = ((firsts == ord("-")) | (firsts == ord("+"))) & (seconds - 48 < 10)
+        # Those are all the characters other than digits and spaces, unless some word is no number.
+        if len(text.translate(None, b"0123456789 \t\n\f")) != is_h.sum() + is_signed.sum():
+            wrong = re.search(rb"(?<![^ \t\n\f])(?![-+]?[0-9]+[ \t\n\f]|[hH][ \t\n\f])[^ \t\n\f]", text + b" ")
+            self._refuse(text, wrong.start() if wrong else 0, "an integer")
+        numbers = naturals(text.translate(bytes.maketrans(b"hH", b"11")) if is_h.any() else text)
+        return places, np.where(firsts == ord("-"), -numbers, numbers), is_h
+
+    def _refuse(self, text: bytes, place: int, expected: str) -> None:
+        word = text[place : place + 100].split(b"\n")[0].split(b" ")[0].decode(errors="replace")
+        raise FormatError(f"expected {expected}, found {excerpt(word)}", line=self.line + text.count(b"\n", 0, place))
+
+    def _check_end(self) -> None:
+        if self.header is None and not self.is_maxsat:
+            raise FormatError("expected the header 'p cnf VARIABLES CLAUSES', found the end of the file", line=1)
+        if self.unfinished:
+            raise FormatError("expected 0 at the end of the clause, found the end of the file", line=self.line)
+        # More clauses than declared is a sloppy header, and fewer is a file that was cut short.
+        if self.header and self.clause_count < self.header.clauses:
+            message = f"expected {self.header.clauses} clauses as the header declares, found {self.clause_count}"
+            raise FormatError(message, line=self.last_line)

@@ -1,0 +1,24 @@
+"""Reading integers in bulk, for the formats that are mostly integers."""
+
+import re
+import sys
+
+import numpy as np
+
+from cpbenchy.arrays import Ints
+from cpbenchy.errors import Unsupported
+
+MAX_DIGITS = 20_000
+_DIGITS_ONLY = bytes(byte if 48 <= byte <= 57 else 32 for byte in range(256))
+
+
+def naturals(text: bytes) -> Ints:
+    """The value of each run of digits. If one has more than 18, the array holds Python's integers."""
+    numbers = np.fromstring(text.translate(_DIGITS_ONLY) + b" 0", np.int64, sep=" ")[:-1]
+    if numbers.max(initial=0) < 10**18:  # numpy gives its largest integer for any that is larger
+        return numbers
+    words = re.findall(rb"[0-9]+", text)
+    if max(map(len, words)) > MAX_DIGITS:
+        raise Unsupported(f"an integer of more than {MAX_DIGITS:,} digits")
+    sys.set_int_max_str_digits(0)  # sums of them have to be printed too
+    return np.array(list(map(int, words)), object)

@@ -1,0 +1,1 @@
+"""OPB, restricted or general and with products, and WBO."""

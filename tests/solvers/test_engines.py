@@ -1,0 +1,45 @@
+"""Every engine against brute force, on every format that it takes."""
+
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from boolean_strategies import BROKEN, CASES
+from cpbenchy import Unsupported
+from cpbenchy.solvers import engines
+from project import solve_here
+
+ANY_SIZE = ("auto", "exact", "rc2", "pysat")
+MAXSAT = ("auto", "rc2", "rc2:cadical195", "pysat", "uwrmaxsat", "evalmaxsat", "aperture", "exact", "ortools")
+SOLVERS = {
+    "cnf": (*MAXSAT, "pysat:cadical195", "pysat:cadical300", "pysat:glucose4", "cpmpy:pysat"),
+    "wcnf": (*MAXSAT, "cpmpy:ortools"),
+    "opb": ("auto", "exact", "ortools", "cpmpy:ortools", "cpmpy:exact"),
+    "wbo": ("auto", "exact", "ortools", "cpmpy:ortools"),
+}
+
+
+@pytest.mark.parametrize(("format", "solver"), [(name, solver) for name in SOLVERS for solver in SOLVERS[name]])
+@settings(max_examples=3 * settings().max_examples)
+@given(data=st.data())
+def test_the_answer_is_that_of_brute_force(format, solver, data, capfd):
+    if solver.partition(":")[0] in engines.ENGINES and not engines.is_installed(solver):
+        pytest.skip("not installed")
+    case = data.draw(CASES[format])
+    capfd.readouterr()
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "instance")).write_text(case.text)
+        ctx = solve_here(path, solver, format)
+    if isinstance(ctx.exception, Unsupported):
+        assert not solver.startswith(ANY_SIZE)
+        assert int(str(ctx.exception).split("sums of ")[1].split()[0]) > 53
+        return
+    assert "going on without" not in capfd.readouterr().err
+    if (best := case.best()) is BROKEN:
+        assert ctx.status == "unsat", ctx.error
+    else:
+        assert (ctx.status, ctx.objective) == ("feasible" if best is None else "optimal", best), ctx.error
+        assert case.cost(list(ctx.solution.values())) == best
