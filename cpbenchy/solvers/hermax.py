@@ -29,7 +29,7 @@ def evalmaxsat(problem: Problem, params: dict[str, Any], link: Link) -> bool:
 
     solver = EvalMaxSAT()
     _load(problem, params, link, solver.newVar, solver.addClause, lambda wish, weight: solver.addClause([wish], weight))
-    solver.setNInputVars(problem.variable_count - 1)
+    solver.setNInputVars(problem.variable_count)
     return _report(problem, link, _OPTIMUM if solver.solve() else _UNSATISFIABLE, solver.getValue)
 
 
@@ -37,7 +37,7 @@ def aperture(problem: Problem, params: dict[str, Any], link: Link) -> bool:
     from hermax.core._aperture_native import Aperture
 
     solver = Aperture()
-    _load(problem, params, link, solver.new_var, solver.add_clause, solver.set_soft)
+    _load(problem, params, link, solver.new_var, solver.add_clause, lambda wish, cost: solver.set_soft(-wish, cost))
     return _report(problem, link, solver.solve(), lambda variable: solver.value(variable) == variable)
 
 
@@ -51,7 +51,7 @@ def _load(
 ) -> None:
     if params:
         raise UsageError(f"hermax's engines take no parameters, found {min(params)}")
-    for _ in range(1, problem.variable_count):
+    for _ in range(problem.variable_count):
         add_variable()
     for clauses in clause_blocks(problem):
         for clause in clauses:
@@ -59,6 +59,7 @@ def _load(
     costs = costs_of(problem)
     for wish, weight in zip(costs.wishes, costs.weights, strict=True):
         add_wish(wish, weight)
+    add_wish(problem.variable_count, 1)  # on a spare variable, since UWrMaxSat crashes without any
     link.ready()
 
 
