@@ -36,22 +36,26 @@ class Config:
         self.pluginmanager.load(self.getoption("plugins"))
         with blaming_plugins():
             self.hook.cpbenchy_addoption.call_historic(kwargs={"parser": self._parser})
-        self._parser.add_help()
-        self._read_options(strict=True)
-        for action in self._parser.required:
+        self._read_options(strict=False)
+        for action in self._parser.required if {"-h", "--help"}.isdisjoint(self._args) else ():
             if self.options[action.dest] is None:
                 raise UsageError(f"the option {action.option_strings[-1]} is required")
         with blaming_plugins():
             self.hook.cpbenchy_configure.call_historic(kwargs={"config": self})
+        # Only now are all options known, since that hook may have registered more plugins.
+        changes = {name: value for name, value in self.options.items() if value != self._as_read.get(name)}
+        self._parser.add_help()
+        self._read_options(strict=True)
+        self.options |= changes
 
     def getoption(self, name: str, default: Any = _NO_DEFAULT) -> Any:
         """The value of an option, named as `time_limit` or as `--time-limit`."""
         dest = next((action.dest for action in self._parser.actions if name in action.option_strings), name)
-        # A plugin that was registered in `cpbenchy_configure` declares its options after the reading.
-        values = self.options if dest in self.options else self._parser.defaults() | self.options
-        value = values.get(dest.replace("-", "_"), default)
+        if dest not in self.options:  # it may be that of a plugin that has just been registered
+            self._read_options(strict=False)
+        value = self.options.get(dest.replace("-", "_"), default)
         if value is _NO_DEFAULT:
-            raise UsageError(f"no option is named {name!r}{did_you_mean(name, values)}")
+            raise UsageError(f"no option is named {name!r}{did_you_mean(name, self.options)}")
         return value
 
     def json_options(self) -> dict[str, Any]:
@@ -70,6 +74,7 @@ class Config:
         for layer in layers:
             self.options |= layer | {name: self.options[name] + layer[name] for name in _ADDING_UP if name in layer}
         self.sources: list[str] = self.options.pop("sources")
+        self._as_read = dict(self.options)
 
 
 def read_toml(path: str) -> dict[str, Any]:

@@ -27,9 +27,10 @@ class CompetitionOutput(Observer):
     formats: Collection[str] | None = ()
     exit_codes: ClassVar[Mapping[str, int]] = {}  # by `s` line; without any, those of the format's default output
     knows_unsupported = True
+    is_output = True  # after a stop, such plugins finish before all others
 
     _last_objective: int | None = None
-    _has_status = False
+    _has_finished = False
 
     def solution(self, ctx: WorkerContext) -> list[str]:
         """The text of the `v` lines."""
@@ -71,10 +72,6 @@ class CompetitionOutput(Observer):
             with self.output(ctx).open("a", encoding="utf-8") as file:
                 file.write(text)
             return
-        if any(line.startswith("s ") for line in lines):
-            if not ctx.supervisor.claim_answer():
-                return  # too late: the supervisor has printed a status
-            self._has_status = True
         sys.stdout.write(text)
         sys.stdout.flush()
 
@@ -97,11 +94,14 @@ class CompetitionOutput(Observer):
             self.answer(ctx)
 
     def answer(self, ctx: WorkerContext) -> None:
+        if self._has_finished:
+            return
+        self._has_finished, has_failed = True, True
         try:
             self.on_finish(ctx)
-            self._has_status = True
+            has_failed = False
         finally:
-            if self._has_status and ctx.options.get("stdout"):
+            if ctx.options.get("stdout") and (ctx.supervisor.has_claimed or not has_failed):
                 ctx.answered()
 
     def _speaks(self, ctx: WorkerContext) -> bool:

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
     from cpbenchy.worker.context import WorkerContext
 
+is_output = True
 DEFAULT_OUTPUTS = (XCSP3Output, SATOutput, MaxSATOutput, PBOutput, PlainOutput)  # the first that observes the format
+_shown: set[str] = set()  # of the records; after a stop the outputs are called twice
 
 
 @lru_cache(maxsize=1)
@@ -53,5 +55,7 @@ def around_the_answer(ctx: WorkerContext) -> Generator[None, object, object]:
     ctx.exit_code = exit_codes.get(status_line(ctx.status, ctx.objective is not None), ctx.exit_code)
     results = yield
     # There is no result to hold what plugins record, so it becomes comments.
-    output.write(ctx, *(line for item in ctx.extra.items() for line in output.comments("{} = {}".format(*item))))
+    for key in [key for key in ctx.extra if key not in _shown]:
+        _shown.add(key)
+        output.write(ctx, *output.comments(f"{key} = {ctx.extra[key]}"))
     return results

@@ -39,7 +39,9 @@ def is_true(literal, values):
 
 
 literals = st.sampled_from([*range(1, SIZE + 1), *range(-SIZE, 0)])
-clauses = st.sampled_from([0, *[1] * 8, *[2] * 12, *[3] * 8, 6]).flatmap(lambda n: st.lists(literals, min_size=n, max_size=n))
+clauses = st.sampled_from([0, *[1] * 8, *[2] * 12, *[3] * 8, 6]).flatmap(
+    lambda n: st.lists(literals, min_size=n, max_size=n)
+)
 
 
 def magnitudes(bits):

@@ -430,7 +430,7 @@ for _name in ("minimum", "maximum"):
     form(f"{_name}Arg")(partial(_extremum_arg, name=f"{_name}Arg"))
 
 
-@form("element", "index", "rank", "membership", "matrix")
+@form("element", "index", "rank", "membership", "reified", "matrix")
 def _element(b, variant):
     if variant == "matrix":
         if b.chance(0.5):
@@ -440,6 +440,9 @@ def _element(b, variant):
         (row_start, row), (column_start, column) = b.start(), b.start()
         index = [b.term(row - b.chance(0.3), row + rows), b.term(column - b.chance(0.3), column + columns)]
         content = [tag("matrix", matrix, startRowIndex=row_start, startColIndex=column_start), tag("index", index)]
+    elif variant == "reified":
+        content = [tag("list", b.terms(b.size(), -1, 2)), tag("value", b.either(1, -1, 2))]
+        return tag("element", content, reifiedBy=b.variable(0, 1))
     elif variant == "membership":
         content = [tag("list", b.terms(b.size(), -1, 2))]
     else:

@@ -1,9 +1,9 @@
 """Solutions on the variables of a CPMpy model."""
 
 import math
-from itertools import repeat
 from typing import Any
 
+from cpmpy.expressions.globalconstraints import DirectConstraint
 from cpmpy.expressions.utils import argval
 from cpmpy.transformations.get_variables import get_variables
 from cpmpy.transformations.normalize import toplevel_list
@@ -45,7 +45,7 @@ class SolutionReader:
             if not variable.lb <= value <= variable.ub:
                 return None
             variable._value = bool(value) if variable.is_bool() else value
-        if verify and not all(map(argval, self.constraints)):
+        if verify and not all(argval(one) for one in self.constraints if not isinstance(one, DirectConstraint)):
             return None
         objective = None if self.objective is None else _exact_value(self.objective)
         return self.solution([variable._value for variable in self.variables], objective)
@@ -55,11 +55,6 @@ class SolutionReader:
 
     def better_than(self, objective: int) -> Any:
         return self.objective > objective if self.maximize else self.objective < objective
-
-    def pin_values(self) -> None:
-        """Keep the values for good: a solver in another thread may still write to the variables."""
-        for variable in self.variables:
-            variable.value = repeat(variable._value).__next__
 
 
 def _exact_value(expression: Any) -> Any:

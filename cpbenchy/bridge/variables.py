@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import repeat
 from typing import Any
 
 _UNNAMED = re.compile(r"[IB]V\d+")
@@ -26,6 +27,12 @@ def solution_dict(variables: Iterable[Any]) -> dict[str, Any]:
     """Each variable's value by name: an integer, also for a Boolean, or the word of a symbolic variable."""
     flat = getattr(variables, "flat", variables)
     return {variable.name: plain_value(variable, variable.value()) for variable in flat}
+
+
+def pin_values(variables: Iterable[Any]) -> None:
+    """Keep the values for good, whatever a solver in another thread still writes to the variables."""
+    for variable in variables:
+        variable.value = repeat(variable._value).__next__
 
 
 def plain_value(variable: Any, value: Any) -> int | str | None:

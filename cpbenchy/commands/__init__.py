@@ -1,6 +1,7 @@
 """The commands. Each is a module with `main(args)`, imported only when it is called."""
 
 import importlib
+import os
 import signal
 import sys
 
@@ -35,7 +36,13 @@ def _call(name: str, *args: object) -> int:
     try:
         if name not in COMMANDS:
             raise UsageError(f"unknown command {name!r}{did_you_mean(name, COMMANDS) or '; see cpbenchy --help'}")
-        return importlib.import_module(f"cpbenchy.commands.{name}").main(*args)
+        code = importlib.import_module(f"cpbenchy.commands.{name}").main(*args)
+        if name != "solve":
+            sys.stdout.flush()
+        return code
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains when it exits
+        return 0
     except UsageError as error:
         print(f"cpbenchy: error: {error}", file=sys.stderr)
         return 2

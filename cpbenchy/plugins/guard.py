@@ -1,61 +1,63 @@
 """Keeping a plugin's error from costing the answer."""
 
-from collections.abc import Callable, Generator
-from typing import Any
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 import pluggy
 
 from cpbenchy.errors import InstanceError, UsageError
 
-Report = Callable[[BaseException], None]
 
+class Guard(NamedTuple):
+    """If a hook's implementation raises, that is reported, and the call goes on as if it were absent."""
 
-def guard(implementation: pluggy.HookImpl, report: Report, can_refuse: bool) -> None:
-    """If the implementation raises, report that and go on as if it were absent.
+    report: Callable[[BaseException], None]
+    check: Callable[[Any], Any]  # raises if a result is of the wrong kind
+    checkpoint: Callable[[], Callable[[], None]]  # returns what undoes a half-done change
+    can_refuse: bool  # errors about the instance or the command are the plugin's answer, and pass
 
-    With `can_refuse`, errors about the instance or the command are the plugin's answer, and pass.
-    """
-    function: Callable[..., Any] = implementation.function
-    refusals = (InstanceError, UsageError) if can_refuse else ()
+    def apply(self, implementation: pluggy.HookImpl) -> None:
+        function: Callable[..., Any] = implementation.function
 
-    def call(*args: Any) -> Any:
-        try:
-            return function(*args)
-        except refusals:
-            raise
-        except (Exception, SystemExit) as error:
-            report(error)
+        def call(*args: Any) -> Any:
+            with self._catching():
+                result = function(*args)
+                return None if result is None else self.check(result)
 
-    def wrap(*args: Any) -> Generator[None, Any, Any]:
-        wrapper = function(*args)
-        result = failure = None
-        try:
-            next(wrapper)
-        except StopIteration:
-            report(RuntimeError("the wrapper did not yield"))
-            return (yield)
-        except refusals:
-            raise
-        except (Exception, SystemExit) as error:
-            report(error)
-            return (yield)
+        def wrap(*args: Any) -> Generator[None, Any, Any]:
+            return (yield from self._wrap(function(*args)))
+
+        is_wrapper = implementation.wrapper or implementation.hookwrapper
+        implementation.function = wrap if is_wrapper else call  # type: ignore[misc]
+
+    def _wrap(self, wrapper: Generator[None, Any, Any]) -> Generator[None, Any, Any]:
+        has_yielded, result, failure = False, None, None
+        with self._catching():
+            if not (has_yielded := next(wrapper, wrapper) is not wrapper):
+                raise RuntimeError("the wrapper did not yield")
         try:
             result = yield
         except Exception as error:
             failure = error
-        try:
-            wrapper.throw(failure) if failure else wrapper.send(result)
-            raise RuntimeError("the wrapper yielded twice")
-        except StopIteration as returned:
-            return result if returned.value is None else returned.value
-        except refusals:
-            raise
-        except (Exception, SystemExit) as error:
-            if error is not failure:
-                report(error)
+        if has_yielded:
+            with self._catching(expected=failure):
+                try:
+                    wrapper.throw(failure) if failure else wrapper.send(result)
+                except StopIteration as returned:
+                    return result if returned.value is None else returned.value
+                raise RuntimeError("the wrapper yielded twice")
         if failure:
             raise failure
         return result
 
-    is_wrapper = implementation.wrapper or implementation.hookwrapper
-    implementation.function = wrap if is_wrapper else call  # type: ignore[misc]
+    @contextmanager
+    def _catching(self, expected: BaseException | None = None) -> Iterator[None]:
+        undo = self.checkpoint()
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            if error is expected or (self.can_refuse and isinstance(error, InstanceError | UsageError)):
+                raise
+            undo()
+            self.report(error)

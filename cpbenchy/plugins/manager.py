@@ -65,6 +65,8 @@ class PluginManager(pluggy.PluginManager):
         if is_module and origin != "built in":
             for observer in _observers_in(plugin):
                 self._load(Reference(reference.source, observer), origin)
+        elif origin == "asked for" and isinstance(plugin, Observer) and plugin.formats == ():
+            raise UsageError(f"{name} observes no format: set formats, for example to ('xcsp3',), or to None for all")
         elif origin == "asked for" and not self.get_hookcallers(plugin):
             hint = "; select it with --loader" if hasattr(plugin, "load") else ""
             raise UsageError(f"{name} has no hook and no observer method{hint}")

@@ -1,6 +1,5 @@
 """OR-Tools' CP-SAT, through its model proto. Its usual Python module is avoided, since that imports pandas."""
 
-import copy
 from typing import Any
 
 import numpy as np
@@ -8,8 +7,7 @@ from ortools.sat.python import cp_model_helper as native
 
 from cpbenchy.arrays import Ints
 from cpbenchy.errors import EngineError, Unsupported, UsageError, did_you_mean
-from cpbenchy.problem import Linear, Problem
-from cpbenchy.problem.constraints import LinearRows
+from cpbenchy.problem import Problem
 from cpbenchy.solvers.cpsat_model import build_proto
 from cpbenchy.solvers.engines import Link
 from cpbenchy.solvers.shape import Shape
@@ -27,7 +25,7 @@ def search(problem: Problem, params: dict[str, Any], link: Link) -> bool:
             link.found(_values(self.Response(), problem))
 
     solver, callback = native.SolveWrapper(), Callback()
-    solver.set_parameters(_parameters(safe_parameters(Shape(problem).bits) | params))
+    solver.set_parameters(sat_parameters(safe_parameters(Shape(problem).bits) | params))
     solver.add_solution_callback(callback)
     proto = build_proto(problem, hint=link.best)
     link.ready()
@@ -42,20 +40,6 @@ def search(problem: Problem, params: dict[str, Any], link: Link) -> bool:
             # CP-SAT also says OPTIMAL when a gap limit is reached, so only its exact bound counts.
             return response.status.name == "OPTIMAL" and _reaches(problem, values, response)
     return response.status.name == "INFEASIBLE"
-
-
-def completed(problem: Problem, own_values: list[int]) -> Ints | None:
-    """The values of all variables, given those of the named ones. None if they are no solution."""
-    own = Linear.of_variables(np.concatenate([array.defined() for array in problem.named]))
-    fixed = copy.copy(problem)
-    fixed.constraints = [
-        *problem.constraints,
-        LinearRows(np.empty((len(own), 0), np.int64), own - np.array(own_values, np.int64), ((0, 0),)),
-    ]
-    solver = native.SolveWrapper()
-    solver.set_parameters(_parameters(safe_parameters(Shape(problem).bits) | {"num_workers": 1}))
-    response = solver.solve(build_proto(fixed))
-    return _values(response, problem) if response.status.name == "OPTIMAL" else None
 
 
 def _values(response: Any, problem: Problem) -> Ints:
@@ -74,7 +58,7 @@ def _reaches(problem: Problem, values: Ints, response: Any) -> bool:
     return inner <= response.inner_objective_lower_bound
 
 
-def _parameters(args: dict[str, Any]) -> Any:
+def sat_parameters(args: dict[str, Any]) -> Any:
     parameters = native.SatParameters()
     for key, value in args.items():
         if key == "solution_callback":

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from cpbenchy.errors import UsageError
 from cpbenchy.solvers.engines import ENGINES
-from cpbenchy.solvers.race import ProblemSolution, Race
+from cpbenchy.solvers.race import Race
 
 if TYPE_CHECKING:
     from cpbenchy.worker.context import WorkerContext
@@ -30,14 +30,6 @@ class DirectSolver:
         finally:
             self._runtime_s = time.monotonic() - started
         return self.ctx.status in ("feasible", "optimal")
-
-    def complete(self, model: Any) -> ProblemSolution | None:
-        """The solution in which the instance's own variables have the values that they have in the model."""
-        from cpbenchy.solvers.cpsat import completed
-
-        own_values = [variable.value() for variable in model.own_variables]
-        values = None if None in own_values else completed(self.problem, own_values)
-        return None if values is None else ProblemSolution(self.problem, values)
 
     def status(self) -> Any:
         return cpmpy_status(self.name, self.ctx.status if self.has_run else None, self._runtime_s)

@@ -68,22 +68,18 @@ def _direct_engines(name: str, shape: Shape) -> list[str]:
     return ["pysat", name] if is_silent else [name]
 
 
+@hookimpl(specname="cpbenchy_worker_solver", wrapper=True, tryfirst=True)
+def tame_the_solver(ctx: WorkerContext) -> Generator[None, Any, Any]:
+    """Whoever has created a CPMpy solver, it gets the run's `o` lines and stopping."""
+    solver = yield
+    if solver is not None and not hasattr(solver, "engines"):
+        imported("cpbenchy.solvers.anytime:make_anytime")(solver, ctx)
+    return solver
+
+
 @hookimpl(trylast=True)
 def cpbenchy_worker_solve(ctx: WorkerContext) -> Any:
-    if hasattr(ctx.solver, "engines"):
-        ctx.solver.solve(**ctx.solver_args)
-    else:
-        _cpmpy().solve(ctx)
+    if not isinstance(ctx.solver_args.get("time_limit", 1), int | float):
+        raise UsageError(f"expected seconds for time_limit, found {ctx.solver_args['time_limit']!r}")
+    ctx.solver.solve(**ctx.solver_args)
     return ctx.solver
-
-
-@hookimpl(specname="cpbenchy_worker_solve", wrapper=True, trylast=True)
-def adopt_outcome(ctx: WorkerContext) -> Generator[None, Any, Any]:
-    """If a plugin has done the solving, take the outcome from the solver and the variables."""
-    result = yield
-    if not hasattr(ctx.solver, "engines"):
-        if result is not ctx.solver or ctx.status == "unknown":
-            _cpmpy().adopt_outcome(ctx, ctx.solver)
-    elif not ctx.solver.has_run:
-        _cpmpy().adopt_outcome(ctx, ctx.model)
-    return result

@@ -27,12 +27,15 @@ class Child:
         self._received = bytearray()
         self.is_over = self._killed = self._reaped = False
         sys.stdout.flush()
+        # A signal to the whole group is for the worker to answer, whatever handlers a solver installs.
+        unblocked = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
         self._pid = processes.fork()
         if not self._pid:
             try:
                 _serve(search, writing)
             finally:
                 os._exit(1)
+        signal.pthread_sigmask(signal.SIG_SETMASK, unblocked)
         os.close(writing)
 
     def fileno(self) -> int:
@@ -87,8 +90,6 @@ def with_news(children: Sequence[Child], timeout_s: float) -> list[Child]:
 
 
 def _serve(search: Callable[[Send], None], descriptor: int) -> None:
-    # A signal to the whole group is for the worker to answer, whatever handlers a solver installs.
-    signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
     with suppress(OSError, ValueError):
         os.dup2(2, sys.stdout.fileno())
     lock = threading.Lock()

@@ -65,7 +65,7 @@ class WorkerContext:
         self._reader: SolutionReader | None = None
         self._by_name: dict[str, Any] | None = None
         self._stoppers: list[Callable[[], object]] = []
-        self._closed = False
+        self._closed = self._has_early_report = False
         self._starters: list[Callable[[], object]] = []
         self.search_began: float | None = None
         self._model_lock, self._solution_lock = threading.RLock(), threading.RLock()
@@ -135,6 +135,9 @@ class WorkerContext:
 
     def report_solution(self, objective: int | None = None) -> None:
         """Announce a solution. If the variables of `ctx.model` hold it, it is checked, and kept for a stop."""
+        if self.solver is None:  # the model may still change, so the check has to wait
+            self._has_early_report = True
+            return
         if self.best and objective == self.objective:
             return
         solution = self.solution_on_model()
@@ -159,8 +162,27 @@ class WorkerContext:
         """What a plugin has put on the variables, if that is a solution."""
         if self._model is None:
             return None
-        # A direct engine needs only the instance's own variables, and finds the auxiliary ones.
-        return self.solver.complete(self._model) if hasattr(self.solver, "complete") else self.reader.read(verify=True)
+        from cpbenchy.solvers.completion import solution_on
+
+        return solution_on(self)
+
+    def take_early_report(self) -> None:
+        if self._has_early_report and (solution := self.solution_on_model()):
+            self.offer(solution)
+
+    def checkpoint(self) -> Callable[[], None]:
+        """Returns a function that undoes the changes to the model from now on."""
+        model, is_taken = self._model, self.model_is_taken
+        state = {
+            key: list(value) if key == "constraints" else value for key, value in getattr(model, "__dict__", {}).items()
+        }
+
+        def undo() -> None:
+            self._model, self.model_is_taken = model, is_taken
+            if state:
+                model.__dict__ = state
+
+        return undo
 
     def offer(self, solution: Solution) -> None:
         """Make the solution the best one, if it is."""
@@ -206,16 +228,21 @@ class WorkerContext:
         for stopper in self._stoppers:
             stopper()
 
-    def close(self) -> Solution | None:
-        """Accept no more solutions, and return the best, which is then on the model's variables."""
+    def close(self, is_contested: bool) -> Solution | None:
+        """Accept no more solutions, and return the best, which is then on the model's variables.
+
+        They are contested if a plugin's search is still running in another thread.
+        """
         if self._solution_lock.acquire(timeout=_PATIENCE_S):
             self._closed = True
             self._solution_lock.release()
         self._closed = True
         if self.best and self._model is not None:
             self.best.assign(self._model)
-            if self.terminated and self._reader:
-                self._reader.pin_values()
+            if is_contested:
+                from cpbenchy.bridge.variables import instance_variables, pin_values
+
+                pin_values(self._reader.variables if self._reader else instance_variables(self._model))
         return self.best
 
     def answered(self) -> None:

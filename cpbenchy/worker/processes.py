@@ -12,6 +12,7 @@ from contextlib import suppress
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 _SET_PDEATHSIG, _SET_CHILD_SUBREAPER = 1, 36
@@ -119,18 +120,22 @@ def _total(processes: list[Any], measure: Any) -> float:
     return total
 
 
-class _ForgivingPipe(io.FileIO):
+class _Stdout(io.FileIO):
+    claim_answer: Callable[[], bool]
+
     def write(self, data: Any) -> int:
+        if b"\ns " in b"\n" + data and not self.claim_answer():
+            return len(data)  # too late: the supervisor has printed a status
         try:
             return super().write(data)
         except BrokenPipeError:  # the supervisor sees it too, and stops the run
             return len(data)
 
 
-def reserve_stdout() -> None:
+def reserve_stdout(claim_answer: Callable[[], bool]) -> None:
     """Keep standard output for `sys.stdout`. What native code and child processes print goes to standard error."""
-    stream = io.TextIOWrapper(
-        io.BufferedWriter(_ForgivingPipe(os.dup(1), "w")), "utf-8", "replace", line_buffering=True
-    )
+    raw = _Stdout(os.dup(1), "w")
+    raw.claim_answer = claim_answer
+    stream = io.TextIOWrapper(io.BufferedWriter(raw), "utf-8", "replace", line_buffering=True)
     sys.stdout = sys.__stdout__ = stream  # type: ignore[misc]
     os.dup2(2, 1)

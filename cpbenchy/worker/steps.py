@@ -1,18 +1,19 @@
 """The steps of a run, and its one ending."""
 
+import atexit
+import gc
+import io
 import sys
 import threading
 import time
 from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
 from typing import Any
 
 from cpbenchy.errors import EngineError, FormatError, InstanceError, Unsupported, UsageError, describe
 from cpbenchy.markers import hookimpl
-from cpbenchy.observer import Observer
-from cpbenchy.plugins.guard import guard
-from cpbenchy.plugins.manager import BUILT_IN
 from cpbenchy.worker.context import WorkerContext
+from cpbenchy.worker.guarding import Guards
 from cpbenchy.worker.supervisor import Supervisor
 
 _UNWINDING_S = 0.1  # for the main thread to leave a search that has been stopped
@@ -32,16 +33,15 @@ class _Run:
         self.steps_are_over = threading.Event()
         self.step: tuple[str, float] | None = None  # the timed step under way, and when it began
         self.failure: BaseException | None = None
-        self.guarded: set[object] = set()
-        self.plugin_errors: set[str] = set()
+        self.guards = Guards(ctx)
 
     def run(self) -> int:
-        self._prepare_plugins()
+        self.guards.cover_new_plugins()
         if isinstance(self.ctx.supervisor, Supervisor):
             threading.Thread(target=self._watch, args=(self.ctx.supervisor,), name="watchdog", daemon=True).start()
         try:
             self.hook.cpbenchy_worker_start(ctx=self.ctx)
-            self._prepare_plugins()  # that hook may have registered more
+            self.guards.cover_new_plugins()  # that hook may have registered more
             self._timed("parse_s", self._load)
             self._timed("transform_s", self._create_solver)
             self._timed("solve_s", self._solve)
@@ -114,7 +114,13 @@ class _Run:
         ctx.on_search(self._restart_clock)
         if not hasattr(ctx.solver, "engines"):  # those load in their own processes, and say when they are done
             ctx.search_begins()
-        self.hook.cpbenchy_worker_solve(ctx=ctx)
+        ctx.take_early_report()
+        is_built_in = self.hook.cpbenchy_worker_solve(ctx=ctx) is ctx.solver
+        # A plugin that searched in a way of its own has left a solution on the variables, at most.
+        if not (is_built_in or ctx.terminated or ctx.status in ("optimal", "unsat")) and (
+            left := ctx.solution_on_model()
+        ):
+            ctx.offer(left)
 
     # The ending
 
@@ -123,7 +129,7 @@ class _Run:
         self._note_time()
         if failure:
             ctx.exception, ctx.error = failure, self._report_failure(failure)
-        if best := ctx.close():
+        if best := ctx.close(is_contested=not self.steps_are_over.is_set()):
             ctx.objective = best.objective
             ctx.status = "optimal" if ctx.status == "optimal" else "feasible"
         elif failure:
@@ -132,9 +138,14 @@ class _Run:
             ctx.status = _STATUS_BY_STOP[ctx.terminated or ("walltime" if ctx.time_left() < 0.1 else "signal")]
         if ctx.status == "error" and not isinstance(failure, Unsupported):
             ctx.exit_code = 2 if isinstance(failure, FormatError | UsageError) else 1
+        if ctx.terminated:
+            self._answer_first()
         self.hook.cpbenchy_worker_finish(ctx=ctx)
+        has_outsiders = ctx.options.get("loader") or any(map(_is_outside, ctx.plugins.get_plugins()))
+        if has_outsiders and isinstance(ctx.supervisor, Supervisor):
+            _tidy_up_for_plugins()
         # An answer that could not be written, as on a full disk, must not look like success.
-        return 1 if "plugin output failed in cpbenchy_worker_finish" in self.plugin_errors else ctx.exit_code
+        return 1 if ("output", "finish") in self.guards.failed else ctx.exit_code
 
     def _report_failure(self, failure: BaseException) -> str:
         if isinstance(failure, InstanceError):
@@ -148,28 +159,19 @@ class _Run:
             sys.excepthook(type(failure), failure, failure.__traceback__)
         return message
 
-    # Plugins
+    def _answer_first(self) -> None:
+        """The grace period is short, so the outputs come even before the plugins that ask to be first."""
+        others = [plugin for plugin in self.ctx.plugins.get_plugins() if not getattr(plugin, "is_output", False)]
+        self.ctx.plugins.subset_hook_caller("cpbenchy_worker_finish", others)(ctx=self.ctx)
 
-    def _prepare_plugins(self) -> None:
-        plugins = self.ctx.plugins
-        for _, plugin in plugins.list_name_plugin():
-            if isinstance(plugin, Observer) and not plugin.observes(self.ctx.spec.instance.format):
-                plugins.unregister(plugin)
-        for name, hook in vars(self.hook).items():
-            for impl in hook.get_hookimpls() if name.startswith("cpbenchy_worker_") else ():
-                is_a_step = impl.plugin_name in BUILT_IN and name != "cpbenchy_worker_finish"
-                if impl not in self.guarded and not is_a_step:
-                    self.guarded.add(impl)
-                    can_refuse = not name.endswith(("_solution", "_finish"))
-                    guard(impl, partial(self._report_plugin_error, impl.plugin_name, name), can_refuse)
 
-    def _report_plugin_error(self, plugin: str, hook: str, error: BaseException) -> None:
-        heading = f"plugin {plugin} failed in {hook}"
-        if heading not in self.plugin_errors:
-            self.plugin_errors.add(heading)
-            self.ctx.error = self.ctx.error or f"{heading}: {describe(error)}"
-            print(f"cpbenchy: {heading}:", file=sys.stderr)
-            sys.excepthook(type(error), error, error.__traceback__)
+def _tidy_up_for_plugins() -> None:
+    """The process ends without Python's own shutdown, which a plugin's open files and temporary folders rely on."""
+    for thing in gc.get_objects():
+        if type(thing) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
+            with suppress(OSError, ValueError):
+                thing.flush()
+    atexit._run_exitfuncs()
 
 
 class _ModelForWrappers:

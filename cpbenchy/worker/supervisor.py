@@ -39,7 +39,7 @@ class Supervisor:
     def __init__(self, started: float) -> None:
         self.started, self.family = started, processes.Family()
         self._notes, self._stops, self._token = os.pipe(), os.pipe(), os.pipe()
-        self._has_token = False
+        self.has_claimed = False
         os.write(self._token[1], b"t")
         os.close(self._token[1])
         os.set_blocking(self._stops[1], False)
@@ -56,8 +56,8 @@ class Supervisor:
 
     def claim_answer(self) -> bool:
         """Take the right to print the status line. Only one of the two processes gets it, so there is one such line."""
-        self._has_token = self._has_token or bool(os.read(self._token[0], 1))
-        return self._has_token
+        self.has_claimed = self.has_claimed or bool(os.read(self._token[0], 1))
+        return self.has_claimed
 
     def answered(self, exit_code: int) -> None:
         """The answer is out. What the worker still does may be cut short."""
@@ -85,6 +85,8 @@ class Supervisor:
 class NoSupervisor:
     """For a run inside its caller's process, which nothing stops."""
 
+    has_claimed = False
+
     def __init__(self) -> None:
         self.started, self._cputime_before = time.monotonic(), sum(os.times()[:4])
 
@@ -111,7 +113,8 @@ def supervise(work: Callable[[Supervisor], int], started: float) -> int:
         finally:
             supervisor.family.kill_descendants()
     _hear_signals(supervisor._stops[1], STOP_SIGNALS)
-    processes.reserve_stdout()
+    os.register_at_fork(after_in_child=_forget_signals)
+    processes.reserve_stdout(supervisor.claim_answer)
     try:
         code = work(supervisor)
     except SystemExit as request:  # after `--help`
@@ -128,6 +131,13 @@ def _hear_signals(pipe: int, signals: tuple[int, ...]) -> None:
     for number in signals:
         signal.signal(number, lambda *_: None)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, signals)
+
+
+def _forget_signals() -> None:
+    """A signal to a plugin's own child, as `multiprocessing` sends them, is no stop of the run."""
+    signal.set_wakeup_fd(-1)
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_DFL)
 
 
 class _Watch:

@@ -11,7 +11,7 @@ from lxml.etree import _Element as Element
 from cpbenchy.arrays import Ints, groups, spans, starts_of
 from cpbenchy.errors import FormatError, InstanceError, Unsupported, excerpt, located
 from cpbenchy.formats.xcsp3.elements import REMARKS, check_attributes, children_of, text_of
-from cpbenchy.formats.xcsp3.grammar import ATTRIBUTES, check_children, check_shapes
+from cpbenchy.formats.xcsp3.grammar import ATTRIBUTES, FORMS, check_children, check_shapes
 from cpbenchy.formats.xcsp3.instance import (
     CONSTANT,
     EXPRESSION,
@@ -112,6 +112,8 @@ class ConstraintReader:
         attributes = [item for item in element.items() if item[0] not in REMARKS]
         pieces: list[tuple[str, int, Any]] = []
         texts = []
+        if element.tag not in FORMS:
+            raise Unsupported(f"the constraint <{element.tag}>")
         for position, child in enumerate(children_of(element) if len(element) else [element]):
             tag, text = _tag(child, element), text_of(child)
             if child is not element and child.attrib:
@@ -124,6 +126,10 @@ class ConstraintReader:
             else:
                 pieces.append((tag, position, None))
                 texts.append(text)
+        if attributes and element.tag == "element" and (literal := element.get("reifiedBy")) is not None:
+            attributes.remove(("reifiedBy", literal))  # it is a term, like the text of a child
+            pieces.append(("reifiedBy", 0, None))
+            texts.append(literal)
         return (element.tag, tuple(attributes), tuple(pieces)), texts
 
     def _details(self, tag: str, text: str) -> list[tuple[Any, str]]:

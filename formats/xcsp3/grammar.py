@@ -50,6 +50,7 @@ FORMS = {
 
 # By constraint, or by constraint and child.
 ATTRIBUTES = {
+    "element": ("reifiedBy",),
     "noOverlap": ("zeroIgnored",),
     "minimize": ("type",),
     "maximize": ("type",),
@@ -66,8 +67,6 @@ OBJECTIVE_TYPES = ("expression", "sum", "product", "minimum", "maximum", "nValue
 
 
 def check_children(name: str, tags: list[str]) -> None:
-    if name not in FORMS:
-        raise Unsupported(f"the constraint <{name}>")
     pattern = FORMS[name].children
     if strangers := set(tags) - set(re.findall(r"\w+", pattern)):
         raise Unsupported(f"<{min(strangers)}> in <{name}>")
@@ -98,7 +97,7 @@ def check_shapes(batch: Batch) -> None:
             raise FormatError(f"expected a list in <{tag}> of <{batch.name}>, found tuples")
         if not shape[0] and tag in ("list", "matrix", "origins") and batch.name not in ("sum", "count", "clause"):
             raise FormatError(f"expected items in <{tag}> of <{batch.name}>, found none")
-        if tag in ("function", "index", "value", "size"):
+        if tag in ("function", "index", "value", "size", "reifiedBy"):
             expect(tag, (2 if tag == "index" and "matrix" in batch else 1,), shape)
     for group in form.same_length:
         members = [(tag, shape) for tag, shape in shapes if tag in group.split()]
@@ -107,6 +106,8 @@ def check_shapes(batch: Batch) -> None:
 
     if batch.name == "ordered" and "lengths" in batch:
         expect("lengths", (shape_of["list"][0] - 1,), shape_of["lengths"])
+    if "reifiedBy" in batch and "index" in batch:
+        raise Unsupported("reifiedBy on an <element> with an index")
     if batch.name == "flow":
         expect("arcs", (shape_of["list"][0], 2), shape_of["arcs"])
     if "patterns" in batch:

@@ -78,6 +78,20 @@ def test_a_bad_command_gets_a_message(project, args, message):
     assert "Traceback" not in outcome.err
 
 
+def test_a_plugin_that_is_registered_late_gets_its_options(project):
+    plugin = """
+        class Late:
+            @hookimpl
+            def cpbenchy_addoption(self, parser): parser.addoption("--size", type=int)
+            @hookimpl
+            def cpbenchy_worker_start(self, ctx): print("c", ctx.options["size"])
+
+        @hookimpl
+        def cpbenchy_configure(config): config.pluginmanager.register(Late())
+    """
+    assert project.solve("small.xml", "--size", 2, *project.plugin(plugin)).lines("c")[0] == "2"
+
+
 def test_help_lists_the_options_of_plugins(project):
     outcome = project.solve("--help", *project.plugin(OPTIONS))
     assert (outcome.code, outcome.lines("s")) == (0, [])

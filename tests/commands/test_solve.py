@@ -28,10 +28,10 @@ def test_an_unsatisfiable_instance(project):
 
 
 def test_an_unsupported_construct_is_named(project):
-    project.write("a.xml", csp('<var id="x"> 1 3 </var>', "<grammar> x </grammar>"))
+    project.write("a.xml", csp('<var id="x"> 1 3 </var>', "<or><sum><list>x</list></sum></or>"))
     outcome = project.solve("a.xml")
     assert (outcome.status, outcome.code) == ("UNSUPPORTED", 0)
-    assert outcome.lines("c") == ["unsupported: a.xml:3: the constraint <grammar>"]
+    assert outcome.lines("c") == ["unsupported: a.xml:3: the constraint <or>"]
 
 
 def test_a_broken_file_gets_no_claim(project):

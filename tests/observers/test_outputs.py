@@ -30,6 +30,11 @@ def test_the_default_answers_if_its_replacement_fails(project):
     assert "plugin.py:Mine failed" in outcome.err
 
 
+def test_there_is_one_status_line_if_the_replacement_fails_after_its_own(project):
+    plugin = OUTPUT.format(None, "[]") + "        def on_finish(self, ctx): print('c done\\ns UNKNOWN'); 1 / 0"
+    assert project.solve("small.xml", *project.plugin(plugin)).status == "UNKNOWN"
+
+
 def test_the_output_can_be_turned_off(project):
     assert project.solve("small.xml", "-p", "no:output") == ("", "", 0)
 

@@ -69,7 +69,7 @@ def test_an_unknown_solver_gets_the_choices(project):
     outcome = project.solve("small.xml", "-s", "ortols")
     assert outcome.code == 2
     assert "did you mean ortools?" in outcome.err
-    assert "exact, choco" in outcome.err
+    assert "choco, pumpkin" in outcome.err
 
 
 def test_a_missing_solver_gets_its_package(project):
@@ -82,15 +82,17 @@ def test_a_missing_solver_gets_its_package(project):
 
 def test_a_wrong_assignment_is_never_printed(project):
     plugin = """
-        @hookimpl
-        def cpbenchy_worker_solver_args(ctx):
-            solve = ctx.solver.solve
-            def lying(**args):
-                found = solve(**args)
-                for variable in ctx.solver.user_vars:
+        from cpmpy.solvers import CPM_exact
+        class Lying(CPM_exact):
+            def solve(self, **args):
+                found = super().solve(**args)
+                for variable in self.user_vars:
                     variable._value = 3
                 return found
-            ctx.solver.solve = lying
+
+        class Use(Observer):
+            def on_solver(self, ctx):
+                return Lying(ctx.model)
     """
     outcome = project.solve("small.xml", "-s", "cpmpy:exact", *project.plugin(plugin))
     assert (outcome.status, outcome.objectives, outcome.code) == ("UNKNOWN", [], 1)

@@ -52,9 +52,10 @@ def test_the_largest_seed_of_a_competition_works_and_repeats(project, solver):
     assert project.solve(*args).solution == project.solve(*args).solution
 
 
-def test_parameters_take_enums_and_lists(project):
+@BOTH_WAYS
+def test_parameters_take_enums_and_lists(project, solver):
     params = ["search_branching=fixed_search", "ortools.subsolvers=['no_lp','core']", "log_search_progress=TRUE"]
-    outcome = project.solve("small.xml", *(word for param in params for word in ("-P", param)))
+    outcome = project.solve("small.xml", "-s", solver, *(word for param in params for word in ("-P", param)))
     assert outcome.status == "OPTIMUM FOUND"
     assert "FIXED_SEARCH" in outcome.err
     assert 'subsolvers: "core"' in outcome.err

@@ -116,6 +116,7 @@ def test_solver_arguments_merge_with_the_first_call_and_the_params_winning(proje
 OWN_SOLVER = (
     "class Own(Observer):\n  def on_solver(self, ctx): return __import__('cpmpy').SolverLookup.get('{}', ctx.model)\n"
 )
+PRINTER = "from cpmpy.solvers.ortools import OrtSolutionPrinter as printer"
 OWN_SOLVE = """
 @hookimpl
 def cpbenchy_worker_solve(ctx):
@@ -133,12 +134,87 @@ def cpbenchy_worker_solve(ctx):
             OWN_SOLVE.format("ctx.solver", "display=lambda: ctx.report_solution(ctx.model.objective_value())"),
             "cpmpy:ortools",
         ),
-        (OWN_SOLVE.format("ctx.model", "solver='ortools'"), "auto"),
+        (OWN_SOLVE.format("ctx.solver", "**ctx.solver_args"), "cpmpy:exact"),
+        (OWN_SOLVE.format("ctx.solver", "solution_callback=printer(ctx.solver)") + PRINTER, "cpmpy:ortools"),
+        ("class Slip(Observer):\n  def on_solver(self, ctx): return ctx.model", "auto"),
     ],
 )
 def test_a_plugin_can_replace_a_step(project, plugin, solver):
     outcome = project.solve("small.xml", "-s", solver, *project.plugin(plugin))
     assert (outcome.status, outcome.solution, outcome.objectives[-1], outcome.err) == ("OPTIMUM FOUND", BEST, 13, "")
+
+
+@pytest.mark.parametrize(
+    ("solver", "search", "status"),
+    [
+        ("cpmpy:ortools", "ctx.solver += x <= 1; ctx.solver.solve()", "SATISFIABLE"),
+        ("cpmpy:ortools", "ctx.solver += x + y > 5; ctx.solver.solve()", "UNKNOWN"),
+        ("cpmpy:ortools", "ctx.solver += x <= 1; 1 / 0", "SATISFIABLE"),
+        ("cpmpy:ortools", "ctx.solver.minimize(x); ctx.solver.solve()", "SATISFIABLE"),
+        ("auto", "ctx.model += x <= 1; ctx.model.solve()", "SATISFIABLE"),
+        ("auto", "ctx.model += x + y > 5; ctx.model.solve()", "UNKNOWN"),
+    ],
+)
+def test_a_restricted_search_proves_nothing(project, solver, search, status):
+    plugin = f"""
+        @hookimpl
+        def cpbenchy_worker_solve(ctx):
+            x, y = formats.instance_variables(ctx.model)
+            {search}
+            return True
+    """
+    assert project.solve("small.xml", "-s", solver, *project.plugin(plugin)).status == status
+
+
+def test_a_solver_that_a_plugin_runs_answers_a_signal(project):
+    plugin = project.plugin(OWN_SOLVE.format("ctx.solver", "**ctx.solver_args"))
+    process = project.start("solve", "hard.xml", "-s", "cpmpy:ortools", "--grace", 10, *plugin)
+    so_far = read_until(process, "o ")
+    process.terminate()
+    outcome_of(process, so_far).check_solution(project.folder / "hard.xml")
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        "on_solver(self, ctx): ctx.model += formats.instance_variables(ctx.model)[0] <= 1; 1 / 0",
+        "on_solver(self, ctx): return 7",
+        "on_load(self, ctx): return 'model'",
+        "solver_args(self, ctx): return [1]",
+    ],
+)
+def test_a_failed_step_leaves_no_trace(project, method):
+    outcome = project.solve("small.xml", *project.plugin(f"class Faulty(Observer):\n  def {method}"))
+    assert (outcome.status, outcome.solution, outcome.code) == ("OPTIMUM FOUND", BEST, 0)
+    assert "plugin.py:Faulty failed" in outcome.err
+
+
+@pytest.mark.parametrize(("cut", "first"), [("", 5), ("ctx.model += x >= 2", None)])
+def test_a_solution_reported_early_is_checked_on_the_final_model(project, cut, first):
+    plugin = f"""
+        class Warm(Observer):
+            def on_solver(self, ctx):
+                x, y = formats.instance_variables(ctx.model)
+                x._value = y._value = 1
+                ctx.report_solution(5)
+                {cut}
+    """
+    outcome = project.solve("small.xml", *project.plugin(plugin))
+    assert (outcome.objectives[0] == 5) == (first == 5)
+
+
+def test_plugins_can_use_processes_open_files_and_temporary_folders(project):
+    plugin = """
+        import multiprocessing, tempfile
+        class Busy(Observer):
+            def on_load(self, ctx):
+                with multiprocessing.get_context("fork").Pool(1) as pool:
+                    self.file, self.folder = open("trace", "w"), tempfile.TemporaryDirectory(dir=".")
+                    self.file.write(str(pool.apply(abs, [-4])))
+    """
+    assert project.solve("small.xml", *project.plugin(plugin)).status == "OPTIMUM FOUND"
+    assert (project.folder / "trace").read_text() == "4"
+    assert not list(project.folder.glob("tmp*"))
 
 
 def test_a_reported_solution_counts_only_if_it_is_one(project):

@@ -117,8 +117,9 @@ def test_a_status_comes_even_if_a_native_call_holds_the_gil(project, stop):
     assert not survivors(process)
 
 
-def test_a_plugin_that_hangs_at_the_end_does_not_cost_the_answer(project):
-    plugin = "class Hang(Observer):\n    def on_finish(self, ctx): time.sleep(100)"
+@pytest.mark.parametrize(("options", "rest"), [("", ""), ("tryfirst=True", ""), ("wrapper=True", "; yield")])
+def test_a_plugin_that_hangs_at_the_end_does_not_cost_the_answer(project, options, rest):
+    plugin = f"@hookimpl({options})\ndef cpbenchy_worker_finish(ctx): time.sleep(100){rest}"
     process = project.start("solve", "hard.xml", "--grace", 2, *project.plugin(plugin))
     so_far = read_until(process, "o ")
     process.terminate()
@@ -127,8 +128,9 @@ def test_a_plugin_that_hangs_at_the_end_does_not_cost_the_answer(project):
     assert "--grace" in outcome.err
 
 
-def test_the_best_solution_survives_a_crash_of_the_engine(project):
-    process = project.start("solve", "hard.xml")
+@pytest.mark.parametrize("solver", ["auto", "cpmpy:ortools"])
+def test_the_best_solution_survives_a_crash_of_the_engine(project, solver):
+    process = project.start("solve", "hard.xml", "-s", solver)
     so_far = read_until(process, "o ")
     (worker,) = psutil.Process(process.pid).children()
     (engine,) = worker.children()

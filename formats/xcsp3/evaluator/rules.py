@@ -173,6 +173,9 @@ def element(c: Constraint) -> Faults:
             yield from _meets("the cell", c["matrix"][i][j], wanted)
         else:
             yield f"the index {c['index']} is outside the matrix"
+    elif "reifiedBy" in c:
+        if c["reifiedBy"] != [any(map(wanted.holds, c["list"]))]:
+            yield f"the reifying variable is {c['reifiedBy'][0]}, which is not whether an item is {wanted}"
     elif "index" not in c:
         if not any(map(wanted.holds, c["list"])):
             yield f"no item is {wanted}"

@@ -230,6 +230,9 @@ class Constraints:
         connection.points_at(self.problem, self._terms("index")[:, 0] - self._start(), candidates)
 
     def element(self) -> None:
+        if "reifiedBy" in self.batch:
+            truth = self.expressions.check_boolean(self._terms("reifiedBy"))[:, 0]
+            return self._require(equal(truth, indicators(self.problem, any_along(self._meets(self._terms())))))
         if "index" not in self.batch:
             return self._require(any_along(self._meets(self._terms())))
         rank = self.batch.attribute("index", "rank", "any")

@@ -1,0 +1,65 @@
+"""The guards around a run's plugins."""
+
+import sys
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from cpbenchy.errors import describe
+from cpbenchy.observer import Observer
+from cpbenchy.plugins.guard import Guard
+from cpbenchy.plugins.manager import BUILT_IN
+from cpbenchy.worker.context import WorkerContext
+
+_PREFIX = "cpbenchy_worker_"
+
+
+class Guards:
+    def __init__(self, ctx: WorkerContext) -> None:
+        self.ctx = ctx
+        self.guarded: set[object] = set()
+        self.failed: set[tuple[str, str]] = set()  # plugins and hooks
+
+    def cover_new_plugins(self) -> None:
+        """Also drops the observers of other formats."""
+        plugins = self.ctx.plugins
+        for _, plugin in plugins.list_name_plugin():
+            if isinstance(plugin, Observer) and not plugin.observes(self.ctx.spec.instance.format):
+                plugins.unregister(plugin)
+        for name, hook in vars(plugins.hook).items():
+            for impl in hook.get_hookimpls() if name.startswith(_PREFIX) else ():
+                step = name.removeprefix(_PREFIX)
+                if impl not in self.guarded and (impl.plugin_name not in BUILT_IN or step == "finish"):
+                    self.guarded.add(impl)
+                    Guard(
+                        report=partial(self._report, impl.plugin_name, step),
+                        check=partial(self._checked, step),
+                        checkpoint=self.ctx.checkpoint if step in ("load", "solver") else _nothing_to_undo,
+                        can_refuse=step not in ("solution", "finish"),
+                    ).apply(impl)
+
+    def _checked(self, step: str, result: Any) -> Any:
+        is_model = hasattr(result, "constraints") and hasattr(result, "has_objective")
+        if step == "solver" and is_model:  # a natural slip, whose meaning is plain
+            self.ctx.model = result
+            return None
+        expected = {
+            "load": ("a cpmpy.Model or a Problem", is_model or hasattr(result, "add_variables")),
+            "solver": ("a solver", hasattr(result, "solve")),
+            "solver_args": ("a dict", isinstance(result, Mapping)),
+        }
+        if step in expected and not expected[step][1]:
+            raise TypeError(f"expected {expected[step][0]} or None as the result, found {type(result).__name__}")
+        return result
+
+    def _report(self, plugin: str, step: str, error: BaseException) -> None:
+        if (plugin, step) not in self.failed:
+            self.failed.add((plugin, step))
+            heading = f"plugin {plugin} failed in {_PREFIX}{step}"
+            self.ctx.error = self.ctx.error or f"{heading}: {describe(error)}"
+            print(f"cpbenchy: {heading}:", file=sys.stderr)
+            sys.excepthook(type(error), error, error.__traceback__)
+
+
+def _nothing_to_undo() -> Callable[[], None]:
+    return lambda: None
