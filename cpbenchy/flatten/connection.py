@@ -13,11 +13,15 @@ from cpbenchy.problem.constraints import Circuit, Element
 
 def element(problem: Problem, items: Linear, index: Linear) -> Linear:
     """The item at the index, which counts from 0 and is required to be in range."""
-    require(problem, between(index, 0, items.shape[-1] - 1))
     low, high = problem.bounds(items)
     result = problem.add_variables(index.shape, low.min(axis=-1), high.max(axis=-1))
-    rows = affine(problem, items).reshape(-1, items.shape[-1])
-    problem.add(Element(result.ravel(), affine(problem, index).reshape(-1), rows))
+    rows, positions = items.reshape(-1, items.shape[-1]), affine(problem, index).reshape(-1)
+    if items.is_constant:
+        require(problem, between(positions, 0, items.shape[-1] - 1))
+        problem.add(Element(result.ravel(), positions, rows))
+    else:  # CP-SAT 9.15 would expand it like this too, but reads freed memory while it does
+        owners, values, takes = _arcs(problem, positions, items.shape[-1])
+        require(problem, equal(Linear.of_variables(result.ravel()[owners]), rows[owners, values]), when=takes)
     return Linear.of_variables(result)
 
 

@@ -67,7 +67,7 @@ class Maximum(NamedTuple):
 
 
 class Element(NamedTuple):
-    """`result = items[position]`, counted from 0. The position and the items are affine."""
+    """`result = items[position]`, counted from 0. The position is affine, and the items are constants."""
 
     result: Ints
     position: Linear

@@ -121,3 +121,9 @@ def test_a_large_table_as_a_diagram_keeps_its_tuples(rows):
         proto = build_proto(translate(read_text(text)))
     assert not is_feasible(proto, [1, 2, 3, 4], list(rows), negated=True)
     assert all(is_feasible(proto, [1, 2, 3, 4], [row], negated=False) for row in sorted(rows)[::10])
+
+
+def test_cp_sat_gets_no_element_on_variables():
+    """Version 9.15 reads freed memory in `ExpandVariableElement`, as valgrind shows."""
+    element = "<element> <list> x[0..2] </list> <index> x[3] </index> <value> x[4] </value> </element>"
+    assert "element" not in str(build_proto(translate(read_text(instance_of(5, "0..2", element)))))
