@@ -1,11 +1,20 @@
 """Tiny CNF, WCNF, OPB and WBO instances, each with the cost of every assignment worked out apart from the readers."""
 
+import gzip
 import itertools
 import operator
 from collections.abc import Callable
+from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+import pytest
 from hypothesis import strategies as st
+
+from cpbenchy import files
+from cpbenchy.problem.checking import is_solution, mend_penalties
+from cpbenchy.problem.constraints import Implications
 
 SIZE = 5
 RELATIONS = {
@@ -28,9 +37,11 @@ class Case(NamedTuple):
     def __repr__(self):
         return self.text
 
+    def costs(self):
+        return [self.cost(values) for values in itertools.product((0, 1), repeat=SIZE)]
+
     def best(self):
-        costs = [self.cost(values) for values in itertools.product((0, 1), repeat=SIZE)]
-        costs = [cost for cost in costs if cost is not BROKEN]
+        costs = [cost for cost in self.costs() if cost is not BROKEN]
         return BROKEN if not costs else None if costs[0] is None else (max if self.maximize else min)(costs)
 
 
@@ -117,3 +128,51 @@ def opb(draw, is_wbo=False):
 
 
 CASES = {"cnf": cnf(), "wcnf": wcnf(), "opb": opb(), "wbo": opb(is_wbo=True)}
+
+
+@st.composite
+def as_saved(draw, text, comment):
+    """The bytes of the same instance, as some editor or tool would write it."""
+    first, *lines = text.splitlines()
+    for extra in draw(st.lists(st.sampled_from(["", " \t", f"{comment} 1 0 ; é", comment]), max_size=3)):
+        lines.insert(draw(st.integers(0, len(lines))), extra)
+    text = draw(st.sampled_from(["\n", "\r\n", "\r", " \n"])).join([first, *lines]) + draw(st.sampled_from(["", "\n"]))
+    data = text.replace(" ", draw(st.sampled_from([" ", "\t", "  "]))).encode(
+        draw(st.sampled_from(["utf-8", "utf-8-sig"]))
+    )
+    return draw(st.sampled_from([bytes, gzip.compress]))(data)
+
+
+@st.composite
+def mutated(draw, text):
+    data = text.encode()
+    for _ in range(draw(st.integers(1, 3))):
+        start = draw(st.integers(0, len(data)))
+        piece = draw(st.sampled_from([b"", b"\xff", *(bytes([byte]) for byte in b'0 -+hcp%\n;x~*[]=<:"\0')]))
+        data = data[:start] + piece + data[start + draw(st.sampled_from([0, 1, 4, 999])) :]
+    return data
+
+
+@contextmanager
+def in_small_blocks(size):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(files, "line_blocks", partial(files.line_blocks, size=size))
+        yield
+
+
+def costs_of(problem):
+    """What the Problem makes of each assignment of its own variables."""
+    own = np.concatenate([array.defined() for array in problem.named])
+    costs = []
+    for assignment in itertools.product((0, 1), repeat=len(own)):
+        values = np.zeros(problem.variable_count, np.int64)
+        values[own] = assignment
+        for constraint in problem.constraints:
+            if isinstance(constraint, Implications):  # these define products
+                factors = constraint.literals
+                values[constraint.conditions[:, 0]] = np.where(factors < 0, 1 - values[~factors], values[factors]).all(
+                    1
+                )
+        mend_penalties(problem, values)
+        costs.append(problem.objective_value(values) if is_solution(problem, values) else BROKEN)
+    return costs

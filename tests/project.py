@@ -1,5 +1,6 @@
 """A folder with a user's files, in which the real command runs."""
 
+import itertools
 import os
 import re
 import subprocess
@@ -38,6 +39,15 @@ def golomb(marks=14):
     </instance>"""
 
 
+def pigeons(holes, hard="", soft=""):
+    """One pigeon too many, as clauses. SAT solvers need exponential time to see that."""
+    nests = [[pigeon * holes + hole + 1 for hole in range(holes)] for pigeon in range(holes + 1)]
+    rows = [(soft, *nest) for nest in nests]
+    rows += [(hard, -a[hole], -b[hole]) for hole in range(holes) for a, b in itertools.combinations(nests, 2)]
+    header = "" if soft else f"p cnf {holes * (holes + 1)} {len(rows)}\n"
+    return header + "".join(" ".join(map(str, row)) + " 0\n" for row in rows)
+
+
 def no_golomb():
     """The shortest ruler of 14 marks has the length 127, but no solver proves that within a test."""
     return re.sub(r"<objectives>.*</objectives>", "", golomb()).replace("COP", "CSP").replace("0..392", "0..126")
@@ -55,7 +65,7 @@ class Outcome(NamedTuple):
     def status(self):
         """Also checks the protocol."""
         assert self.out.endswith("\n"), self
-        assert all(re.match(r"[csov] ", line) for line in self.out.splitlines()), self
+        assert all(re.match(r"[csov]( |$)", line) for line in self.out.splitlines()), self
         assert len(self.lines("s")) == 1, self
         return self.lines("s")[0]
 

@@ -12,15 +12,16 @@ from cpbenchy.solvers.engines import ENGINES
 from cpbenchy.solvers.race import Race
 
 if TYPE_CHECKING:
+    from cpbenchy.solvers.shape import Shape
     from cpbenchy.worker.context import WorkerContext
 
 
 class DirectSolver:
-    def __init__(self, ctx: WorkerContext, engines: list[str], name: str) -> None:
+    def __init__(self, ctx: WorkerContext, shape: Shape, engines: list[str], name: str) -> None:
         """The parameters without an engine's prefix are for the engine `name`."""
         assert ctx.problem is not None
         self.ctx, self.problem, self.engines, self.name = ctx, ctx.problem, engines, name
-        self.has_run, self._runtime_s = False, 0.0
+        self.shape, self.has_run, self._runtime_s = shape, False, 0.0
 
     def solve(self, time_limit: float | None = None, display: Callable[[], object] | None = None, **args: Any) -> bool:
         started, self.has_run = time.monotonic(), True

@@ -33,7 +33,7 @@ def search(problem: Problem, params: dict[str, Any], link: Link) -> bool:
             if not loader.has_objective:
                 break
             solver.boundObjByLastSol()
-        elif state != "PAUSED":
+        elif state not in ("PAUSED", "INPROCESSED"):
             raise EngineError(f"Exact gave up, in the state {state}")
     return True
 

@@ -44,11 +44,12 @@ def cpbenchy_worker_solver(ctx: WorkerContext) -> Any:
 
     name, shape = ctx.spec.solver.lower(), ctx.problem and Shape(ctx.problem)
     names = _direct_engines(name, shape) if shape and not ctx.model_is_taken else []
-    if ctx.options.get("proof") and not (shape and not shape.has_objective and names and names[0].startswith("pysat")):
+    can_prove = ctx.spec.instance.format == "cnf" and len(names) == 1 and names[0].startswith("pysat")
+    if ctx.options.get("proof") and (ctx.options.get("loader") or not can_prove):
         raise UsageError("--proof needs a CNF that no plugin has changed, and the solver auto or pysat")
-    if names:
+    if shape and names:
         ctx.engine = "+".join(names)
-        return DirectSolver(ctx, names, "ortools" if name == "auto" else name)
+        return DirectSolver(ctx, shape, names, "ortools" if name == "auto" else name)
     name = "ortools" if name == "auto" else name
     ctx.engine = _BRIDGE + name.removeprefix(_BRIDGE)
     return _cpmpy().create(name.removeprefix(_BRIDGE), ctx.model, shape and shape.bits)

@@ -26,7 +26,7 @@ def search(problem: Problem, params: dict[str, Any], link: Link) -> bool:
     owner = Solver(name)  # deletes the solver when it goes
     solver = owner.solver
     _configure(solver, name, params)
-    proof = _Proof(solver, name, link.proof) if link.proof else None
+    proof = _Proof(solver, name, link.proof, bool(params.get("binary"))) if link.proof else None
     for clauses in clause_blocks(problem):
         deque(map(solver.add_clause, clauses), maxlen=0)
     if wishes := costs_of(problem).wishes:
@@ -70,20 +70,22 @@ def _configure(solver: Any, name: str, params: dict[str, Any]) -> None:
 class _Proof:
     """CaDiCaL writes DRAT straight to the file. PySAT's own `with_proof` would bring it all into memory."""
 
-    def __init__(self, solver: Any, name: str, path: str) -> None:
+    def __init__(self, solver: Any, name: str, path: str, is_binary: bool) -> None:
         if name not in _WITH_PROOFS:
             raise UsageError(f"{name} cannot write a proof here; use -s pysat:{' or pysat:'.join(_WITH_PROOFS)}")
         try:
             self.file = open(path, "w+b", buffering=0)  # noqa: SIM115
         except OSError as error:
             raise UsageError(f"{path}: cannot write the proof: {error.strerror}") from None
+        solver.configure({"binary": int(is_binary)})
+        self.empty_clause = b"a\0" if is_binary else b"0\n"
         self.stream = getattr(pysolvers, f"{name}_tracepr")(solver.cadical, self.file)
 
     def finish(self) -> None:
         pysolvers.flushpr(self.stream)
         try:
             # CaDiCaL leaves out the empty clause if the formula has it, and ignores a full disk. This does neither.
-            self.file.write(b"a\0")
+            self.file.write(self.empty_clause)
             self.file.close()
         except OSError as error:
             raise EngineError(f"{self.file.name}: cannot write the proof: {error.strerror}") from None

@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from cpbenchy.markers import hookimpl
+from cpbenchy.solvers.engines import LINEAR
 
 if TYPE_CHECKING:
+    from cpbenchy.solvers.shape import Shape
     from cpbenchy.worker.context import WorkerContext
 
 # What each solver calls them. One that is not listed has one thread, and takes no seed when it solves.
@@ -45,4 +47,17 @@ def cpbenchy_worker_solver_args(ctx: WorkerContext) -> dict[str, Any]:
             args[prefix + _CORES[name]] = max(ctx.spec.cores - (len(names) - 1), 1)  # each other engine takes one
         if name in seeds and ctx.spec.seed is not None:
             args[prefix + seeds[name]] = ctx.spec.seed % _SEED_LIMIT + (name == "exact")  # to Exact, 0 is no seed
+        if is_direct:
+            args |= {prefix + key: value for key, value in _tuned(name, ctx.solver.shape).items()}
     return args
+
+
+def _tuned(engine: str, shape: Shape) -> dict[str, Any]:
+    if engine == "ortools" and shape.kind == LINEAR and shape.is_boolean:
+        return {"linearization_level": 2}  # 0/1 programs are mostly closed by the bound of their LP
+    if engine == "exact" and shape.bits > 61:
+        return {
+            "bits-overflow": 0,
+            "bits-learned": 0,
+        }  # by default it rounds learnt rows to 64 bits, losing their point
+    return {}

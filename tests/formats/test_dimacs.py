@@ -1,0 +1,99 @@
+import gzip
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from boolean_strategies import CASES, as_saved, costs_of, in_small_blocks, mutated
+from cpbenchy import FormatError, Unsupported, formats
+from cpbenchy.formats.dimacs import load_cnf, load_wcnf
+
+LOAD = {"cnf": load_cnf, "wcnf": load_wcnf}
+
+
+def load(folder, format, text):
+    (path := folder / "instance").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return LOAD[format](str(path))
+
+
+@pytest.mark.parametrize("format", LOAD)
+@settings(max_examples=8 * settings().max_examples)
+@given(data=st.data())
+def test_a_file_means_the_same_however_it_is_saved_and_cut_into_blocks(tmp_path, format, data):
+    case = data.draw(CASES[format])
+    with in_small_blocks(data.draw(st.integers(1, 60))):
+        problem = load(tmp_path, format, data.draw(as_saved(case.text, "c")))
+    assert costs_of(problem) == case.costs()
+
+
+@pytest.mark.parametrize("format", LOAD)
+@settings(max_examples=20 * settings().max_examples)
+@given(data=st.data())
+def test_a_damaged_file_is_read_or_refused(tmp_path, format, data):
+    try:
+        problem = load(tmp_path, format, data.draw(mutated(data.draw(CASES[format]).text)))
+    except (FormatError, Unsupported) as error:
+        assert error.path and error.line
+    else:
+        assert problem.named
+
+
+@pytest.mark.parametrize(
+    ("format", "text", "line", "message"),
+    [
+        ("cnf", "", 1, "found the end of the file"),
+        ("cnf", "c only\n1 2 0\n", 2, "expected the header 'p cnf VARIABLES CLAUSES', found '1 2 0'"),
+        ("cnf", "p wcnf 1 1\n1 1 0\n", 1, "expected the header"),
+        ("cnf", "p cnf 2 2\n1 2 0\n1-2 0\n", 3, "expected an integer, found '1-2'"),
+        ("cnf", "p cnf 2 1\n\n1 - 2 0\n", 3, "found '-'"),
+        ("cnf", "p cnf 2 1\n1 2.0 0\n", 2, "found '2.0'"),
+        ("cnf", "p cnf 2 1\nh 1 0\n", 2, "expected a literal or 0, found 'h'"),
+        ("cnf", "p cnf 2 1\n1 0\np cnf 2 1\n", 3, "found 'p'"),
+        ("cnf", "p cnf 2 2\n1 0\n-1\n2\n", 3, "expected 0 at the end of the clause"),
+        ("cnf", "p cnf 2 3\n1 0\n2 0\n\n", 3, "expected 3 clauses as the header declares, found 2"),
+        ("wcnf", "p wcnf 2 2 9\n9 1 0\n", 2, "expected 2 clauses"),
+        ("wcnf", "h 1 0\n-3 1 0\n", 2, "expected h or a weight of 0 or more, found '-3'"),
+        ("wcnf", "h 1 2\nh 1 0\n", 2, "expected a literal or 0, found 'h'"),
+        ("wcnf", "h 1 0\n1.5 1 0\n", 2, "found '1.5'"),
+    ],
+)
+@pytest.mark.parametrize("block", [3, 1000])
+def test_an_error_names_the_line_and_the_cause(tmp_path, format, text, line, message, block):
+    with in_small_blocks(block), pytest.raises(FormatError) as caught:
+        load(tmp_path, format, text)
+    assert (caught.value.line, message in caught.value.message) == (line, True), caught.value
+
+
+@pytest.mark.parametrize("text", ["p cnf 999999999999 0\n", "p cnf 1 1\n" + "9" * 30 + " 0\n"])
+def test_too_many_variables_are_refused(tmp_path, text):
+    with pytest.raises(Unsupported, match="more than 200,000,000 variables"):
+        load(tmp_path, "cnf", text)
+
+
+def test_a_sloppy_header_and_a_trailer_are_no_errors(tmp_path):
+    problem = load(tmp_path, "cnf", "p cnf 1 1\n1 2 0 -3\n0\n%\n0\n")
+    assert (problem.own_names, problem.constraint_count()) == (["x1", "x2", "x3"], 2)
+
+
+@pytest.mark.parametrize(("header", "cost"), [("p cnf 1 2\n1 0\n1 0\n", 2), ("p wcnf 1 2\n9 1 0\n3 1 0\n", 12)])
+def test_without_a_top_weight_all_clauses_are_soft(tmp_path, header, cost):
+    assert costs_of(load(tmp_path, "wcnf", header)) == [cost, 0]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "format"),
+    [
+        ("a.wcnf", "c x\np cnf 1 0\n", "cnf"),
+        ("a.cnf", "c " + "long " * 9999 + "\np wcnf 1 0 2\n", "wcnf"),
+        ("a", "c{\nc}\n3 1 0\nh 1 2 0\n", "wcnf"),
+        ("A.WCNF.GZ", "3 1 0\n", "wcnf"),
+        ("a.opb", "* x\nsoft: ;\n", "wbo"),
+        ("a.txt", "* x\n+1 x1 >= 1 ;\n", "opb"),
+        ("a", "min: -1 a ;\n", "opb"),
+        ("a", "2 3\n0 1 1 2\n", None),
+    ],
+    ids=range(8),
+)
+def test_the_format_is_known_by_content(tmp_path, name, text, format):
+    (tmp_path / name).write_bytes(gzip.compress(text.encode()))
+    assert formats.detect(str(tmp_path / name)) == format

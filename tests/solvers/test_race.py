@@ -1,0 +1,94 @@
+"""Engines that take turns, are stopped, crash or lie."""
+
+import os
+import signal
+import time
+
+import psutil
+import pytest
+
+from cpbenchy.solvers import engines
+from project import outcome_of, pigeons, read_until
+
+# One pigeon stays outside. Such a solution is found at once, and no clause learner proves it best.
+CROWD = pigeons(14, hard="h", soft=1)
+
+
+@pytest.mark.parametrize("solver", ["rc2", "pysat", "uwrmaxsat", "evalmaxsat", "aperture"])
+def test_each_maxsat_engine_answers_a_signal_with_a_solution(project, solver):
+    if not engines.is_installed(solver):
+        pytest.skip("not installed")
+    process = project.start("solve", project.write("a.wcnf", CROWD), "-s", solver)
+    so_far = read_until(process, "o ")
+    time.sleep(0.3)
+    os.killpg(process.pid, signal.SIGTERM)
+    outcome = outcome_of(process, so_far)
+    assert (outcome.status, outcome.code, outcome.err) in [("SATISFIABLE", 10, ""), ("OPTIMUM FOUND", 30, "")]
+    (bits,) = outcome.lines("v")
+    assert outcome.objectives[-1] == sum("1" not in bits[start : start + 14] for start in range(0, 210, 14))
+
+
+@pytest.mark.parametrize("solver", ["pysat", "pysat:cadical195", "pysat:glucose4"])
+def test_each_sat_solver_can_be_stopped(project, solver):
+    process = project.start("solve", project.write("a.cnf", pigeons(14)), "-s", solver)
+    so_far = read_until(process, "c solving")
+    os.killpg(process.pid, signal.SIGINT)
+    outcome = outcome_of(process, so_far)
+    assert (outcome.status, outcome.code, outcome.err) == ("UNKNOWN", 0, "")
+
+
+def with_engines(project, *bodies):
+    """Arguments that make `auto` race these functions of `problem` and `link`."""
+    plugin = "from cpbenchy.solvers import engines\nimport numpy as np\n"
+    for i, body in enumerate(bodies):
+        plugin += f"def search{i}(problem, params, link):\n    link.ready(); {body}\n"
+        plugin += f"engines.ENGINES['e{i}'] = engines.Engine('plugin:search{i}', 'numpy', engines.GENERAL)\n"
+    plugin += f"engines.choose = lambda shape: {[f'e{i}' for i in range(len(bodies))]}"
+    return project.write("a.wcnf", "h 1 2 0\n3 -1 0\n5 -2 0\n"), *project.plugin(plugin)
+
+
+WORSE, BEST, WRONG = (f"link.found(np.array({values}))" for values in ([0, 0, 1], [0, 1, 0], [0, 0, 0]))
+
+
+@pytest.mark.parametrize(
+    ("bodies", "status", "objectives", "complaint"),
+    [
+        ([f"{WORSE}; os.abort()", f"{BEST}; return True"], "OPTIMUM FOUND", [5, 3], "signal 6"),
+        ([f"{WORSE}; os.abort()", "os.abort()"], "SATISFIABLE", [5], "signal 6"),
+        ([f"{WRONG}; return True", WORSE], "SATISFIABLE", [5], "no solution"),
+        ([BEST, f"{WORSE}; return True"], "SATISFIABLE", [3], "a checked solution refutes"),
+        ([BEST, "return True"], "SATISFIABLE", [3], "a checked solution refutes"),
+        ([BEST, "link.bound(5)"], "SATISFIABLE", [3], "a checked solution refutes"),
+        (["link.bound(3); time.sleep(99)", f"{BEST}; time.sleep(99)"], "OPTIMUM FOUND", [3], ""),
+        ([WORSE, f"assert link.best.tolist() == [0, 0, 1]; {BEST}"], "SATISFIABLE", [5, 3], ""),
+    ],
+    ids=range(8),
+)
+def test_what_counts_of_what_engines_say(project, bodies, status, objectives, complaint):
+    outcome = project.solve(*with_engines(project, *bodies))
+    assert (outcome.status, outcome.objectives) == (status, objectives)
+    assert complaint in outcome.err if complaint else outcome.err == ""
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_as_many_engines_run_as_there_are_cores(project, cores):
+    waiting = "time.sleep(99)"
+    process = project.start("solve", *with_engines(project, waiting, waiting, f"{WORSE}; {waiting}"), "--cores", cores)
+    so_far = read_until(process, "o ")
+    (worker,) = psutil.Process(process.pid).children()
+    counts = []
+    for _ in range(21):
+        counts.append(sum(child.status() != psutil.STATUS_STOPPED for child in worker.children()))
+        time.sleep(0.02)
+    process.terminate()
+    assert (outcome_of(process, so_far).status, sorted(counts)[10]) == ("SATISFIABLE", cores)
+
+
+def test_a_parameter_reaches_the_engine_that_it_names(project):
+    project.write("a.wcnf", CROWD)
+    assert (
+        "RC2 has no parameter 'exhuast'; did you mean exhaust?"
+        in project.solve("a.wcnf", "-s", "rc2", "-P", "exhuast=1").err
+    )
+    assert "CaDiCaL's option phase" in project.solve("a.wcnf", "-P", "pysat.phase=up").err
+    assert project.solve("small.xml", "-P", "exact.anything=1").err == ""
