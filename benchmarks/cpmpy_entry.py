@@ -1,29 +1,37 @@
-"""The rival: CPMpy's own reader and OR-Tools, set as in its entry that won XCSP3 2025.
+"""The rival: CPMpy's own readers. OR-Tools is set as in its entry that won XCSP3 2025; CNF gets PySAT, and WCNF RC2.
 
 Prints `c solving` once the solver has the whole instance.
 """
 
 import bz2
 import gzip
+import importlib
 import lzma
 import sys
 from pathlib import Path
 
 OPENERS = {".lzma": lzma.open, ".xz": lzma.open, ".gz": gzip.open, ".bz2": bz2.open}
+READERS_AND_SOLVERS = {
+    ".xml": ("xcsp3", "ortools"),
+    ".cnf": ("dimacs", "pysat"),
+    ".wcnf": ("wcnf", "rc2"),
+    ".opb": ("opb", "ortools"),
+}
 
 
 def main() -> None:
     path = Path(sys.argv[1])
+    reader, name = READERS_AND_SOLVERS[(path.with_suffix("") if path.suffix in OPENERS else path).suffix]
 
     import cpmpy
-    from cpmpy.tools.io.xcsp3 import load_xcsp3
 
     with OPENERS.get(path.suffix, open)(path, "rt") as file:
-        model = load_xcsp3(file)
-    solver = cpmpy.SolverLookup.get("ortools", model)
+        model = getattr(importlib.import_module(f"cpmpy.tools.io.{reader}"), f"load_{reader}")(file)
+    solver = cpmpy.SolverLookup.get(name, model)
     print("c solving", flush=True)
-    extra = {} if model.has_objective() else {"num_violation_ls": 1}
-    solver.solve(num_workers=1, interleave_search=True, use_rins_lns=False, **extra)
+    settings = {"num_workers": 1, "interleave_search": True, "use_rins_lns": False}
+    settings |= {} if model.has_objective() else {"num_violation_ls": 1}
+    solver.solve(**settings if name == "ortools" else {})
 
 
 if __name__ == "__main__":

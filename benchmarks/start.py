@@ -1,4 +1,6 @@
-"""The time from process start to the `solving` line, and the peak memory until then, beside CPMpy.
+"""The time from process start to the `solving` line, and the peak memory until then, beside a rival.
+
+For CaDiCaL, it is the time until it has parsed the file.
 
 A run that is cut off counts with the time and memory that it had reached. Needs Linux, and `pycsp3` for CPMpy.
 """
@@ -17,7 +19,7 @@ import psutil
 
 import measuring
 
-CPMPY = [sys.executable, str(Path(__file__).with_name("cpmpy_entry.py"))]
+RIVALS = {"CPMpy": [sys.executable, str(Path(__file__).with_name("cpmpy_entry.py"))], "cadical": ["cadical", "-n"]}
 
 
 def start(command: list[str], cut_off_s: float) -> tuple[float, float]:
@@ -25,7 +27,7 @@ def start(command: list[str], cut_off_s: float) -> tuple[float, float]:
     began, output = time.monotonic(), b""
     with measuring.running(command) as process:
         assert process.stdout
-        while b"solving" not in output:
+        while not re.search(rb"c (solving|parsed)", output):
             if not select.select([process.stdout], [], [], max(began + cut_off_s - time.monotonic(), 0))[0]:
                 break
             if not (more := os.read(process.stdout.fileno(), 1 << 16)):
@@ -34,6 +36,15 @@ def start(command: list[str], cut_off_s: float) -> tuple[float, float]:
         seconds = time.monotonic() - began
         measuring.send(process, signal.SIGSTOP)
         return seconds, peak_mib(psutil.Process(process.pid))
+
+
+def whole_run(command: list[str], cut_off_s: float) -> tuple[float, float]:
+    began = time.monotonic()
+    with measuring.running(command) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+        if os.waitstatus_to_exitcode(status) not in (0, 10, 20, 30):
+            raise ChildProcessError(f"{' '.join(command)} failed")
+        return time.monotonic() - began, usage.ru_maxrss / 2**10
 
 
 def peak_mib(root: psutil.Process) -> float:
@@ -51,22 +62,25 @@ def main() -> None:
     parser = measuring.parser(__doc__)
     parser.add_argument("--cut-off", type=float, default=45, metavar="SECONDS")
     parser.add_argument("--repeat", type=int, default=3, help="runs to take the median of, while they take under 5 s")
+    parser.add_argument("--rival", choices=RIVALS, default="CPMpy")
+    parser.add_argument("--to-the-end", action="store_true", help="time whole runs instead, of tiny instances")
     args = parser.parse_args()
+    measure = whole_run if args.to_the_end else start
 
     def median(command: list[str]) -> tuple[float, float]:
-        runs = [start(command, args.cut_off)]
+        runs = [measure(command, args.cut_off)]
         while len(runs) < args.repeat and runs[0][0] < 5:
-            runs.append(start(command, args.cut_off))
+            runs.append(measure(command, args.cut_off))
         return statistics.median_high(runs)
 
-    print(f"{'':44}{'cpbenchy':>16}{'CPMpy':>17}{'sooner':>8}{'memory':>8}")
+    print(f"{'':44}{'cpbenchy':>16}{args.rival:>17}{'sooner':>8}{'memory':>8}")
     sooner, shares = [], []
     for path in measuring.instances(args):
         our_s, our_mib = median([*measuring.CPBENCHY, str(path)])
         try:
-            their_s, their_mib = median([*CPMPY, str(path)])
+            their_s, their_mib = median([*RIVALS[args.rival], str(path)])
         except ChildProcessError:
-            print(f"{path.name}: left out, since CPMpy fails on it")
+            print(f"{path.name}: left out, since {args.rival} fails on it")
             continue
         sooner.append(their_s / our_s)
         shares.append(our_mib / their_mib)
@@ -76,7 +90,7 @@ def main() -> None:
         print(f"{path.name.partition('.xml')[0][:43]:44}{figures}", flush=True)
     print(f"{len(sooner)} instances, in geometric mean and at worst:")
     print(f"{statistics.geometric_mean(sooner):.1f} and {min(sooner):.1f} times sooner")
-    print(f"{statistics.geometric_mean(shares):.2f} and {max(shares):.2f} of CPMpy's memory")
+    print(f"{statistics.geometric_mean(shares):.2f} and {max(shares):.2f} of the rival's memory")
 
 
 if __name__ == "__main__":

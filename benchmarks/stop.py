@@ -27,11 +27,12 @@ def delays(command: list[str], after_s: float) -> tuple[float, float] | None:
 
 def main() -> None:
     parser = measuring.parser(__doc__)
+    parser.add_argument("--solver", default="auto")
     parser.add_argument("--after", type=float, nargs="+", default=[0.1, 0.6, 3], metavar="SECONDS")
     args = parser.parse_args()
-    paths = measuring.instances(args)
+    paths, command = measuring.instances(args), [*measuring.CPBENCHY, "-s", args.solver]
     for after_s in args.after:
-        runs = [(*both, path.name) for path in paths if (both := delays([*measuring.CPBENCHY, str(path)], after_s))]
+        runs = [(*both, path.name) for path in paths if (both := delays([*command, str(path)], after_s))]
         answers, ends, _ = zip(*runs, strict=True)
         print(
             f"SIGTERM after {after_s} s, {len(runs)} runs: answer in {statistics.median(answers):.3f} s (median),",
