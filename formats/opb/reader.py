@@ -23,7 +23,7 @@ _SPELLINGS = {**dict(zip(KINDS, _CODES.decode(), strict=True)), "≥": "G", "≤
 _COMMENT = re.compile(rb"^[ \t]*\*.*|(?<=;)[ \t]*\*.*", re.M)
 _OTHER_LETTER = rb"(?!\xe2\x89[\xa0\xa4\xa5])[\xc2-\xf4][\x80-\xbf]+"  # in UTF-8, but for the three relations
 _NAME = rb'"[^"\n]*"|(?:[A-Za-z_]|%b)(?:[\w.]|\[[\w,.]*\]|%b)*' % (_OTHER_LETTER, _OTHER_LETTER)
-_WORD = re.compile(rb"(?i:(min|max|soft)[ \t]*:)|" + _NAME)
+_WORD = re.compile(rb"((?i:min|max|soft)[ \t]*:|%b|[0-9][A-Za-wyz_])" % _NAME)
 _NUMBERED = re.compile(rb"x[1-9][0-9]{0,8}")
 _ODD_X = re.compile(rb"x(?![1-9][0-9]{0,8}+[^x0-9\[])")
 _TERMS = rb"(?:[-+]?0(?:\*?~?x0)++)*+"
@@ -55,9 +55,28 @@ def read_opb(path: str) -> Text:
         return _Reader().read(path)
 
 
+class _Words(dict[bytes, bytes]):
+    """What each word of the general format becomes in the restricted one."""
+
+    def __init__(self) -> None:
+        self.names: list[str] = []
+
+    def __missing__(self, word: bytes) -> bytes:
+        if word.endswith(b":"):
+            self[word] = _SPELLINGS[word[:-1].strip().lower().decode() + ":"].encode()
+        elif word[:1].isdigit():
+            self[word] = b"?"  # 1e5 must not become 1 times e5
+        elif _NUMBERED.fullmatch(word):
+            self[word] = word
+        else:
+            self[word] = b"x%d " % (FIRST_NAMED + len(self.names))
+            self.names.append(word.decode(errors="replace"))
+        return self[word]
+
+
 class _Reader:
     def __init__(self) -> None:
-        self.names: dict[bytes, int] = {}
+        self.words = _Words()
         self.declared: dict[bytes, int] = {}
         self.has_objective = False
 
@@ -88,30 +107,22 @@ class _Reader:
         found, declared = (statements.kinds < KINDS.index("min:")).sum(), self.declared.get(b"constraint", 0)
         if found < declared:
             raise FormatError(f"expected {declared} constraints as the header declares, found {found}", line=last_line)
-        return Text(
-            statements, [name.decode(errors="replace") for name in self.names], self.declared.get(b"variable", 0)
-        )
+        return Text(statements, self.words.names, self.declared.get(b"variable", 0))
 
     def _restricted(self, text: bytes) -> bytes:
         """The text with only numbered variables, and with one character for each relation and keyword."""
         keyword = re.match(rb"\s*(min|max|soft):", text)
         rest = text[keyword.end() :] if keyword else text
         if rest.translate(None, b"0123456789x~+-*<>=![]; \t\n") or _ODD_X.search(rest):
-            text = _WORD.sub(self._numbered, text)
+            pieces = _WORD.split(text)
+            pieces[1::2] = map(self.words.__getitem__, pieces[1::2])
+            text = b"".join(pieces)
         elif keyword:
             text = text[: keyword.start(1)] + _SPELLINGS[f"{keyword[1].decode()}:"].encode() + rest
         for spelling in ("≥", "≤", "≠", ">=", "<=", "!=", "=="):
-            text = text.replace(spelling.encode(), _SPELLINGS[spelling].encode())
+            if spelling.encode()[0] in text:  # far quicker than a search for two bytes
+                text = text.replace(spelling.encode(), _SPELLINGS[spelling].encode())
         return text
-
-    def _numbered(self, word: re.Match[bytes]) -> bytes:
-        if word[1]:
-            return _SPELLINGS[f"{word[1].decode().lower()}:"].encode()
-        if _NUMBERED.fullmatch(word[0]):
-            return word[0]
-        if word.string[word.start() - 1 : word.start()].isdigit():
-            return b"?"  # 1e5 must not become 1 times e5
-        return b"x%d " % self.names.setdefault(word[0], FIRST_NAMED + len(self.names))
 
     def _statements(self, written: bytes, line: int) -> Statements:
         text = self._restricted(written)
