@@ -32,7 +32,7 @@ def chunks(path: str, size: int = 1 << 18) -> Generator[bytes, None, None]:
         raise Unsupported(f"a file of more than {MAX_BYTES >> 30} GiB", path)
 
 
-def line_blocks(path: str, size: int = 1 << 20) -> Iterator[tuple[int, bytes]]:
+def line_blocks(path: str, size: int = 1 << 18) -> Iterator[tuple[int, bytes]]:
     """The content in blocks of whole lines that end in `\\n`, each with the number of its first line."""
     line, pending = 1, [b""]
     for chunk in chain(chunks(path, size), [b""]):

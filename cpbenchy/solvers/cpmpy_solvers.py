@@ -18,7 +18,7 @@ _PACKAGES = {
     "highs": "highspy",
     "pumpkin": "pumpkin-solver",
     "pysat": "python-sat",
-    "rc2": "python-sat pypblib",
+    "rc2": "python-sat[pb]",
     "scip": "pyscipopt",
     "z3": "z3-solver",
 }
