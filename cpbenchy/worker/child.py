@@ -1,5 +1,6 @@
 """A search in a forked child, which can be paused or killed at any moment, and whose crash loses no solution."""
 
+import gc
 import os
 import pickle
 import select
@@ -27,6 +28,7 @@ class Child:
         self._received = bytearray()
         self.is_over = self._killed = self._reaped = False
         sys.stdout.flush()
+        processes.give_back_memory()
         # A signal to the whole group is for the worker to answer, whatever handlers a solver installs.
         unblocked = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
         self._pid = processes.fork()
@@ -90,6 +92,7 @@ def with_news(children: Sequence[Child], timeout_s: float) -> list[Child]:
 
 
 def _serve(search: Callable[[Send], None], descriptor: int) -> None:
+    gc.freeze()  # a collection writes to every object, and so would copy all their pages
     with suppress(OSError, ValueError):
         os.dup2(2, sys.stdout.fileno())
     lock = threading.Lock()

@@ -38,6 +38,13 @@ def fork() -> int:
     return child
 
 
+def give_back_memory() -> None:
+    """A child that reused the heap's free pages would get copies of them, while the parent keeps the originals."""
+    import ctypes
+
+    getattr(ctypes.CDLL(None), "malloc_trim", int)(0)  # only glibc has it
+
+
 def reap(wanted: int) -> int | None:
     """Collect the children that have ended, up to the wanted one. Return its exit code if it is among them."""
     while (ended := os.waitpid(-1, os.WNOHANG))[0]:
