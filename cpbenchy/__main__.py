@@ -7,7 +7,7 @@ import sys
 import time
 
 
-def main() -> int:
+def main(*command: str) -> int:
     # The signals wait until a command is ready to answer them.
     _signal.pthread_sigmask(_signal.SIG_BLOCK, (_signal.SIGTERM, _signal.SIGINT))
     started = time.monotonic()
@@ -18,7 +18,12 @@ def main() -> int:
 
     from cpbenchy.commands import dispatch
 
-    return dispatch(sys.argv[1:], started)
+    return dispatch([*command, *sys.argv[1:]], started)
+
+
+def flatzinc_main() -> int:
+    """`fzn-cpbenchy`, which MiniZinc calls."""
+    return main("flatzinc")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from cpbenchy.errors import FormatError, InstanceError, UsageError, describe, did_you_mean
-from cpbenchy.formats import FORMATS
+from cpbenchy.formats import FORMATS, candidates
 from cpbenchy.markers import hookimpl
 from cpbenchy.plugins.references import Reference, imported
 
@@ -20,15 +20,17 @@ def cpbenchy_worker_load(ctx: WorkerContext) -> Any:
     if (reference := ctx.options.get("loader")) and (loaded := _with_loader(reference, instance)) is not None:
         return loaded
     choices = ", ".join(FORMATS)
+    if instance.format is None and (names := candidates(instance.path)):
+        raise FormatError(f"the content is both {' and '.join(names)}; say which with --format")
     if instance.format is None:
         raise FormatError(f"expected a known format ({choices}), found none; name it with --format, or use --loader")
     if instance.format not in FORMATS:
         raise UsageError(
             f"unknown format {instance.format!r}{did_you_mean(instance.format, FORMATS)}\nThe formats are: {choices}"
         )
-    if instance.data:
+    if instance.data and not FORMATS[instance.format].takes_data:
         raise UsageError(f"{instance.data}: an instance in the format {instance.format} has no data file")
-    return imported(FORMATS[instance.format].load)(instance.path)
+    return imported(FORMATS[instance.format].load)(*filter(None, (instance.path, instance.data)))
 
 
 def _with_loader(reference: str, instance: Instance) -> Any:

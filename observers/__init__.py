@@ -2,16 +2,21 @@
 
 from cpbenchy.observers.boolean import MaxSATOutput, PBOutput, SATOutput
 from cpbenchy.observers.competition import CompetitionOutput, PlainOutput
+from cpbenchy.observers.minizinc import MiniZincOutput
 from cpbenchy.observers.recording import ModelSize, SaveSolution
+from cpbenchy.observers.scheduling import GanttChart, ScheduleOutput
 from cpbenchy.observers.xcsp3 import XCSP3Output
 
 __all__ = [
     "CompetitionOutput",
+    "GanttChart",
     "MaxSATOutput",
+    "MiniZincOutput",
     "ModelSize",
     "PBOutput",
     "PlainOutput",
     "SATOutput",
     "SaveSolution",
+    "ScheduleOutput",
     "XCSP3Output",
 ]

@@ -27,6 +27,7 @@ class CompetitionOutput(Observer):
     formats: Collection[str] | None = ()
     exit_codes: ClassVar[Mapping[str, int]] = {}  # by `s` line; without any, those of the format's default output
     knows_unsupported = True
+    last_words = "s UNKNOWN\n"  # printed in its place if the worker cannot answer
     is_output = True  # after a stop, such plugins finish before all others
 
     _last_objective: int | None = None
@@ -129,4 +130,5 @@ class PlainOutput(CompetitionOutput):
     formats: Collection[str] | None = None
 
     def solution(self, ctx: WorkerContext) -> list[str]:
-        return [f"{name} = {value}" for name, value in (ctx.solution or {}).items()]
+        assert ctx.best
+        return [f"{name} = {value}" for name, value in zip(ctx.best.names(), ctx.best.values(), strict=True)]

@@ -10,7 +10,16 @@ from typing import TYPE_CHECKING
 
 from cpbenchy.formats import status_line
 from cpbenchy.markers import hookimpl
-from cpbenchy.observers import CompetitionOutput, MaxSATOutput, PBOutput, PlainOutput, SATOutput, XCSP3Output
+from cpbenchy.observers import (
+    CompetitionOutput,
+    MaxSATOutput,
+    MiniZincOutput,
+    PBOutput,
+    PlainOutput,
+    SATOutput,
+    ScheduleOutput,
+    XCSP3Output,
+)
 from cpbenchy.observers.competition import chosen_output
 
 if TYPE_CHECKING:
@@ -19,13 +28,26 @@ if TYPE_CHECKING:
     from cpbenchy.worker.context import WorkerContext
 
 is_output = True
-DEFAULT_OUTPUTS = (XCSP3Output, SATOutput, MaxSATOutput, PBOutput, PlainOutput)  # the first that observes the format
+DEFAULT_OUTPUTS = (
+    XCSP3Output,
+    SATOutput,
+    MaxSATOutput,
+    PBOutput,
+    ScheduleOutput,
+    MiniZincOutput,
+    PlainOutput,
+)  # the first that observes the format
 _shown: set[str] = set()  # of the records; after a stop the outputs are called twice
 
 
 @lru_cache(maxsize=1)
 def _default(ctx: WorkerContext) -> CompetitionOutput:
     return next(output for kind in DEFAULT_OUTPUTS if (output := kind()).observes(ctx.spec.instance.format))
+
+
+@hookimpl(tryfirst=True)
+def cpbenchy_worker_start(ctx: WorkerContext) -> None:
+    ctx.supervisor.set_last_words((chosen_output(ctx) or _default(ctx)).last_words)
 
 
 @hookimpl(tryfirst=True)

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import random
 import re
 import subprocess
 import sys
@@ -46,6 +47,12 @@ def pigeons(holes, hard="", soft=""):
     rows += [(hard, -a[hole], -b[hole]) for hole in range(holes) for a, b in itertools.combinations(nests, 2)]
     header = "" if soft else f"p cnf {holes * (holes + 1)} {len(rows)}\n"
     return header + "".join(" ".join(map(str, row)) + " 0\n" for row in rows)
+
+
+def job_shop(jobs, machines):
+    draw = random.Random(1)
+    rows = [[f"{m} {draw.randint(1, 99)}" for m in draw.sample(range(machines), machines)] for _ in range(jobs)]
+    return f"{jobs} {machines}\n" + "".join(" ".join(row) + "\n" for row in rows)
 
 
 def no_golomb():

@@ -21,6 +21,9 @@ BLOCK = re.compile(r'^```(\w*)(?: title="(.*?)")?\n(.*?)^```', re.S | re.M)
 def test_the_examples_give_the_output_shown(page, project):
     shutil.copytree(ROOT / "examples", project.folder / "examples")
     env = project.env | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    if page.name == "minizinc.md" and not shutil.which("minizinc"):
+        pytest.skip("needs the program minizinc")
+    env["HOME"] = str(project.folder)
     for language, title, text in BLOCK.findall(page.read_text()):
         assert title or language not in ("python", "toml"), "an example that is never run"
         if title:

@@ -11,13 +11,16 @@ from cpbenchy.worker.supervisor import STOP_SIGNALS, supervise
 
 COMMANDS = {
     "solve": "solve one instance, as a competition binary",
+    "flatzinc": "the same with the flags of a MiniZinc solver; also called fzn-cpbenchy",
+    "minizinc": "register cpbenchy as a MiniZinc solver, with `minizinc install`",
     "plugins": "list the plugins, and the hooks that each implements",
 }
+_SUPERVISED = ("solve", "flatzinc")
 
 
 def dispatch(args: list[str], started: float) -> int:
     name, *rest = args or ["--help"]
-    if name == "solve":
+    if name in _SUPERVISED:
         # The supervisor comes first, so that an answer is due even while plugins are being imported.
         return supervise(lambda supervisor: _call(name, rest, supervisor), started)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
@@ -37,7 +40,7 @@ def _call(name: str, *args: object) -> int:
         if name not in COMMANDS:
             raise UsageError(f"unknown command {name!r}{did_you_mean(name, COMMANDS) or '; see cpbenchy --help'}")
         code = importlib.import_module(f"cpbenchy.commands.{name}").main(*args)
-        if name != "solve":
+        if name not in _SUPERVISED:
             sys.stdout.flush()
         return code
     except BrokenPipeError:

@@ -13,7 +13,7 @@ from cpbenchy.worker.steps import work
 from cpbenchy.worker.supervisor import Supervisor
 
 
-def main(args: list[str], supervisor: Supervisor) -> int:
+def main(args: list[str], supervisor: Supervisor, **more_options: object) -> int:
     parser = Parser("solve", "FILE [DATA]", "Solve one instance, and print the answer as its competition asks.")
     run_options.add_to(parser)
     parser.getgroup("solver").addoption("--proof", metavar="FILE", help="for a CNF: write a DRAT proof to this file")
@@ -32,4 +32,6 @@ def main(args: list[str], supervisor: Supervisor) -> int:
     instance = Instance(path, config.getoption("format") or formats.detect(path), *data)
     spec = run_options.run_spec(config, instance)
     supervisor.watch(spec.limits, config.getoption("grace"))  # a plugin may have changed them
-    return work(WorkerContext(spec, config.json_options() | {"stdout": True}, config.pluginmanager, supervisor))
+    return work(
+        WorkerContext(spec, config.json_options() | {"stdout": True, **more_options}, config.pluginmanager, supervisor)
+    )

@@ -68,11 +68,12 @@ def channel(problem: Problem, first: Linear, second: Linear) -> None:
         require(problem, equal(target.reshape(-1, target.shape[-1])[constraints, values], positions), when=takes)
 
 
-def circuit(problem: Problem, successors: Linear) -> None:
-    """The nodes that are not their own successor form one cycle, and there are some. Nodes count from 0."""
+def circuit(problem: Problem, successors: Linear, may_be_empty: bool = False) -> None:
+    """The nodes that are not their own successor form one cycle. Nodes count from 0."""
     size = successors.shape[-1]
     rows = successors.reshape(-1, size)
-    require(problem, any_along(~equal(rows, np.arange(size))))
+    if not may_be_empty:
+        require(problem, any_along(~equal(rows, np.arange(size))))
     for row in range(len(rows)):
         tails, heads, takes = _arcs(problem, rows[row], size)
         if len(tails):

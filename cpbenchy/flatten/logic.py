@@ -25,7 +25,7 @@ def literals(problem: Problem, formula: Formula) -> Ints:
 
 def witnesses(problem: Problem, formula: Formula) -> Ints:
     """Literals that can be true only where the formula is. That is all a clause needs, at half the cost."""
-    return _reify(problem, formula, exactly=False)
+    return _reify(problem, formula, exactly=not problem.has_free_auxiliaries)
 
 
 def indicators(problem: Problem, formula: Formula) -> Linear:

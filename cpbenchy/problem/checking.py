@@ -1,11 +1,21 @@
-"""Checking an assignment on the Boolean and linear kinds, for the engines that have no check of their own."""
+"""Checking an assignment from a heuristic, or from an engine that has no check of its own."""
 
 from typing import Any
 
 import numpy as np
 
 from cpbenchy.arrays import Ints, Mask
-from cpbenchy.problem.constraints import Clauses, Constraint, Implications, LinearRows, Soft
+from cpbenchy.problem.constraints import (
+    Clauses,
+    Constraint,
+    Cumulative,
+    Implications,
+    Intervals,
+    LinearRows,
+    Maximum,
+    NoOverlap,
+    Soft,
+)
 from cpbenchy.problem.domain import INFINITY
 from cpbenchy.problem.problem import Problem
 
@@ -38,11 +48,23 @@ def _holds(constraint: Constraint, values: Ints, truths: Mask) -> Any:
         case Implications(conditions, literals):
             return ~truths[conditions].all(axis=1) | truths[literals].all(axis=1)
         case LinearRows(conditions, sums, domain):
-            totals = (sums.coefficients * values[sums.variables]).sum(axis=1) + sums.offset
+            totals = sums.value(values)
             holds = ~truths[conditions].all(axis=1)
             for low, high in domain:
                 holds |= ((low == -INFINITY) | (totals >= low)) & ((high == INFINITY) | (totals <= high))
             return holds
         case Soft(violated, rows):
             return _holds(rows, values, truths) != truths[violated]
+        case Maximum(result, terms):
+            return values[result] == terms.value(values).max(axis=1)
+        case NoOverlap((tasks,), present):
+            return _peaks(tasks, truths[present].astype(np.int64), values) <= 1
+        case Cumulative(tasks, demands, capacity):
+            return _peaks(tasks, demands.value(values), values) <= capacity.value(values)
     raise TypeError(f"no check for {type(constraint).__name__}")
+
+
+def _peaks(tasks: Intervals, demands: Ints, values: Ints) -> Ints:
+    times = np.hstack([tasks.ends.value(values), tasks.starts.value(values)])
+    order = times.argsort(axis=1, kind="stable")  # at one time, ends come before starts
+    return np.take_along_axis(np.hstack([-demands, demands]), order, axis=1).cumsum(axis=1).max(axis=1)

@@ -113,6 +113,9 @@ class Linear:
         used = as_rows(self.variables).any(axis=0)
         return self if used.all() else Linear(self.variables[..., used], self.coefficients[..., used], self.offset)
 
+    def value(self, values: Ints) -> Ints:
+        return (self.coefficients * values[self.variables]).sum(axis=-1) + self.offset
+
     def merged(self) -> Linear:
         """A single expression with one term for each variable, and none that is zero."""
         firsts, ranks = distinct(self.variables)

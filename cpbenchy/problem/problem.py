@@ -5,7 +5,7 @@ import operator
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain, compress, product
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -38,6 +38,12 @@ class NamedArray(NamedTuple):
         return self.variables[self.variables != 0]
 
 
+class Phase(NamedTuple):
+    variables: Ints
+    which: Literal["first", "smallest domain", "largest domain", "lowest", "highest"]
+    value: Literal["lowest", "highest", "lower half", "upper half", "median", "random"]
+
+
 class Problem:
     """Variables are numbers from 1, and all methods take and return arrays of them."""
 
@@ -49,6 +55,11 @@ class Problem:
         self.constraints: list[Constraint] = []
         self.objective: Linear | None = None
         self.maximize = False
+        self.start: Ints | None = None  # a solution to begin with, as a value for each variable
+        self.search: list[Phase] = []  # the order in which the instance asks for decisions
+        self.structure: Any = None  # what the format knows beyond the constraints, such as a `Project`
+        self.has_free_auxiliaries = True  # cheaper, but then several assignments stand for one solution
+        self.unprovable: set[str] = set()  # `unsat` or `optimal`, if the bounds are narrower than the instance's
         self.value_literals: dict[int, int] = {}  # flattening's cache of the literals for `variable == value`
 
     @property

@@ -20,6 +20,21 @@ _NUMBERS_AT_ONCE = 20_000  # keeps the text small, and the GIL free for a stop
 _VARIABLES_AT_ONCE = 500
 _LONG_ROW = 40
 _OPERATIONS = {"product": "int_prod", "quotient": "int_div", "remainder": "int_mod"}
+_WHICH = {
+    "first": "CHOOSE_FIRST",
+    "smallest domain": "CHOOSE_MIN_DOMAIN_SIZE",
+    "largest domain": "CHOOSE_MAX_DOMAIN_SIZE",
+    "lowest": "CHOOSE_LOWEST_MIN",
+    "highest": "CHOOSE_HIGHEST_MAX",
+}
+_VALUE = {
+    "lowest": "SELECT_MIN_VALUE",
+    "highest": "SELECT_MAX_VALUE",
+    "lower half": "SELECT_LOWER_HALF",
+    "upper half": "SELECT_UPPER_HALF",
+    "median": "SELECT_MEDIAN_VALUE",
+    "random": "SELECT_RANDOM_HALF",
+}
 _OPEN_ENDS = {-INFINITY: str(-(2**63)), INFINITY: str(2**63 - 1)}
 
 
@@ -74,6 +89,9 @@ def build_proto(problem: Problem, hint: Ints | None = None) -> Any:
     proto = _Writer(problem).proto
     if hint is not None:
         _fill(proto.solution_hint, vars=np.arange(len(hint)), values=hint)
+        if (objective := problem.objective) is not None:  # from this bound, presolve tightens the domains
+            worst = (int(objective.value(hint)) - int(objective.offset)) * (-1 if problem.maximize else 1)
+            proto.objective.domain.extend([-INFINITY, worst])
     return proto
 
 
@@ -83,6 +101,9 @@ class _Writer:
         self._variables(problem)
         for constraint in problem.constraints:
             self._constraints(constraint)
+        for variables, which, value in problem.search:
+            choice = f"variable_selection_strategy:{_WHICH[which]} domain_reduction_strategy:{_VALUE[value]}"
+            self._merge(f"search_strategy{{variables:{variables.tolist()} {choice}}}")
         if problem.objective is not None:
             self._objective(problem.objective, -1 if problem.maximize else 1)
 

@@ -26,6 +26,8 @@ class DirectSolver:
     def solve(self, time_limit: float | None = None, display: Callable[[], object] | None = None, **args: Any) -> bool:
         started, self.has_run = time.monotonic(), True
         params = {engine: arguments_for(engine, args, self.name) for engine in self.engines}
+        if self.ctx.wants_all_solutions:
+            params["ortools"] |= {"enumerate_all_solutions": True, "num_workers": 1}  # it cannot with more
         try:
             Race(self.ctx, params, display).run(started + (math.inf if time_limit is None else time_limit))
         finally:

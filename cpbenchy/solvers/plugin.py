@@ -48,6 +48,7 @@ def cpbenchy_worker_solver(ctx: WorkerContext) -> Any:
     if ctx.options.get("proof") and (ctx.options.get("loader") or not can_prove):
         raise UsageError("--proof needs a CNF that no plugin has changed, and the solver auto or pysat")
     if shape and names:
+        ctx.wants_all_solutions = bool(ctx.options.get("all_solutions")) and not shape.has_objective
         ctx.engine = "+".join(names)
         return DirectSolver(ctx, shape, names, "ortools" if name == "auto" else name)
     name = "ortools" if name == "auto" else name
@@ -76,6 +77,19 @@ def tame_the_solver(ctx: WorkerContext) -> Generator[None, Any, Any]:
     if solver is not None and not hasattr(solver, "engines"):
         imported("cpbenchy.solvers.anytime:make_anytime")(solver, ctx)
     return solver
+
+
+@hookimpl(specname="cpbenchy_worker_solve", tryfirst=True)
+def offer_the_start(ctx: WorkerContext) -> None:
+    problem = ctx.problem
+    if problem and problem.start is not None and not ctx.model_is_taken:
+        from cpbenchy.problem.checking import is_solution
+        from cpbenchy.solvers.race import ProblemSolution
+
+        if is_solution(problem, problem.start):
+            ctx.offer(ProblemSolution(problem, problem.start))
+            if problem.objective is not None:
+                ctx.bound = int(problem.bounds(problem.objective)[problem.maximize])
 
 
 @hookimpl(trylast=True)

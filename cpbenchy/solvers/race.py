@@ -62,6 +62,9 @@ class Race:
         self.is_decided = self.is_loaded = False
 
     def run(self, deadline: float) -> None:
+        if self.ctx.bound is not None and self.ctx.objective == self.ctx.bound:
+            self.ctx.search_begins()
+            self._decide_if(True)
         try:
             while (self.waiting or self.running) and not self.is_decided and time.monotonic() < deadline:
                 while self.waiting and len(self.running) < self.ctx.spec.cores:
@@ -138,7 +141,10 @@ class Race:
         self.ctx.offer(solution)
         if self.display:
             self.display()
-        self._decide_if(solution.objective in (None, self.ctx.bound))
+        if self.ctx.objective is not None:
+            self._decide_if(self.ctx.objective == self.ctx.bound)
+        elif not self.ctx.wants_all_solutions:
+            self.is_decided = True
 
     def _on_bound(self, runner: _Runner, bound: int) -> None:
         ctx = self.ctx

@@ -53,6 +53,8 @@ class WorkerContext:
         self.best: Solution | None = None
         self.objective: int | None = None
         self.bound: int | None = None  # no solution is better
+        self.wants_all_solutions = False  # of an instance without an objective
+        self.is_exhausted = False  # the search has left nothing untried
         self.error: str | None = None
         self.exception: BaseException | None = None  # what ended the run early
         self.terminated: str | None = None
@@ -138,6 +140,7 @@ class WorkerContext:
         if self.solver is None:  # the model may still change, so the check has to wait
             self._has_early_report = True
             return
+        self.search_begins()
         if self.best and objective == self.objective:
             return
         solution = self.solution_on_model()
@@ -187,9 +190,8 @@ class WorkerContext:
     def offer(self, solution: Solution) -> None:
         """Make the solution the best one, if it is."""
         with self._solution_lock:
-            if self._closed or (self.best and not _is_better(solution, self.best)):
+            if self._closed or (self.best and not self.wants_all_solutions and not _is_better(solution, self.best)):
                 return
-            self.search_begins()
             self.best, self._by_name = solution, None
             self.status, self.objective = "feasible", solution.objective
             if self._model is not None:
@@ -199,8 +201,10 @@ class WorkerContext:
     def search_is_complete(self) -> None:
         """There is no solution better than those that were offered."""
         with self._solution_lock:
-            if not self._closed:
-                self.bound = self.objective
+            if self.problem and ("optimal" if self.best else "unsat") in self.problem.unprovable:
+                self.error = "the search is over, but proves nothing: some variables have no bounds"
+            elif not self._closed:
+                self.bound, self.is_exhausted = self.objective, True
                 self.status = "unsat" if not self.best else "feasible" if self.objective is None else "optimal"
 
     def on_search(self, starter: Callable[[], object]) -> None:

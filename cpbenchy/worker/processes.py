@@ -45,6 +45,12 @@ def give_back_memory() -> None:
     getattr(ctypes.CDLL(None), "malloc_trim", int)(0)  # only glibc has it
 
 
+def shelter() -> None:
+    """For a helper program, between its fork and its start: it dies with its parent, and of no signal to the group."""
+    _prctl(_SET_PDEATHSIG, signal.SIGKILL)
+    signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGTERM, signal.SIGINT))
+
+
 def reap(wanted: int) -> int | None:
     """Collect the children that have ended, up to the wanted one. Return its exit code if it is among them."""
     while (ended := os.waitpid(-1, os.WNOHANG))[0]:

@@ -90,7 +90,7 @@ def test_without_a_top_weight_all_clauses_are_soft(tmp_path, header, cost):
         ("a.opb", "* x\nsoft: ;\n", "wbo"),
         ("a.txt", "* x\n+1 x1 >= 1 ;\n", "opb"),
         ("a", "min: -1 a ;\n", "opb"),
-        ("a", "2 3\n0 1 1 2\n", None),
+        ("a", "hello\n", None),
     ],
     ids=range(8),
 )

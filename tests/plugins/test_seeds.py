@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from project import ROOT
+from project import ROOT, job_shop, outcome_of, read_until
 
 SEEDS = ROOT.parent / "shared" / "seeds"
 pytestmark = pytest.mark.skipif(not SEEDS.is_dir(), reason="the reference pages are not beside the project")
@@ -48,17 +48,22 @@ def test_a_plugin_for_experiments_does_no_harm(project):
     assert (outcome.status, outcome.err) == ("OPTIMUM FOUND", "")
 
 
-def test_the_scheduling_output(project):
+@pytest.fixture
+def scheduling_output(project):
     page = (SEEDS / "competition-output.md").read_text()
     project.write("myoutput.py", re.search(r"from cpbenchy import formats.*?items\(\)\]", page, re.S)[0])
-    loader = """
-        import cpmpy
-        class Tasks(cpbenchy.Loader):
-            def load(self, instance):
-                start = cpmpy.intvar(0, 9, shape=2, name="start")
-                return cpmpy.Model(start[0] >= start[1] + 3, minimize=start[0])
-    """
-    project.plugin(loader, "tasks.py")
-    args = ("--format", "rcpsp", "--loader", "tasks.py:Tasks", "-p", "myoutput.py:SchedulingOutput")
-    outcome = project.solve(project.write("tasks.txt", ""), *args)
-    assert (outcome.status, outcome.lines("v")) == ("OPTIMUM FOUND", ["start[0] = 3", "start[1] = 0"])
+    return "-p", "myoutput.py:SchedulingOutput"
+
+
+def test_the_scheduling_output(project, scheduling_output):
+    outcome = project.solve(project.write("chain.rcp", "2 0\n3 0\n4 1 1\n"), *scheduling_output)
+    assert (outcome.status, outcome.lines("v")) == ("OPTIMUM FOUND", ["start[0] = 4", "start[1] = 0"])
+
+
+def test_the_scheduling_output_answers_a_signal(project, scheduling_output):
+    process = project.start("solve", project.write("shop", job_shop(20, 20)), *scheduling_output)
+    so_far = read_until(process, "o ")
+    process.terminate()
+    outcome = outcome_of(process, so_far)
+    assert (outcome.status, outcome.err) == ("SATISFIABLE", "")
+    assert [line.split()[0] for line in outcome.lines("v")] == [f"start[{j},{k}]" for j in range(20) for k in range(20)]

@@ -1,0 +1,68 @@
+"""Models, which the `minizinc` program flattens. It also turns each flat solution back into the model's terms."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+
+from cpbenchy.errors import EngineError, FormatError, InstanceError, UsageError
+from cpbenchy.formats.minizinc import CONFIGURATION
+from cpbenchy.formats.minizinc.reader import parse_flatzinc
+from cpbenchy.formats.minizinc.translation import translate
+from cpbenchy.problem import Problem
+from cpbenchy.worker.processes import shelter
+
+_END = "----------"
+
+
+def load_minizinc(path: str, *data: str) -> Problem:
+    if not (program := shutil.which("minizinc")):
+        raise UsageError(f"{path}: a model needs the program minizinc: apt install minizinc, or see minizinc.org")
+    # The recipe for the output has to be in a file. This one has no name, so nothing can be left behind.
+    with tempfile.TemporaryFile() as recipe:
+        name, paths = f"/dev/fd/{recipe.fileno()}", [os.path.join(os.curdir, one) for one in (path, *data)]
+        options = f"--compile --output-mode dzn --output-objective --output-fzn-to-stdout --ozn {name}".split()
+        compiler = _start([program, "--solver", CONFIGURATION, *options, *paths], recipe.fileno())
+        flat, complaints = compiler.communicate()
+        if compiler.returncode:
+            raise _fault(complaints, path)
+        printer = _start([program, "--non-unique", "--ozn-file", name], recipe.fileno())
+    try:
+        problem = translate(parse_flatzinc(flat))
+    except InstanceError as error:
+        error.path, error.line = path, None  # the line is one of the flat model, which the user does not have
+        raise
+    problem.structure.convert = lambda lines: _in_the_models_terms(printer, lines)
+    return problem
+
+
+def _start(command: list[str], descriptor: int) -> subprocess.Popen[str]:
+    pipe = subprocess.PIPE
+    return subprocess.Popen(
+        command,
+        stdin=pipe,
+        stdout=pipe,
+        stderr=pipe,
+        encoding="utf-8",
+        errors="replace",
+        pass_fds=[descriptor],
+        preexec_fn=shelter,
+    )
+
+
+def _fault(complaints: str, path: str) -> FormatError:
+    places = re.findall(r"^\s*(\S.*?\.(?:mzn|dzn|json)):(\d+)", complaints, re.M)
+    own = [place for place in places if "/share/minizinc/" not in place[0]] or [(path, 0)]
+    return FormatError(f"MiniZinc cannot flatten it:\n{complaints.strip()}", own[0][0], int(own[0][1]))
+
+
+def _in_the_models_terms(printer: subprocess.Popen[str], lines: list[str]) -> list[str]:
+    assert printer.stdin and printer.stdout and printer.stderr
+    print(*lines, _END, sep="\n", file=printer.stdin, flush=True)
+    shown: list[str] = []
+    for line in printer.stdout:
+        if line.rstrip() == _END:
+            return shown
+        shown.append(line.rstrip("\n"))
+    raise EngineError(f"MiniZinc cannot show the solution: {printer.stderr.read().strip()}")

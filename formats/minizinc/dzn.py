@@ -1,0 +1,91 @@
+"""Data files as plain Python values."""
+
+import math
+import re
+from typing import Any
+
+from cpbenchy.errors import FormatError, InstanceError, Unsupported
+from cpbenchy.formats.minizinc.syntax import Call, Name, Parser
+
+_MAX_SET = 10_000_000
+
+
+def parse_dzn(text: str) -> dict[str, Any]:
+    parser = Parser(text)
+    values: dict[str, Any] = {}
+    while parser.next:
+        start, name = parser.position, parser.name()
+        parser.expect("=")
+        expression = parser.expression()
+        if parser.next:
+            parser.expect(";")
+        try:
+            if name in values:
+                raise FormatError(f"expected one assignment to {name}, found another")
+            values[str(name)] = _value(expression, values, is_whole=True)
+        except InstanceError as error:
+            error.line = parser.line(start)
+            raise
+        except (TypeError, ValueError, ZeroDivisionError, OverflowError) as error:
+            raise FormatError(
+                f"expected operands that fit in the value of {name}: {error}", line=parser.line(start)
+            ) from None
+    return values
+
+
+def _value(expression: Any, known: dict[str, Any], is_whole: bool = False) -> Any:
+    if isinstance(expression, Name):
+        return known.get(expression, str(expression))
+    if isinstance(expression, list):
+        return [_value(item.arguments[1] if _is_labelled(item) else item, known) for item in expression]
+    if not isinstance(expression, Call):
+        return expression
+    if expression.name == "()" and all(map(_is_labelled, expression.arguments)):
+        return {str(label): _value(item, known) for _, (label, item) in expression.arguments}
+    if expression.name == "++":  # its operands may be the parts of an enum
+        left, right = (_value(part, known, is_whole) for part in expression.arguments)
+        return left + right
+    operands = _value(expression.arguments, known)
+    match expression.name, operands:
+        case "{}", _:
+            is_enum = is_whole and operands and all(isinstance(item, Name) for item in expression.arguments)
+            return operands if is_enum and all(isinstance(item, str) for item in operands) else set(operands)
+        case "[||]", _:
+            if len(set(map(len, operands))) > 1:
+                raise FormatError("expected rows of one length, found others")
+            return operands
+        case "()", _:
+            return tuple(operands)
+        case "..", [int(low), int(high)]:
+            return range(low, high + 1)
+        case "..", [low, high]:
+            return low, high
+        case "union", [left, right] if len(left) + len(right) <= _MAX_SET:
+            return {*left, *right}
+        case "+" | "-" | "*" | "div" | "mod", [int() | float() as a, int() | float() as b] if abs(a) < 2**63 > abs(b):
+            if expression.name in "+-*":
+                return a * b if expression.name == "*" else a + b if expression.name == "+" else a - b
+            quotient = abs(a) // abs(b) * (1 if a * b >= 0 else -1)
+            return quotient if expression.name == "div" else a - b * quotient
+        case "anon_enum", [int(size)]:
+            return range(1, size + 1)
+        case name, [*index_sets, list(items)] if re.fullmatch(r"array[1-6]d", name):
+            return _nested(items, [len(one) if isinstance(one, range | set | list) else None for one in index_sets])
+    raise Unsupported(f"{expression.name} with these operands in a data file")
+
+
+def _is_labelled(item: Any) -> bool:
+    return isinstance(item, Call) and item.name == ":"
+
+
+def _nested(items: list[Any], sizes: list[int | None]) -> list[Any]:
+    """An index set that only the model knows has no size. One of those can be worked out; with more, it stays flat."""
+    if sizes.count(None) > 1 or not sizes:
+        return items
+    known = math.prod(size for size in sizes if size is not None)
+    shape = [len(items) // max(known, 1) if size is None else size for size in sizes]
+    if math.prod(shape) != len(items):
+        raise FormatError(f"expected {'x'.join(map(str, shape))} items in the array, found {len(items)}")
+    for size in reversed(shape[1:] if items else ()):
+        items = [items[start : start + size] for start in range(0, len(items), size)]
+    return items

@@ -1,0 +1,72 @@
+"""The output variables of a FlatZinc model: naming them in the Problem, and showing their values."""
+
+from collections.abc import Callable, Iterator
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from cpbenchy.errors import FormatError
+from cpbenchy.flatten.formulas import equal
+from cpbenchy.flatten.logic import require
+from cpbenchy.formats.minizinc.reader import Output, Set, Variable
+from cpbenchy.formats.minizinc.sets import members
+from cpbenchy.problem import Linear, Problem
+
+
+class Outputs:
+    def __init__(self, problem: Problem, outputs: list[Output]) -> None:
+        self.outputs = outputs
+        self.convert: Callable[[list[str]], list[str]] = list  # to the terms of the model that was flattened
+        is_named = np.zeros(problem.variable_count, bool)
+        for output in outputs:
+            cells = [cell for place, item in _places(output) for cell in _cells(place, item)]
+            numbers = np.array([number for _, number in cells], np.int64)
+            # A variable has one name, so a second use of it gets a copy.
+            is_first = np.zeros(len(numbers), bool)
+            is_first[np.unique(numbers, return_index=True)[1]] = True
+            is_copy, is_named[numbers] = is_named[numbers] | ~is_first, True
+            originals = Linear.of_variables(numbers[is_copy])
+            numbers[is_copy] = problem.add_variables(originals.shape, *problem.bounds(originals))
+            require(problem, equal(Linear.of_variables(numbers[is_copy]), originals))
+            problem.name(output.name, numbers, suffixes=[place for place, _ in cells])
+
+    def show(self, own_values: list[int]) -> list[str]:
+        values, lines = iter(own_values), []
+        for name, value, index_sets in self.outputs:
+            text = (
+                f"[{', '.join(_shown(item, values) for item in value)}]"
+                if isinstance(value, list)
+                else _shown(value, values)
+            )
+            if index_sets is not None:
+                ranges = ("{}..{}".format(*one.domain[0]) if one.domain else "1..0" for one in index_sets)
+                text = f"array{len(index_sets)}d({', '.join(ranges)}, {text})"
+            lines.append(f"{name} = {text};")
+        return self.convert(lines)
+
+
+def _places(output: Output) -> Iterator[tuple[str, Any]]:
+    if not isinstance(output.value, list):
+        return iter([("", output.value)])
+    axes = [members(one.domain).tolist() for one in output.index_sets or ()] or [range(1, len(output.value) + 1)]
+    if np.prod([len(axis) for axis in axes], dtype=float) != len(output.value):
+        raise FormatError(f"expected index sets that fit the {len(output.value)} items of {output.name}, found others")
+    return zip((f"[{','.join(map(str, index))}]" for index in product(*axes)), output.value, strict=True)
+
+
+def _cells(place: str, item: Any) -> list[tuple[str, int]]:
+    if not isinstance(item, Variable):
+        return []
+    if item.kind != "set":
+        return [(place, item.number)]
+    return [(f"{place}{{{value}}}", number) for value, number in zip(members(item.domain), item.number, strict=True)]
+
+
+def _shown(item: Any, values: Iterator[int]) -> str:
+    if isinstance(item, Set):
+        return "{" + ",".join(map(str, members(item.domain).tolist())) + "}"
+    if isinstance(item, Variable) and item.kind == "set":
+        return "{" + ",".join([str(value) for value in members(item.domain).tolist() if next(values)]) + "}"
+    value = item if not isinstance(item, Variable) else bool(next(values)) if item.kind == "bool" else next(values)
+    return str(value).lower()

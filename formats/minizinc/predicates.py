@@ -1,0 +1,155 @@
+"""The meaning of the integer and Boolean builtins, and of the globals in the solver library.
+
+Each gets a whole batch: every argument is a `Linear` whose first axis counts the constraints, or a `Set`.
+A signature has a letter for each argument: x for a value, a for an array, s for a set, and upper case if it is fixed.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from cpbenchy.errors import FormatError
+from cpbenchy.flatten import arithmetic, comparison, connection, scheduling, tables
+from cpbenchy.flatten.formulas import Formula, Within, all_along, any_along, any_of, compare, equal
+from cpbenchy.flatten.logic import indicators, require
+from cpbenchy.formats.minizinc.reader import Set
+from cpbenchy.problem import Linear, Problem
+
+
+def _pair(first: Linear, second: Linear) -> Linear:
+    return Linear.concatenate([first[..., None], second[..., None]])
+
+
+def _comparison(relation: str) -> Callable[..., Formula]:
+    return lambda p, a, b: compare(a, relation, b)
+
+
+def _linear(relation: str) -> Callable[..., Formula]:
+    return lambda p, weights, terms, bound: compare((terms * _alike(weights, terms).offset).sum(), relation, bound)
+
+
+def _alike(first: Linear, *others: Linear) -> Linear:
+    if any(other.shape != first.shape for other in others):
+        raise FormatError("expected arrays of one length, found others")
+    return first
+
+
+def _element(p: Problem, index: Linear, items: Linear, result: Linear) -> Formula:
+    return equal(connection.element(p, items, index - 1), result) if items.shape[1] else np.zeros(len(index), np.int64)
+
+
+def _function(function: Callable[..., Linear]) -> Callable[..., Formula]:
+    return lambda p, *arguments: equal(function(p, *arguments[:-1]), arguments[-1])
+
+
+# These can be reified, with `_reif` or `_imp` and one more argument.
+RELATIONS: dict[str, tuple[str, Callable[..., Formula]]] = {
+    **{f"{kind}_{r}": ("xx", _comparison(r)) for kind in ("int", "bool") for r in ("eq", "ne", "le", "lt", "ge", "gt")},
+    **{
+        f"{kind}_lin_{r}": ("Aax", _linear(r)) for kind in ("int", "bool") for r in ("eq", "ne", "le", "lt", "ge", "gt")
+    },
+    "bool2int": ("xx", _comparison("eq")),
+    "bool_not": ("xx", _comparison("ne")),
+    "bool_xor": ("xx", _comparison("ne")),
+    "bool_and": ("xx", lambda p, a, b: all_along(equal(_pair(a, b), 1))),
+    "bool_or": ("xx", lambda p, a, b: any_along(equal(_pair(a, b), 1))),
+    "array_bool_and": ("a", lambda p, a: all_along(equal(a, 1))),
+    "array_bool_or": ("a", lambda p, a: any_along(equal(a, 1))),
+    "array_bool_xor": ("a", arithmetic.odd),
+    "bool_clause": ("aa", lambda p, true, false: any_of(any_along(equal(true, 1)), any_along(equal(false, 0)))),
+    "set_in": ("xS", lambda p, x, values: Within(x, values.domain)),
+}
+# These builtins take the truth of their relation as one more argument, without a suffix.
+REIFIED_BY_NAME = ("bool_and", "bool_or", "bool_xor", "array_bool_and", "array_bool_or", "array_bool_xor")
+
+
+def _boxes(p: Problem, origins: Linear, sizes: Linear, ignore_empty: bool) -> None:
+    if origins.shape[1] > 1:
+        scheduling.no_overlap(p, _alike(origins, sizes), sizes, ignore_empty)
+
+
+def _disjunctive(ignore_empty: bool) -> Callable[..., None]:
+    def disjunctive(p: Problem, starts: Linear, durations: Linear) -> None:
+        require(p, compare(durations, "ge", 0))
+        _boxes(p, starts[..., None], arithmetic.absolute(p, durations)[..., None], ignore_empty)
+
+    return disjunctive
+
+
+def _diffn(ignore_empty: bool) -> Callable[..., None]:
+    return lambda p, x, y, dx, dy: _boxes(p, _pair(_alike(x, y, dx, dy), y), _pair(dx, dy), ignore_empty)
+
+
+def _cumulative(p: Problem, starts: Linear, durations: Linear, demands: Linear, capacity: Linear) -> None:
+    if _alike(starts, durations, demands).shape[1]:
+        scheduling.cumulative(p, starts, durations, demands, capacity)
+
+
+def _table(p: Problem, scopes: Linear, cells: Linear) -> None:
+    if not scopes.shape[1] or cells.shape[1] % scopes.shape[1]:
+        raise FormatError("expected whole tuples in the table, found a part of one")
+    tables.table(p, scopes, cells.offset[0].reshape(-1, scopes.shape[1]))
+
+
+def _regular(p: Problem, words: Linear, symbols: Linear, steps: Linear, start: Linear, finals: Set) -> None:
+    """States and symbols count from 1, and the state 0 fails."""
+    targets, first = steps.offset[0], start.offset[0]
+    sources, letters = np.divmod(np.arange(len(targets)), max(symbols.offset[0], 1))
+    transitions = np.column_stack([sources + 1, letters + 1, targets])[targets != 0]
+    accepting = np.array(
+        [s for s in range(1, len(targets) + 1) if any(a <= s <= b for a, b in finals.domain)], np.int64
+    )
+    transitions[:, ::2] = np.where(transitions[:, ::2] == first, 0, transitions[:, ::2])
+    tables.regular(p, words, transitions, np.where(accepting == first, 0, accepting))
+
+
+def _circuit(p: Problem, successors: Linear, first: Linear) -> None:
+    require(p, ~equal(successors - first[:, None], np.arange(successors.shape[1])))
+    connection.circuit(p, successors - first[:, None])
+
+
+def _extremum(function: Callable[[Problem, Linear], Linear]) -> Callable[..., Formula]:
+    return lambda p, result, terms: (
+        equal(function(p, terms), result) if terms.shape[1] else np.zeros(len(terms), np.int64)
+    )
+
+
+# These add their constraints, and may return a formula that must hold too. T is a fixed argument that a batch shares.
+CONSTRAINTS: dict[str, tuple[str, Callable[..., Any]]] = {
+    "int_abs": ("xx", _function(arithmetic.absolute)),
+    "int_plus": ("xxx", _function(lambda p, a, b: a + b)),
+    "int_times": ("xxx", _function(arithmetic.product)),
+    "int_div": ("xxx", _function(arithmetic.quotient)),
+    "int_mod": ("xxx", _function(arithmetic.remainder)),
+    "int_pow": ("xxx", _function(arithmetic.power)),
+    "int_pow_fixed": ("xxx", _function(arithmetic.power)),
+    "int_max": ("xxx", _function(lambda p, a, b: arithmetic.maximum(p, _pair(a, b)))),
+    "int_min": ("xxx", _function(lambda p, a, b: arithmetic.minimum(p, _pair(a, b)))),
+    "array_int_maximum": ("xa", _extremum(arithmetic.maximum)),
+    "array_int_minimum": ("xa", _extremum(arithmetic.minimum)),
+    **{f"array_{kind}_element": ("xax", _element) for kind in ("int", "bool", "var_int", "var_bool")},
+    "fzn_all_different_int": ("a", comparison.all_different),
+    "fzn_alldifferent_except_0": (
+        "a",
+        lambda p, x: comparison.all_different_except(p, x, Linear.of(np.zeros(1, np.int64))) if x.shape[1] else None,
+    ),
+    "fzn_cumulative": ("aaax", _cumulative),
+    "fzn_disjunctive": ("aa", _disjunctive(ignore_empty=True)),
+    "fzn_disjunctive_strict": ("aa", _disjunctive(ignore_empty=False)),
+    "fzn_diffn": ("aaaa", _diffn(ignore_empty=False)),
+    "fzn_diffn_nonstrict": ("aaaa", _diffn(ignore_empty=True)),
+    "cpbenchy_table_int": ("aT", _table),
+    "cpbenchy_table_bool": ("aT", _table),
+    "cpbenchy_regular": ("aTTTS", _regular),
+    "cpbenchy_circuit": ("aX", _circuit),
+    "cpbenchy_subcircuit": ("aX", lambda p, x, first: connection.circuit(p, x - first[:, None], may_be_empty=True)),
+    "cpbenchy_inverse": ("aXaX", lambda p, f, i, g, j: connection.channel(p, f - j[:, None], g - i[:, None])),
+}
+
+
+def reify(problem: Problem, formula: Formula, truth: Linear, is_half: bool) -> None:
+    if is_half:
+        require(problem, any_of(equal(truth, 0), formula))
+    else:
+        require(problem, equal(indicators(problem, formula), truth))

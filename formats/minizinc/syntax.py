@@ -1,0 +1,132 @@
+"""The expressions that FlatZinc and data files share."""
+
+import json
+import re
+from typing import Any, NamedTuple
+
+from cpbenchy.errors import FormatError, Unsupported, excerpt
+
+MAX_DEPTH = 100
+_TOKEN = re.compile(
+    r"""(?:\s+|%[^\n]*|/\*.*?\*/)*+
+    (0x[0-9a-fA-F]+ | 0o[0-7]+ | [0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)? | \w+ | '[^'\n]*' | "(?:[^"\\\n]|\\.)*"
+    | \.\. | :: | \+\+ | <> | \S | \Z)""",
+    re.X | re.S,
+)
+_WORDS = {"true": True, "false": False, "<>": None, "infinity": float("inf")}
+_BINDING = {"union": 1, "..": 2, "+": 3, "-": 3, "*": 4, "div": 4, "mod": 4, "++": 5}
+
+
+class Name(str):
+    """An identifier. Any other `str` is a string."""
+
+
+class Call(NamedTuple):
+    """A call, or an operator with its operands. `{}` is a set, `[||]` a matrix of rows, and `()` a tuple."""
+
+    name: str
+    arguments: list[Any]
+
+
+class Parser:
+    def __init__(self, text: str) -> None:
+        self.text, self.tokens = text, [*_TOKEN.findall(text), ""]
+        self.position = 0
+
+    @property
+    def next(self) -> str:
+        """Empty at the end of the file."""
+        return self.tokens[self.position]
+
+    def line(self, position: int | None = None) -> int:
+        """Slow, and so only for messages."""
+        matches = zip(
+            range((self.position if position is None else position) + 1), _TOKEN.finditer(self.text), strict=False
+        )
+        return self.text.rstrip().count("\n", 0, max(match.start(1) for _, match in matches)) + 1
+
+    def fault(self, expected: str) -> FormatError:
+        found = excerpt(self.next) if self.next else "the end of the file"
+        return FormatError(f"expected {expected}, found {found}", line=self.line())
+
+    def accept(self, token: str) -> bool:
+        found = self.tokens[self.position] == token
+        self.position += found
+        return found
+
+    def expect(self, *tokens: str) -> None:
+        for token in tokens:
+            if not self.accept(token):
+                raise self.fault(repr(token))
+
+    def name(self) -> Name:
+        if not (self.next.isidentifier() or (self.next.startswith("'") and len(self.next) > 1)):
+            raise self.fault("a name")
+        self.position += 1
+        return Name(self.tokens[self.position - 1].strip("'"))
+
+    def expression(self, depth: int = 0, binding: int = 0) -> Any:
+        value = self._operand(depth)
+        while _BINDING.get(operator := self.tokens[self.position], 0) > binding:
+            self.position += 1
+            depth += 1
+            value = Call(operator, [value, self.expression(depth, _BINDING[operator])])
+        return value
+
+    def items(self, closing: str, depth: int = 0) -> list[Any]:
+        """Up to the closing token. An item with a label, as in `[1: a]` or `(x: 1)`, is a call of `:`."""
+        items = []
+        while not self.accept(closing):
+            item = self.expression(depth + 1)
+            items.append(Call(":", [item, self.expression(depth + 1)]) if self.accept(":") else item)
+            if not self.accept(",") and self.next != closing:
+                raise self.fault(f"',' or {closing!r}")
+        return items
+
+    def _operand(self, depth: int) -> Any:
+        if depth > MAX_DEPTH:
+            raise Unsupported(f"an expression nested more than {MAX_DEPTH} deep", line=self.line())
+        token = self.tokens[self.position]
+        if token.isidentifier() and token not in _WORDS:
+            self.position += 1
+            return Call(token, self.items(")", depth)) if self.accept("(") else Name(token)
+        if "0" <= token[:1] <= "9" and len(token) < 400:
+            self.position += 1
+            return int(token) if token.isdigit() else int(token, 0) if token[1] in "xo" else float(token)
+        if self.accept("-") or self.accept("+"):
+            value = self._operand(depth + 1)
+            return value if token == "+" else -value if type(value) in (int, float) else Call("-", [0, value])
+        if self.accept("["):
+            return self._rows(depth) if self.accept("|") else self.items("]", depth)
+        if self.accept("{"):
+            return Call("{}", self.items("}", depth))
+        if self.accept("("):
+            items = self.items(")", depth)
+            is_bracket = (
+                len(items) == 1 and self.tokens[self.position - 2] != "," and getattr(items[0], "name", "") != ":"
+            )
+            return items[0] if is_bracket else Call("()", items)
+        if token in _WORDS or (token.startswith('"') and len(token) > 1):
+            self.position += 1
+            return _WORDS[token] if token in _WORDS else re.sub(r"\\(.)", _unescaped, token[1:-1])
+        if token.startswith("'"):
+            return self.name()
+        raise self.fault("a value")
+
+    def _rows(self, depth: int) -> Call:
+        """After `[|`. In three dimensions, each plane is between bars of its own."""
+        if self.next != "|" or self.tokens[self.position + 1] == "]":
+            rows = []
+            while not self.accept("]"):
+                rows.append(self.items("|", depth))
+            return Call("[||]", [] if rows == [[]] else rows)
+        planes: list[list[Any]] = []
+        while self.accept("|") and not self.accept("]"):
+            planes.append([self.items("|", depth)])
+            while not self.accept(",") and self.next != "|":
+                planes[-1].append(self.items("|", depth))
+        return Call("[||]", planes)
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return json.loads(f'"{escape[0]}"') if escape[1] in "nt" else escape[1]

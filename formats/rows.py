@@ -1,0 +1,66 @@
+"""Lines of small integers, as the scheduling formats have them."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from cpbenchy.errors import FormatError, excerpt
+
+_NUMBERS = re.compile(r"(?:\s*-?[0-9]{1,15}(?!\S))*+\s*")
+
+
+class Row(NamedTuple):
+    line: int
+    text: str
+
+    @property
+    def is_numbers(self) -> bool:
+        return bool(_NUMBERS.fullmatch(self.text))
+
+    def numbers(self) -> list[int]:
+        if not self.is_numbers:
+            wrong = next(word for word in self.text.split() if not _NUMBERS.fullmatch(word))
+            raise FormatError(f"expected an integer of up to 15 digits, found {excerpt(wrong)}", line=self.line)
+        return list(map(int, self.text.split()))
+
+
+def rows_of(text: str) -> list[Row]:
+    """Without blank lines and `#` comments."""
+    lines = (line.partition("#")[0].strip() for line in text.split("\n"))
+    return [Row(number, line) for number, line in enumerate(lines, 1) if line]
+
+
+class Numbers:
+    """The integers of some rows, taken one after the other."""
+
+    def __init__(self, rows: Iterable[Row], end: str = "the end of the file") -> None:
+        self._rows, self._end = iter(rows), end
+        self._left: list[int] = []
+        self.line = 1
+
+    def take(self, what: str, low: int = 0, high: int | None = None) -> int:
+        if not self._has_more():
+            raise FormatError(f"expected {what}, found {self._end}", line=self.line)
+        number = self._left.pop()
+        if number < low or (high is not None and number > high):
+            allowed = f"of {low} or more" if high is None else f"from {low} to {high}"
+            raise FormatError(f"expected {what} {allowed}, found {number}", line=self.line)
+        return number
+
+    def take_many(self, count: int, what: str, low: int = 0, high: int | None = None) -> list[int]:
+        return [self.take(what, low, high) for _ in range(count)]
+
+    def finish(self) -> None:
+        if self._has_more():
+            raise FormatError(f"expected {self._end}, found {self._left[-1]}", line=self.line)
+
+    def _has_more(self) -> bool:
+        while not self._left and (row := next(self._rows, None)):
+            self.line, self._left = row.line, row.numbers()[::-1]
+        return bool(self._left)
+
+
+def check_count(rows: list[Row], count: int, what: str, last_line: int) -> None:
+    if len(rows) != count:
+        line = rows[min(count, len(rows) - 1)].line if rows else last_line
+        raise FormatError(f"expected {count} rows of {what}, found {len(rows)}", line=line)

@@ -1,0 +1,69 @@
+"""MiniZinc's protocol: each solution in full and closed by a line of dashes, then a verdict."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from cpbenchy.observers.competition import CompetitionOutput
+
+if TYPE_CHECKING:
+    from cpbenchy.worker.context import WorkerContext
+
+_VERDICTS = {"unsat": "=====UNSATISFIABLE=====", "error": "=====ERROR====="}
+
+
+class MiniZincOutput(CompetitionOutput):
+    """`fzn-cpbenchy` sets the options `all_solutions`, `last_solution_only`, `solution_limit` and `statistics`."""
+
+    name = "minizinc"
+    formats = ("minizinc", "flatzinc")
+    last_words = "=====UNKNOWN=====\n"
+
+    def __init__(self) -> None:
+        self.shown: set[tuple[Any, ...]] = set()
+
+    def solution(self, ctx: WorkerContext) -> list[str]:
+        assert ctx.best
+        if ctx.problem and hasattr(ctx.problem.structure, "show"):
+            return ctx.problem.structure.show(ctx.best.values())
+        return [f"{name} = {value};" for name, value in (ctx.solution or {}).items()]
+
+    def comments(self, text: str) -> list[str]:
+        return [f"% {line}" for line in text.splitlines()]
+
+    def on_solution(self, ctx: WorkerContext, objective: int | None) -> None:
+        if not ctx.options.get("last_solution_only"):
+            self._show(ctx)
+
+    def on_finish(self, ctx: WorkerContext) -> None:
+        self._show(ctx)
+        if ctx.options.get("statistics"):
+            times = {"initTime": ctx.times.get("parse_s", 0) + ctx.times.get("transform_s", 0)}
+            known = times | {
+                "solveTime": ctx.times.get("solve_s"),
+                "objective": ctx.objective,
+                "objectiveBound": ctx.bound,
+            }
+            lines = [f"%%%mzn-stat: {name}={value}" for name, value in known.items() if value is not None]
+            self.write(ctx, *lines, f"%%%mzn-stat: nSolutions={len(self.shown)}", "%%%mzn-stat-end")
+        if not ctx.supervisor.claim_answer():
+            return
+        if not ctx.best:
+            self.write(ctx, *self.comments(ctx.error or ""), _VERDICTS.get(ctx.status, self.last_words.strip()))
+        elif ctx.status == "optimal" or (ctx.wants_all_solutions and ctx.is_exhausted):
+            self.write(ctx, "==========")
+        else:
+            self.write(ctx, *self.comments(ctx.error or ""))
+
+    def _show(self, ctx: WorkerContext) -> None:
+        limit = ctx.options.get("solution_limit")
+        if not ctx.best or (limit and len(self.shown) >= limit):
+            return
+        # Solutions can differ in variables that are not shown.
+        if (key := (ctx.objective, *(ctx.best.values() if ctx.objective is None else ()))) not in self.shown:
+            self.write(ctx, *self.solution(ctx), "----------")
+            self.shown.add(key)
+            if len(self.shown) == 1:
+                ctx.supervisor.set_last_words("")
+        if len(self.shown) == limit and not ctx.terminated:
+            ctx.stop("signal")
