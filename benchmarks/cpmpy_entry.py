@@ -1,6 +1,7 @@
 """The rival: CPMpy's own readers. OR-Tools is set as in its entry that won XCSP3 2025; CNF gets PySAT, and WCNF RC2.
 
-Prints `c solving` once the solver has the whole instance.
+Prints `c solving` once the solver has the whole instance. With `--format`, it reads a scheduling instance and prints
+an `o` line for each schedule.
 """
 
 import bz2
@@ -21,7 +22,8 @@ READERS_AND_SOLVERS = {
 
 def main() -> None:
     path = Path(sys.argv[1])
-    reader, name = READERS_AND_SOLVERS[(path.with_suffix("") if path.suffix in OPENERS else path).suffix]
+    suffix = (path.with_suffix("") if path.suffix in OPENERS else path).suffix
+    reader, name = (sys.argv[3], "ortools") if sys.argv[2:] else READERS_AND_SOLVERS[suffix]
 
     import cpmpy
 
@@ -31,6 +33,7 @@ def main() -> None:
     print("c solving", flush=True)
     settings = {"num_workers": 1, "interleave_search": True, "use_rins_lns": False}
     settings |= {} if model.has_objective() else {"num_violation_ls": 1}
+    settings |= {"display": lambda: print("o", model.objective_value(), flush=True)} if sys.argv[2:] else {}
     solver.solve(**settings if name == "ortools" else {})
 
 

@@ -13,21 +13,24 @@ import statistics
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
+
+from cpbenchy import formats
 
 import measuring
 
 RIVALS = {"CPMpy": [sys.executable, str(Path(__file__).with_name("cpmpy_entry.py"))], "cadical": ["cadical", "-n"]}
 
 
-def start(command: list[str], cut_off_s: float) -> tuple[float, float]:
+def start(command: list[str], cut_off_s: float, line: bytes = rb"c (solving|parsed)") -> tuple[float, float]:
     """Seconds and MiB."""
     began, output = time.monotonic(), b""
     with measuring.running(command) as process:
         assert process.stdout
-        while not re.search(rb"c (solving|parsed)", output):
+        while not re.search(line, output):
             if not select.select([process.stdout], [], [], max(began + cut_off_s - time.monotonic(), 0))[0]:
                 break
             if not (more := os.read(process.stdout.fileno(), 1 << 16)):
@@ -64,8 +67,9 @@ def main() -> None:
     parser.add_argument("--repeat", type=int, default=3, help="runs to take the median of, while they take under 5 s")
     parser.add_argument("--rival", choices=RIVALS, default="CPMpy")
     parser.add_argument("--to-the-end", action="store_true", help="time whole runs instead, of tiny instances")
+    parser.add_argument("--first-schedule", action="store_true", help="time the first `o` line instead")
     args = parser.parse_args()
-    measure = whole_run if args.to_the_end else start
+    measure = whole_run if args.to_the_end else partial(start, line=rb"(?m)^o ") if args.first_schedule else start
 
     def median(command: list[str]) -> tuple[float, float]:
         runs = [measure(command, args.cut_off)]
@@ -77,8 +81,9 @@ def main() -> None:
     sooner, shares = [], []
     for path in measuring.instances(args):
         our_s, our_mib = median([*measuring.CPBENCHY, str(path)])
+        told = ["--format", str(formats.detect(str(path)))] if args.first_schedule else []
         try:
-            their_s, their_mib = median([*RIVALS[args.rival], str(path)])
+            their_s, their_mib = median([*RIVALS[args.rival], str(path), *told])
         except ChildProcessError:
             print(f"{path.name}: left out, since {args.rival} fails on it")
             continue

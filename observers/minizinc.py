@@ -50,14 +50,16 @@ class MiniZincOutput(CompetitionOutput):
             return
         if not ctx.best:
             self.write(ctx, *self.comments(ctx.error or ""), _VERDICTS.get(ctx.status, self.last_words.strip()))
-        elif ctx.status == "optimal" or (ctx.wants_all_solutions and ctx.is_exhausted):
+        elif not self._is_full(ctx) and (ctx.status == "optimal" or (ctx.wants_all_solutions and ctx.is_exhausted)):
             self.write(ctx, "==========")
         else:
             self.write(ctx, *self.comments(ctx.error or ""))
 
+    def _is_full(self, ctx: WorkerContext) -> bool:
+        return 0 < ctx.options.get("solution_limit", 0) <= len(self.shown)
+
     def _show(self, ctx: WorkerContext) -> None:
-        limit = ctx.options.get("solution_limit")
-        if not ctx.best or (limit and len(self.shown) >= limit):
+        if not ctx.best or self._is_full(ctx):
             return
         # Solutions can differ in variables that are not shown.
         if (key := (ctx.objective, *(ctx.best.values() if ctx.objective is None else ()))) not in self.shown:
@@ -65,5 +67,5 @@ class MiniZincOutput(CompetitionOutput):
             self.shown.add(key)
             if len(self.shown) == 1:
                 ctx.supervisor.set_last_words("")
-        if len(self.shown) == limit and not ctx.terminated:
+        if self._is_full(ctx) and not ctx.terminated:
             ctx.stop("signal")

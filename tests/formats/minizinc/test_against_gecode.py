@@ -120,14 +120,14 @@ SPELT_OUT = """
 array [int] of set of int: sets = [{[-1, 1, 2, 4][i + 1] | i in 0..3 where k div pow(2, i) mod 2 = 1} | k in 0..15];
 predicate own_set_lt(var set of int: a, var set of int: b) = exists(x, y in sets where x < y)(a = x /\\ b = y);
 predicate own_set_le(var set of int: a, var set of int: b) = a = b \\/ own_set_lt(a, b);
-predicate own_set_lt_reif(var set of int: a, var set of int: b, var bool: r) = r <-> own_set_lt(a, b);
-predicate own_set_le_reif(var set of int: a, var set of int: b, var bool: r) = r <-> own_set_le(a, b);
+predicate own_set_lt_is(var set of int: a, var set of int: b, var bool: r) = r <-> own_set_lt(a, b);
+predicate own_set_le_is(var set of int: a, var set of int: b, var bool: r) = r <-> own_set_le(a, b);
 predicate own_int_pow(var int: a, var int: b, var int: c) = c = [1, a, a * a][b + 1];
 """
 
 
 def by_gecode(project, text):
-    text = re.sub(r"\b(?=set_l[et]|int_pow\()", "own_", text) + SPELT_OUT
+    text = re.sub(r"\b(?=set_l[et]|int_pow\()", "own_", re.sub("(set_l.)_reif", r"\1_is", text)) + SPELT_OUT
     return all_solutions(
         project, "minizinc", "--solver", "gecode", "-G", "std", "-a", project.write("gecode.mzn", text)
     )
