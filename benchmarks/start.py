@@ -18,9 +18,8 @@ from pathlib import Path
 
 import psutil
 
-from cpbenchy import formats
-
 import measuring
+from cpbenchy import formats
 
 RIVALS = {"CPMpy": [sys.executable, str(Path(__file__).with_name("cpmpy_entry.py"))], "cadical": ["cadical", "-n"]}
 
