@@ -64,7 +64,7 @@ def main() -> None:
     parser = measuring.parser(__doc__)
     parser.add_argument("--cut-off", type=float, default=45, metavar="SECONDS")
     parser.add_argument("--repeat", type=int, default=3, help="runs to take the median of, while they take under 5 s")
-    parser.add_argument("--rival", choices=RIVALS, default="CPMpy")
+    parser.add_argument("--rival", choices=[*RIVALS, "none"], default="CPMpy")
     parser.add_argument("--to-the-end", action="store_true", help="time whole runs instead, of tiny instances")
     parser.add_argument("--first-schedule", action="store_true", help="time the first `o` line instead")
     args = parser.parse_args()
@@ -80,6 +80,9 @@ def main() -> None:
     sooner, shares = [], []
     for path in measuring.instances(args):
         our_s, our_mib = median([*measuring.CPBENCHY, str(path)])
+        if args.rival == "none":
+            print(f"{path.name[:43]:44}{our_s:6.2f} s{our_mib:5.0f} MiB", flush=True)
+            continue
         told = ["--format", str(formats.detect(str(path)))] if args.first_schedule else []
         try:
             their_s, their_mib = median([*RIVALS[args.rival], str(path), *told])
@@ -92,6 +95,8 @@ def main() -> None:
             f"{our_s:6.2f} s{our_mib:4.0f} MiB{their_s:6.2f} s{their_mib:5.0f} MiB{sooner[-1]:7.1f}x{shares[-1]:8.2f}"
         )
         print(f"{path.name.partition('.xml')[0][:43]:44}{figures}", flush=True)
+    if not sooner:
+        return
     print(f"{len(sooner)} instances, in geometric mean and at worst:")
     print(f"{statistics.geometric_mean(sooner):.1f} and {min(sooner):.1f} times sooner")
     print(f"{statistics.geometric_mean(shares):.2f} and {max(shares):.2f} of the rival's memory")

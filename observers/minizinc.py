@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from typing import TYPE_CHECKING, Any
 
 from cpbenchy.observers.competition import CompetitionOutput
@@ -21,6 +22,7 @@ class MiniZincOutput(CompetitionOutput):
 
     def __init__(self) -> None:
         self.shown: set[tuple[Any, ...]] = set()
+        self.showing = threading.Lock()  # a stop can come in the middle of a long solution
 
     def solution(self, ctx: WorkerContext) -> list[str]:
         assert ctx.best
@@ -33,10 +35,12 @@ class MiniZincOutput(CompetitionOutput):
 
     def on_solution(self, ctx: WorkerContext, objective: int | None) -> None:
         if not ctx.options.get("last_solution_only"):
-            self._show(ctx)
+            with self.showing:
+                self._show(ctx)
 
     def on_finish(self, ctx: WorkerContext) -> None:
-        self._show(ctx)
+        with self.showing:
+            self._show(ctx)
         if ctx.options.get("statistics"):
             times = {"initTime": ctx.times.get("parse_s", 0) + ctx.times.get("transform_s", 0)}
             known = times | {
