@@ -48,7 +48,7 @@ FORMATS = {
     "rcpsp": Format(
         f"{_SCHEDULES}:load_rcpsp",
         (".sm", ".mm", ".rcp", ".sch"),
-        rb"(?is).{0,2000}?(?:supersource/sink|PRECEDENCE RELATIONS:)\s*[):j]",
+        rb"(?is)(?:.{0,2000}?\n)?(?:jobs +\(incl\. supersource|PRECEDENCE RELATIONS:\s*jobnr)",
         check=f"{_SCHEDULES}:check",
     ),
 }

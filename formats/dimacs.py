@@ -17,7 +17,7 @@ from cpbenchy.problem.problem import MAX_VARIABLES
 
 _COMMENT = re.compile(rb"^[ \t]*c.*|[ \t]c(?:[ \t].*)?$", re.M | re.I)
 _HEADER = re.compile(rb"p[ \t]+(cnf|wcnf)[ \t]+([0-9]{1,18})[ \t]+([0-9]{1,18})(?:[ \t]+([0-9]{1,4000}))?[ \t]*", re.I)
-_TRAILER = re.compile(rb"^[ \t]*%", re.M)
+_TRAILER = re.compile(rb"^[ \t]*%[ \t]*$", re.M)
 _PLAIN = b"0123456789- \n"
 _HARD = -1  # in the place of a weight
 
@@ -77,12 +77,16 @@ class _Reader:
         self.last_line = 1  # that holds anything
 
     def read(self, path: str) -> Iterator[_Batch]:
-        for first_line, block in files.line_blocks(path):
-            trailer = None
+        blocks = files.line_blocks(path)
+        for first_line, block in blocks:
             if block.translate(None, _PLAIN + b"h"):
                 block = _COMMENT.sub(b"", block) if b"c" in block or b"C" in block else block
                 # SATLIB files end with "%" and a lone "0", which would read as an empty clause.
                 if b"%" in block and (trailer := _TRAILER.search(block)):
+                    rest = block[trailer.end() :] + b"".join(more for _, more in blocks)
+                    if _COMMENT.sub(b"", rest).split() not in ([], [b"0"]):
+                        line = first_line + block.count(b"\n", 0, trailer.start())
+                        raise FormatError("expected nothing but 0 after the line %, found more", line=line)
                     block = block[: trailer.start()]
             if not self.unfinished:
                 self.line = first_line
@@ -90,8 +94,6 @@ class _Reader:
                 block = self._take_header(block)
             with located(line=self.line):
                 yield from self._clauses(self.unfinished + block) if self.header else ()
-            if trailer:
-                break
         self._check_end()
 
     def _take_header(self, block: bytes) -> bytes:

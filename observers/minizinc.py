@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from typing import TYPE_CHECKING, Any
 
+from cpbenchy.errors import EngineError
 from cpbenchy.observers.competition import CompetitionOutput
 
 if TYPE_CHECKING:
@@ -39,8 +40,12 @@ class MiniZincOutput(CompetitionOutput):
                 self._show(ctx)
 
     def on_finish(self, ctx: WorkerContext) -> None:
-        with self.showing:
-            self._show(ctx)
+        try:
+            with self.showing:
+                self._show(ctx)
+        except EngineError as error:
+            ctx.exit_code = 1
+            return self.write(ctx, *self.comments(ctx.error or str(error)), _VERDICTS["error"])
         if ctx.options.get("statistics"):
             times = {"initTime": ctx.times.get("parse_s", 0) + ctx.times.get("transform_s", 0)}
             known = times | {

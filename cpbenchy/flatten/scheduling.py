@@ -10,7 +10,7 @@ from cpbenchy.problem import TRUE, Linear, Problem
 from cpbenchy.problem.constraints import Cumulative, Intervals, NoOverlap
 
 
-def _check_sizes(problem: Problem, sizes: Linear) -> None:
+def check_sizes(problem: Problem, sizes: Linear) -> None:
     if (problem.bounds(sizes)[0] < 0).any():
         raise Unsupported("a task or box whose length can be negative")
 
@@ -22,14 +22,14 @@ def _intervals(problem: Problem, starts: Linear, sizes: Linear) -> Intervals:
 
 def no_overlap(problem: Problem, origins: Linear, sizes: Linear, ignore_empty: bool) -> None:
     """No two boxes overlap. The last axis holds the dimensions, and the one before it the boxes."""
-    _check_sizes(problem, sizes)
     count, dimensions = origins.shape[-2:]
-    can_be_empty = (problem.bounds(sizes)[0] == 0).any()
+    least = problem.bounds(sizes)[0].min()
+    can_be_empty = least <= 0
     present = np.full(origins.shape[:-1], TRUE)
     if can_be_empty and ignore_empty:
-        present = literals(problem, all_along(compare(sizes, "gt", 0)))
+        present = literals(problem, all_along(compare(sizes, "ne", 0)))
     # Engines disagree on where an empty box may lie, so such boxes are kept apart pair by pair.
-    if count > 2 and dimensions <= 2 and (ignore_empty or not can_be_empty):
+    if count > 2 and dimensions <= 2 and least >= 0 and (ignore_empty or not can_be_empty):
         intervals = tuple(_intervals(problem, origins[..., d], sizes[..., d]) for d in range(dimensions))
         problem.add(NoOverlap(intervals, present.reshape(-1, count)))
         return
@@ -43,7 +43,7 @@ def no_overlap(problem: Problem, origins: Linear, sizes: Linear, ignore_empty: b
 
 def cumulative(problem: Problem, starts: Linear, sizes: Linear, demands: Linear, capacity: Linear) -> None:
     """At no time do the running tasks demand more than the capacity."""
-    _check_sizes(problem, sizes)
+    check_sizes(problem, sizes)
     require(problem, compare(capacity, "ge", 0))
     if (problem.bounds(demands)[0] < 0).any():
         require(problem, compare(loads(problem, starts, sizes, demands), "le", capacity[..., None]))
@@ -54,7 +54,7 @@ def cumulative(problem: Problem, starts: Linear, sizes: Linear, demands: Linear,
 
 def loads(problem: Problem, starts: Linear, sizes: Linear, demands: Linear) -> Linear:
     """The total demand at each start and each end, which are the only times when it changes."""
-    _check_sizes(problem, sizes)
+    check_sizes(problem, sizes)
     ends = starts + sizes
     times = Linear.concatenate([starts, ends])[..., None]
     running = all_of(compare(starts[..., None, :], "le", times), compare(ends[..., None, :], "gt", times))

@@ -1,5 +1,6 @@
 """OR-Tools' CP-SAT, through its model proto. Its usual Python module is avoided, since that imports pandas."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -20,26 +21,58 @@ def safe_parameters(bits: int | None) -> dict[str, Any]:
 
 
 def search(problem: Problem, params: dict[str, Any], link: Link) -> bool:
-    class Callback(native.SolutionCallback):  # type: ignore[misc]
-        def OnSolutionCallback(self) -> None:
-            link.found(_values(self.Response(), problem))
-
-    solver, callback = native.SolveWrapper(), Callback()
-    solver.set_parameters(sat_parameters(safe_parameters(Shape(problem).bits) | params))
-    solver.add_solution_callback(callback)
+    parameters = sat_parameters(safe_parameters(Shape(problem).bits) | params)
     proto = build_proto(problem, hint=link.best)
     link.ready()
-    response = solver.solve(proto)
-    match response.status.name:
-        case "MODEL_INVALID":
-            if fault := native.CpSatHelper.validate_model(proto):
-                raise Unsupported(f"a model that CP-SAT refuses: {' '.join(fault.split())[:200]}")
-            raise UsageError(f"CP-SAT refuses its parameters: {response.solution_info}")
-        case "OPTIMAL" | "FEASIBLE":
-            link.found(values := _values(response, problem))
-            # CP-SAT also says OPTIMAL when a gap limit is reached, so only its exact bound counts.
-            return response.status.name == "OPTIMAL" and _reaches(problem, values, response)
+    if parameters.enumerate_all_solutions and problem.objective is None:
+        return _list_all(problem, proto, parameters, link)
+    response = _solve(proto, parameters, lambda callback: link.found(_values(callback.Response(), problem)))
+    if response.status.name in ("OPTIMAL", "FEASIBLE"):
+        link.found(values := _values(response, problem))
+        # CP-SAT also says OPTIMAL when a gap limit is reached, so only its exact bound counts.
+        return response.status.name == "OPTIMAL" and _reaches(problem, values, response)
     return response.status.name == "INFEASIBLE"
+
+
+def _solve(proto: Any, parameters: Any, on_solution: Callable[[Any], None]) -> Any:
+    class Callback(native.SolutionCallback):  # type: ignore[misc]
+        def OnSolutionCallback(self) -> None:
+            on_solution(self)
+
+    solver, callback = native.SolveWrapper(), Callback()
+    solver.set_parameters(parameters)
+    solver.add_solution_callback(callback)
+    response = solver.solve(proto)
+    if response.status.name == "MODEL_INVALID":
+        if fault := native.CpSatHelper.validate_model(proto):
+            raise Unsupported(f"a model that CP-SAT refuses: {' '.join(fault.split())[:200]}")
+        raise UsageError(f"CP-SAT refuses its parameters: {response.solution_info}")
+    return response
+
+
+def _list_all(problem: Problem, proto: Any, parameters: Any, link: Link) -> bool:
+    """Each assignment of the named variables once. CP-SAT also lists those of the others, which can be countless."""
+    own = np.concatenate([[0], *(array.defined() for array in problem.named)])
+    seen: set[tuple[int, ...]] = set()
+    forbidden = proto.constraints.add().table
+    forbidden.negated = True
+    forbidden.vars.extend(own.tolist())
+    repeats = 0
+
+    def found(callback: Any) -> None:
+        nonlocal repeats
+        values = _values(callback.Response(), problem)
+        if (key := tuple(values[own].tolist())) not in seen:
+            seen.add(key)
+            link.found(values)
+        elif (repeats := repeats + 1) > 10 + len(seen) // 4:  # by then, starting again without them is cheaper
+            callback.StopSearch()
+
+    while (status := _solve(proto, parameters, found).status.name) == "FEASIBLE" and repeats:
+        forbidden.values.clear()
+        forbidden.values.extend([value for key in seen for value in key])
+        repeats = 0
+    return status in ("OPTIMAL", "INFEASIBLE")
 
 
 def _values(response: Any, problem: Problem) -> Ints:

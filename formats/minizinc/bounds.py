@@ -82,14 +82,29 @@ def _implied(name: str, arguments: list[Any], bounds: dict[Variable, Bounds]) ->
             )
         case "int_plus", [a, b, total]:
             yield from _implied("int_lin_eq", [[1, 1, -1], [a, b, total], 0], bounds)
-        case "int_times", [a, b, result] if max(size(a), size(b)) < math.inf:
-            yield result, (-size(a) * size(b), size(a) * size(b))
-        case "int_times", [a, b, result] if a is b or not of(result)[0] <= 0 <= of(result)[1]:
-            yield from ((factor, (-size(result), size(result))) for factor in (a, b))
+        case "int_times", [a, b, result]:
+            most = size(a) * size(b) if size(a) and size(b) else 0
+            yield result, (0 if a is b or min(of(a)[0], of(b)[0]) >= 0 else -most, most)
+            for factor, other in (a, b), (b, a):
+                if a is b or not all(of(one)[0] <= 0 <= of(one)[1] for one in (other, result)):
+                    yield factor, (-size(result), size(result))
+        case "cpbenchy_table_int", [scope, cells]:
+            yield from (
+                (x, (min(column), max(column))) for i, x in enumerate(scope) if (column := cells[i :: len(scope)])
+            )
+        case "cpbenchy_regular", [word, symbols, *_]:
+            yield from ((letter, (1, symbols)) for letter in word)
+        case "cpbenchy_circuit" | "cpbenchy_subcircuit", [successors, first]:
+            yield from ((node, (first, first + len(successors) - 1)) for node in successors)
+        case "cpbenchy_inverse", [f, f_first, g, g_first]:
+            yield from _implied("cpbenchy_circuit", [f, g_first], bounds)
+            yield from _implied("cpbenchy_circuit", [g, f_first], bounds)
         case "int_abs", [a, result] if size(a) == math.inf:
             yield from [(a, (-size(result), size(result))), (result, (0, math.inf))]
         case "int_pow" | "int_pow_fixed", [a, b, result] if size(a) < math.inf and size(b) < 64:
             yield result, (-(max(size(a), 1) ** size(b)), max(size(a), 1) ** size(b))
+        case "int_pow" | "int_pow_fixed", [a, _, result] if of(a)[0] >= 0:
+            yield result, (0, math.inf)
         case "int_abs" | "int_div" | "int_mod", [a, *_, result]:
             yield result, (0 if name == "int_abs" else -size(a), size(a))
         case "set_in", [a, values] if values.domain:
@@ -100,6 +115,11 @@ def _implied(name: str, arguments: list[Any], bounds: dict[Variable, Bounds]) ->
             | ("array_int_element" | "array_var_int_element", [_, items, result])
         ):
             yield result, (min(of(item)[0] for item in items), max(of(item)[1] for item in items))
+            if "element" in name:
+                yield arguments[0], (1, len(items))
+            else:
+                beyond = (-math.inf, of(result)[1]) if "max" in name else (of(result)[0], math.inf)
+                yield from ((item, beyond) for item in items)
 
 
 def _at_most(weights: list[int], terms: list[Any], ranges: list[Bounds], total: int) -> Iterator[tuple[Any, Bounds]]:

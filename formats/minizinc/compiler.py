@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+from contextlib import suppress
 
 from cpbenchy.errors import EngineError, FormatError, InstanceError, UsageError
 from cpbenchy.formats.minizinc import CONFIGURATION
@@ -19,15 +20,25 @@ _END = "----------"
 def load_minizinc(path: str, *data: str) -> Problem:
     if not (program := shutil.which("minizinc")):
         raise UsageError(f"{path}: a model needs the program minizinc: apt install minizinc, or see minizinc.org")
-    # The recipe for the output has to be in a file. This one has no name, so nothing can be left behind.
-    with tempfile.TemporaryFile() as recipe:
-        name, paths = f"/dev/fd/{recipe.fileno()}", [os.path.join(os.curdir, one) for one in (path, *data)]
-        options = f"--compile --output-mode dzn --output-objective --output-fzn-to-stdout --ozn {name}".split()
-        compiler = _start([program, "--solver", CONFIGURATION, *options, *paths], recipe.fileno())
-        flat, complaints = compiler.communicate()
+    # These files have no names, so nothing can be left behind. The recipe says how to show a solution.
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile("a+b") as recipe:
+        descriptors = [output.fileno(), recipe.fileno()]
+        fzn, ozn = (f"/dev/fd/{descriptor}" for descriptor in descriptors)
+        options = f"--compile --output-mode dzn --output-objective --fzn {fzn} --ozn {ozn}".split()
+        paths = [os.path.join(os.curdir, one) for one in (path, *data)]
+        compiler = _start([program, "--solver", CONFIGURATION, *options, *paths], descriptors)
+        _, complaints = compiler.communicate()
         if compiler.returncode:
             raise _fault(complaints, path)
-        printer = _start([program, "--non-unique", "--ozn-file", name], recipe.fileno())
+        flat = output.read().decode(errors="replace")
+        recipe.seek(0)
+        # For optional integers, MiniZinc 2.6 writes a recipe with a builtin that it then lacks.
+        if b"int_ne(" in (text := recipe.read()) and not re.search(
+            rb"(?m)^(test|function|predicate)\b[^(]*\bint_ne\([^;]*=", text
+        ):
+            recipe.write(b"\ntest int_ne(int: a, int: b) = a != b;\n")
+            recipe.flush()
+        printer = _start([program, "--non-unique", "--ozn-file", ozn], descriptors)
     try:
         problem = translate(parse_flatzinc(flat))
     except InstanceError as error:
@@ -37,7 +48,7 @@ def load_minizinc(path: str, *data: str) -> Problem:
     return problem
 
 
-def _start(command: list[str], descriptor: int) -> subprocess.Popen[str]:
+def _start(command: list[str], descriptors: list[int]) -> subprocess.Popen[str]:
     pipe = subprocess.PIPE
     return subprocess.Popen(
         command,
@@ -46,7 +57,7 @@ def _start(command: list[str], descriptor: int) -> subprocess.Popen[str]:
         stderr=pipe,
         encoding="utf-8",
         errors="replace",
-        pass_fds=[descriptor],
+        pass_fds=descriptors,
         preexec_fn=shelter,
     )
 
@@ -59,7 +70,8 @@ def _fault(complaints: str, path: str) -> FormatError:
 
 def _in_the_models_terms(printer: subprocess.Popen[str], lines: list[str]) -> list[str]:
     assert printer.stdin and printer.stdout and printer.stderr
-    print(*lines, _END, sep="\n", file=printer.stdin, flush=True)
+    with suppress(BrokenPipeError):  # reported below
+        print(*lines, _END, sep="\n", file=printer.stdin, flush=True)
     shown: list[str] = []
     for line in printer.stdout:
         if line.rstrip() == _END:

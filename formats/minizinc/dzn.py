@@ -37,6 +37,11 @@ def _value(expression: Any, known: dict[str, Any], is_whole: bool = False) -> An
     if isinstance(expression, Name):
         return known.get(expression, str(expression))
     if isinstance(expression, list):
+        labels = [
+            item.arguments[0] for item in expression if _is_labelled(item) and type(item.arguments[0]) is not Name
+        ]
+        if not all(type(label) is int for label in labels) or labels != sorted(labels):
+            raise Unsupported("index labels that are not in order")
         return [_value(item.arguments[1] if _is_labelled(item) else item, known) for item in expression]
     if not isinstance(expression, Call):
         return expression
@@ -49,7 +54,8 @@ def _value(expression: Any, known: dict[str, Any], is_whole: bool = False) -> An
     match expression.name, operands:
         case "{}", _:
             is_enum = is_whole and operands and all(isinstance(item, Name) for item in expression.arguments)
-            return operands if is_enum and all(isinstance(item, str) for item in operands) else set(operands)
+            is_new = is_enum and all(isinstance(item, str) for item in operands) and not _enum_of(operands[0], known)
+            return operands if is_new else set(operands)
         case "[||]", _:
             if len(set(map(len, operands))) > 1:
                 raise FormatError("expected rows of one length, found others")
@@ -58,6 +64,8 @@ def _value(expression: Any, known: dict[str, Any], is_whole: bool = False) -> An
             return tuple(operands)
         case "..", [int(low), int(high)]:
             return range(low, high + 1)
+        case "..", [str(low), str(high)] if names := _enum_of(low, known):
+            return set(names[names.index(low) : names.index(high) + 1])
         case "..", [low, high]:
             return low, high
         case "union", [left, right] if len(left) + len(right) <= _MAX_SET:
@@ -74,8 +82,15 @@ def _value(expression: Any, known: dict[str, Any], is_whole: bool = False) -> An
     raise Unsupported(f"{expression.name} with these operands in a data file")
 
 
+def _enum_of(name: str, known: dict[str, Any]) -> list[str] | None:
+    return next(
+        (one for one in known.values() if isinstance(one, list) and one[:1] and type(one[0]) is str and name in one),
+        None,
+    )
+
+
 def _is_labelled(item: Any) -> bool:
-    return isinstance(item, Call) and item.name == ":"
+    return isinstance(item, Call) and item.name == ":" and len(item.arguments) == 2
 
 
 def _nested(items: list[Any], sizes: list[int | None]) -> list[Any]:

@@ -109,6 +109,18 @@ def _circuit(p: Problem, successors: Linear, first: Linear) -> None:
     connection.circuit(p, successors - first[:, None])
 
 
+def _power(p: Problem, bases: Linear, exponents: Linear, results: Linear) -> None:
+    """As a table where that is small, which leaves out the powers that are too large for the result."""
+    for row in range(len(bases)):
+        scope = Linear.concatenate([part[row : row + 1] for part in (bases, exponents, results)])
+        (least_base, least_exponent, low), (base, exponent, high) = (ends.tolist() for ends in p.bounds(scope))
+        if least_exponent < 0 or exponent > 1000 or (base - least_base + 1) * (exponent + 1) > 100_000:
+            require(p, equal(arithmetic.power(p, scope[:1], scope[1:2]), scope[2:]))
+            continue
+        powers = ((b, e, b**e) for b in range(least_base, base + 1) for e in range(least_exponent, exponent + 1))
+        tables.table(p, scope, np.array([one for one in powers if low <= one[2] <= high], np.int64).reshape(-1, 3))
+
+
 def _extremum(function: Callable[[Problem, Linear], Linear]) -> Callable[..., Formula]:
     return lambda p, result, terms: (
         equal(function(p, terms), result) if terms.shape[1] else np.zeros(len(terms), np.int64)
@@ -122,7 +134,7 @@ CONSTRAINTS: dict[str, tuple[str, Callable[..., Any]]] = {
     "int_times": ("xxx", _function(arithmetic.product)),
     "int_div": ("xxx", _function(arithmetic.quotient)),
     "int_mod": ("xxx", _function(arithmetic.remainder)),
-    "int_pow": ("xxx", _function(arithmetic.power)),
+    "int_pow": ("xxx", _power),
     "int_pow_fixed": ("xxx", _function(arithmetic.power)),
     "int_max": ("xxx", _function(lambda p, a, b: arithmetic.maximum(p, _pair(a, b)))),
     "int_min": ("xxx", _function(lambda p, a, b: arithmetic.minimum(p, _pair(a, b)))),

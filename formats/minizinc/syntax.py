@@ -78,7 +78,11 @@ class Parser:
         items = []
         while not self.accept(closing):
             item = self.expression(depth + 1)
-            items.append(Call(":", [item, self.expression(depth + 1)]) if self.accept(":") else item)
+            while self.accept(":") and self.next != closing:
+                item = Call(":", [item, self.expression(depth + 1)])
+            if self.tokens[self.position - 1] == ":":  # a row of column labels
+                item = Call(":", [item])
+            items.append(item)
             if not self.accept(",") and self.next != closing:
                 raise self.fault(f"',' or {closing!r}")
         return items
@@ -119,7 +123,14 @@ class Parser:
             rows = []
             while not self.accept("]"):
                 rows.append(self.items("|", depth))
-            return Call("[||]", [] if rows == [[]] else rows)
+            is_heading = (
+                rows
+                and rows[0]
+                and isinstance(rows[0][0], Call)
+                and len(rows[0][0].arguments) == 1
+                and rows[0][0].name == ":"
+            )
+            return Call("[||]", [] if rows == [[]] else rows[bool(is_heading) :])
         planes: list[list[Any]] = []
         while self.accept("|") and not self.accept("]"):
             planes.append([self.items("|", depth)])

@@ -81,13 +81,12 @@ class _Reader:
         self.has_objective = False
 
     def read(self, path: str) -> Text:
-        parts, unfinished, line, last_line = [], b"", 1, 1
-        for first_line, block in files.line_blocks(path):
-            if first_line == 1:
-                header = block.lstrip().partition(b"\n")[0]
-                self.declared = {
-                    key: int(count) for key, count in re.findall(rb"#(variable|constraint)=\s*(\d{1,18})", header)
-                }
+        parts, unfinished, line, last_line = [], b"", 1, 0
+        for _, block in files.line_blocks(path):
+            if not (unfinished or self.declared or last_line):  # the header is in the comments before any statement
+                header = re.search(rb"#variable=.*", re.split(rb"(?m)^[ \t]*[^*\s]", block, maxsplit=1)[0])
+                counts = re.findall(rb"#(variable|constraint)=\s*(\d{1,18})", header[0] if header else b"")
+                self.declared = {key: int(count) for key, count in counts}
             text = unfinished + (_COMMENT.sub(b"", block) if b"*" in block else block)
             end = text.rfind(b";") + 1
             with located(line=line):
@@ -106,7 +105,9 @@ class _Reader:
         # More constraints than declared is a sloppy header, and fewer is a file that was cut short.
         found, declared = (statements.kinds < KINDS.index("min:")).sum(), self.declared.get(b"constraint", 0)
         if found < declared:
-            raise FormatError(f"expected {declared} constraints as the header declares, found {found}", line=last_line)
+            raise FormatError(
+                f"expected {declared} constraints as the header declares, found {found}", line=last_line or 1
+            )
         return Text(statements, self.words.names, self.declared.get(b"variable", 0))
 
     def _restricted(self, text: bytes) -> bytes:

@@ -54,6 +54,8 @@ def test_a_damaged_file_is_read_or_refused(tmp_path, format, data):
         ("wcnf", "p wcnf 2 2 9\n9 1 0\n", 2, "expected 2 clauses"),
         ("wcnf", "h 1 0\n-3 1 0\n", 2, "expected h or a weight of 0 or more, found '-3'"),
         ("wcnf", "h 1 2\nh 1 0\n", 2, "expected a literal or 0, found 'h'"),
+        ("wcnf", "h 1 0\n% note\nh -1 0\n", 2, "found '%'"),
+        ("wcnf", "h 1 0\n%\nh -1 0\n", 2, "expected nothing but 0 after the line %"),
         ("wcnf", "h 1 0\n1.5 1 0\n", 2, "found '1.5'"),
     ],
 )
@@ -91,8 +93,9 @@ def test_without_a_top_weight_all_clauses_are_soft(tmp_path, header, cost):
         ("a.txt", "* x\n+1 x1 >= 1 ;\n", "opb"),
         ("a", "min: -1 a ;\n", "opb"),
         ("a", "hello\n", None),
+        ("a.mzn", "% Precedence relations: job 1 first\n", "minizinc"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_the_format_is_known_by_content(tmp_path, name, text, format):
     (tmp_path / name).write_bytes(gzip.compress(text.encode()))

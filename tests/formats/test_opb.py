@@ -58,6 +58,7 @@ def test_variables_may_have_any_name(tmp_path):
         ("* #variable= 3 #constraint= 0\n1 x2 1 x7 >= 0;", "x1 x2 x3 x7"),
         ("* #variable= 3 #constraint= 1\n1 x0 >= 0;", "x1 x2 x0"),
         ("* #variable= 2 #constraint= 1\n1 b 1 a >= 0;", "b a"),
+        ("* made by a tool\n* #variable= 2 #constraint= 1\n1 x1 >= 0;", "x1 x2"),
         ("1 x999999999 >= 0;", "x999999999"),
     ],
 )

@@ -273,6 +273,7 @@ class Constraints:
         origins, lengths = (self._terms(tag) for tag in ("origins", "lengths"))
         if len(origins.shape) == 2:
             origins, lengths = origins[..., None], lengths[..., None]
+        scheduling.check_sizes(self.problem, lengths)
         scheduling.no_overlap(self.problem, origins, lengths, self.batch.attributes.get("zeroIgnored") != "false")
 
     def cumulative(self) -> None:

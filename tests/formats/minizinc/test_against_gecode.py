@@ -60,6 +60,7 @@ GLOBALS = [
     "disjunctive_strict([I,I,I],[N,N,2])",
     "diffn([I,I,1],[I,0,I],[N,1,2],[1,2,N])",
     "diffn([I,I,I],[I,0,I],[1,1,2],[1,2,1])",
+    "diffn([I,I,1],[I,0,1],[I,1,2],[1,I,1])",
     "diffn_nonstrict([I,I,1],[I,0,I],[N,1,2],[1,2,N])",
     "table([I,I,I],[|K,K,K|K,K,K|K,K,K|0,1,1|1,0,0|1,1,1|])",
     "table([B,B,B],[|true,false,true|false,false,true|])",

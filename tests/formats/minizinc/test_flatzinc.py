@@ -81,6 +81,17 @@ def test_nothing_is_proven_from_assumed_bounds(project, rest, expected):
     assert answer(project, "var int: x :: output_var;" + rest, "-f") == expected
 
 
+def test_all_solutions_differ_in_what_is_shown(project):
+    hidden = "".join(f"var 0..9: h{i};" for i in range(12))
+    expected = "x = 1;\n----------\nx = 2;\n----------\n==========\n"
+    assert sorted(answer(project, f"var 1..2: x :: output_var; {hidden} solve satisfy;", "-a")) == sorted(expected)
+
+
+def test_a_power_may_be_large_where_its_result_is_not(project):
+    text = "var 1..20: x :: output_var; var 1..20: y; constraint int_pow(x, y, 81); solve minimize x;"
+    assert answer(project, text) == "x = 3;\n----------\n==========\n"
+
+
 def test_half_reification(project):
     text = "var bool: b :: output_var; var 1..2: x :: output_var; constraint int_eq_imp(x, 1, b); solve satisfy;"
     assert answer(project, text, "-a").count("----------") == 3
@@ -122,7 +133,8 @@ DATA = """% a comment
 n = 2; rate = -1.5e1; name = "a \\"b\\""; /* another */ Colour = {red, green}; best = green; flags = [true, <>];
 rows = 1..n; odd = {1, 3} union 5..5; none = {}; grid = [| 1, 2, | 3, 4 |]; empty = [||];
 cube = array3d(rows, 1..1, anything, [1, 2, 3, 4]); flat = array2d(jobs, tasks, [1, 2]);
-planes = [| |1, 2|3, 4|, |5, 6|7, 8| |]; sets = [{1}, 2..3]; sum = n * 3 - 7 div 2; pair = (1, 2); item = (size: 1)
+planes = [| |1, 2|3, 4|, |5, 6|7, 8| |]; sets = [{1}, 2..3]; sum = n * 3 - 7 div 2; pair = (1, 2); item = (size: 1);
+some = {red}; both = red..green; labelled = [| red: green: | 1: 5, 6 | 2: 7, 8 |]
 """
 
 
@@ -132,6 +144,7 @@ def test_data_files_become_plain_values(project):
         **{"rows": range(1, 3), "odd": {1, 3, 5}, "none": set(), "grid": [[1, 2], [3, 4]], "empty": []},
         **{"cube": [[[1, 2]], [[3, 4]]], "flat": [1, 2], "planes": [[[1, 2], [3, 4]], [[5, 6], [7, 8]]]},
         **{"sets": [{1}, range(2, 4)], "sum": 3, "pair": (1, 2), "item": {"size": 1}},
+        **{"some": {"red"}, "both": {"red", "green"}, "labelled": [[5, 6], [7, 8]]},
     }
 
 
@@ -150,6 +163,10 @@ class TestModels:
         project.write(name, data)
         outcome = project.solve(project.write("a.mzn", self.MODEL), "--", name)
         assert outcome.out.endswith("c = green;\nx = 3;\n_objective = 6;\n----------\n==========\n")
+
+    def test_optional_values_and_traces(self, project):
+        text = 'var opt 1..2: o; constraint trace_stdout("hi", absent(o));'
+        assert project.solve(project.write("a.mzn", text)).out.endswith("o = <>;\n----------\n")
 
     def test_an_error_names_its_file_and_line(self, project):
         outcome = project.solve(project.write("a.mzn", self.MODEL), project.write("a.dzn", "\n\nn = ;"))
