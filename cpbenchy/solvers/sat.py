@@ -11,7 +11,7 @@ from cpbenchy.problem import Problem
 from cpbenchy.solvers.clausal import clause_blocks, costs_of, values_of
 from cpbenchy.solvers.engines import Link
 
-_DEFAULT, _INCREMENTAL = "kissat404", "cadical195"
+_DEFAULT = "cadical195"
 _WITH_PROOFS = ("cadical195", "cadical300")
 
 
@@ -21,8 +21,7 @@ def search(problem: Problem, params: dict[str, Any], link: Link) -> bool:
         from cpbenchy.solvers import rc2
 
         return rc2.search(problem, params, link)
-    needs_more = link.proof or problem.objective is not None or params.keys() - {"seed"}
-    name = full_name(link.variant or (_INCREMENTAL if needs_more else _DEFAULT))
+    name = full_name(link.variant or _DEFAULT)
     owner = Solver(name)  # deletes the solver when it goes
     solver = owner.solver
     _configure(solver, name, params)

@@ -15,7 +15,7 @@ from project import solve_here
 ANY_SIZE = ("auto", "exact", "rc2", "pysat")
 MAXSAT = ("auto", "rc2", "rc2:cadical195", "pysat", "uwrmaxsat", "evalmaxsat", "aperture", "exact", "ortools")
 SOLVERS = {
-    "cnf": (*MAXSAT, "pysat:cadical195", "pysat:cadical300", "pysat:glucose4", "cpmpy:pysat"),
+    "cnf": (*MAXSAT, "pysat:kissat404", "pysat:cadical300", "pysat:glucose4", "cpmpy:pysat"),
     "wcnf": (*MAXSAT, "cpmpy:ortools"),
     "opb": ("auto", "exact", "ortools", "cpmpy:ortools", "cpmpy:exact"),
     "wbo": ("auto", "exact", "ortools", "cpmpy:ortools"),

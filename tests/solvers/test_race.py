@@ -28,7 +28,7 @@ def test_each_maxsat_engine_answers_a_signal_with_a_solution(project, solver):
     assert outcome.objectives[-1] == sum("1" not in bits[start : start + 14] for start in range(0, 210, 14))
 
 
-@pytest.mark.parametrize("solver", ["pysat", "pysat:cadical195", "pysat:glucose4"])
+@pytest.mark.parametrize("solver", ["pysat", "pysat:kissat404", "pysat:glucose4"])
 def test_each_sat_solver_can_be_stopped(project, solver):
     process = project.start("solve", project.write("a.cnf", pigeons(14)), "-s", solver)
     so_far = read_until(process, "c solving")
