@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 
 def solution_on(ctx: WorkerContext) -> Solution | None:
     """The solution that the variables of the run's model hold, if they hold one."""
-    model, is_direct = ctx.model, hasattr(ctx.solver, "engines")
-    if not is_direct and (solution := ctx.reader.read(verify=True)):
+    model = ctx.model
+    if not ctx.is_direct and (solution := ctx.reader.read(verify=True)):
         return solution
     own_values = [variable.value() for variable in getattr(model, "own_variables", ())]
     if (
@@ -32,7 +32,7 @@ def solution_on(ctx: WorkerContext) -> Solution | None:
     ):
         return None
     completed = ProblemSolution(ctx.problem, values)
-    if is_direct:
+    if ctx.is_direct:
         return completed
     completed.assign(model)
     return ctx.reader.read(verify=True)

@@ -37,9 +37,8 @@ _SEED_LIMIT = 2_000_000_000  # competitions draw 32 unsigned bits, which is more
 @hookimpl(trylast=True)
 def cpbenchy_worker_solver_args(ctx: WorkerContext) -> dict[str, Any]:
     main = getattr(ctx.solver, "name", "").partition(":")[0]
-    is_direct = hasattr(ctx.solver, "engines")
-    names = [engine.partition(":")[0] for engine in ctx.solver.engines] if is_direct else [main]
-    seeds = _SEED | (_DIRECT_SEED if is_direct else {})
+    names = [engine.partition(":")[0] for engine in ctx.solver.engines] if ctx.is_direct else [main]
+    seeds = _SEED | (_DIRECT_SEED if ctx.is_direct else {})
     args: dict[str, Any] = {}
     for name in names:
         prefix = "" if name == main else f"{name}."
@@ -47,7 +46,7 @@ def cpbenchy_worker_solver_args(ctx: WorkerContext) -> dict[str, Any]:
             args[prefix + _CORES[name]] = max(ctx.spec.cores - (len(names) - 1), 1)  # each other engine takes one
         if name in seeds and ctx.spec.seed is not None:
             args[prefix + seeds[name]] = ctx.spec.seed % _SEED_LIMIT + (name == "exact")  # to Exact, 0 is no seed
-        if is_direct:
+        if ctx.is_direct:
             args |= {prefix + key: value for key, value in _tuned(name, ctx.solver.shape).items()}
     return args
 

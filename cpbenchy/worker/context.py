@@ -153,6 +153,11 @@ class WorkerContext:
     # For engines and for the worker
 
     @property
+    def is_direct(self) -> bool:
+        """The solver is a `DirectSolver`, and not one of CPMpy's."""
+        return hasattr(self.solver, "engines")
+
+    @property
     def reader(self) -> SolutionReader:
         """Reads solutions off the variables of the model, as the model was when this was first used."""
         if self._reader is None:

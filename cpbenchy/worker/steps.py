@@ -112,7 +112,7 @@ class _Run:
             ctx.solver_args.update(args)
         ctx.solver_args.update(ctx.spec.params)
         ctx.on_search(self._restart_clock)
-        if not hasattr(ctx.solver, "engines"):  # those load in their own processes, and say when they are done
+        if not ctx.is_direct:  # those load in their own processes, and say when they are done
             ctx.search_begins()
         ctx.take_early_report()
         is_built_in = self.hook.cpbenchy_worker_solve(ctx=ctx) is ctx.solver
