@@ -12,10 +12,15 @@ MAX_DIGITS = 20_000
 _DIGITS_ONLY = bytes(byte if 48 <= byte <= 57 else 32 for byte in range(256))
 
 
+def saturated_naturals(text: bytes) -> Ints:
+    """The value of each run of digits, or the largest 64-bit integer for any that is larger."""
+    return np.fromstring(text.translate(_DIGITS_ONLY) + b" 0", np.int64, sep=" ")[:-1]
+
+
 def naturals(text: bytes) -> Ints:
     """The value of each run of digits. If one has more than 18, the array holds Python's integers."""
-    numbers = np.fromstring(text.translate(_DIGITS_ONLY) + b" 0", np.int64, sep=" ")[:-1]
-    if numbers.max(initial=0) < 10**18:  # numpy gives its largest integer for any that is larger
+    numbers = saturated_naturals(text)
+    if numbers.max(initial=0) < 10**18:
         return numbers
     words = re.findall(rb"[0-9]+", text)
     if max(map(len, words)) > MAX_DIGITS:

@@ -71,10 +71,6 @@ class Linear:
         return self.variables.shape[-1]
 
     @property
-    def is_wide(self) -> bool:
-        return self.coefficients.dtype == object
-
-    @property
     def is_constant(self) -> bool:
         return not self.variables.any()
 

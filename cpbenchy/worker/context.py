@@ -69,7 +69,7 @@ class WorkerContext:
         self._stoppers: list[Callable[[], object]] = []
         self._closed = self._has_early_report = False
         self._starters: list[Callable[[], object]] = []
-        self.search_began: float | None = None
+        self._search_began = False
         self._model_lock, self._solution_lock = threading.RLock(), threading.RLock()
 
     # For plugins
@@ -215,13 +215,13 @@ class WorkerContext:
     def on_search(self, starter: Callable[[], object]) -> None:
         """Have this called as soon as the solver has the whole instance."""
         self._starters.append(starter)
-        if self.search_began:
+        if self._search_began:
             starter()
 
     def search_begins(self) -> None:
         with self._solution_lock:
-            if not (self.search_began or self._closed):
-                self.search_began = time.monotonic()
+            if not (self._search_began or self._closed):
+                self._search_began = True
                 self.emit("solving")
                 for starter in self._starters:
                     starter()

@@ -13,6 +13,7 @@ import numpy as np
 
 from cpbenchy.arrays import Ints, Mask, distinct, groups, spans, starts_of
 from cpbenchy.errors import FormatError, Unsupported, excerpt
+from cpbenchy.formats.numbers import saturated_naturals
 from cpbenchy.formats.xcsp3.instance import (
     CONSTANT,
     EXPRESSION,
@@ -35,7 +36,6 @@ _END = "\x01"  # closes each text
 _LEADING_ZERO = "\x02"  # keeps the names x01 and x1 apart
 _UP_TO = "\x03"  # joins the ends of a run of parameters
 
-_DIGITS_ONLY = bytes(byte if 48 <= byte <= 57 else 32 for byte in range(256))
 _PLAIN_SPACES = bytes.maketrans(b"\t\r\n", b"   ")
 _LEAF = re.compile(r"(?<![^(,])[^(),]+(?![^),])")
 _RANGE = re.compile(r"([-+%]?\x02*0)\.\.([-+%]?\x02*0)")
@@ -148,7 +148,7 @@ def _take_out_numbers(text: str) -> tuple[str, Ints]:
     is_first = is_digit[1:-1] & ~is_digit[:-2]
     if (is_first & (chars[1:-1] == 48) & is_digit[2:]).any():
         return _take_out_numbers(re.sub(r"(?<![0-9])0+(?=[0-9])", lambda zeros: _LEADING_ZERO * len(zeros[0]), text))
-    numbers = np.fromstring(data.translate(_DIGITS_ONLY) + b" 0", np.int64, sep=" ")[:-1]
+    numbers = saturated_naturals(data)
     if numbers.max(initial=0) > MAX_INTEGER:
         raise Unsupported("an integer of more than 18 digits")
     skeleton = np.where(is_first, np.uint8(48), chars[1:-1])[is_first | ~is_digit[1:-1]].tobytes().decode()
