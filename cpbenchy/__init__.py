@@ -6,26 +6,50 @@ import importlib
 
 TYPE_CHECKING = False  # importing `typing` for this would delay taking the signals
 if TYPE_CHECKING:
-    from cpbenchy.errors import FormatError, Unsupported
-    from cpbenchy.loader import Loader
-    from cpbenchy.markers import hookimpl
-    from cpbenchy.observer import Observer
-    from cpbenchy.problem import Problem
-    from cpbenchy.spec import Instance, Limits, RunSpec
+    from cpbenchy.config import Config as Config
+    from cpbenchy.errors import FormatError as FormatError
+    from cpbenchy.errors import Unsupported as Unsupported
+    from cpbenchy.errors import UsageError as UsageError
+    from cpbenchy.events import Event as Event
+    from cpbenchy.executors.base import Executor as Executor
+    from cpbenchy.executors.measurement import Measurement as Measurement
+    from cpbenchy.experiment.api import load as load
+    from cpbenchy.experiment.api import run as run
+    from cpbenchy.loader import Loader as Loader
+    from cpbenchy.markers import hookimpl as hookimpl
+    from cpbenchy.observer import Observer as Observer
+    from cpbenchy.problem import Problem as Problem
+    from cpbenchy.result import Results as Results
+    from cpbenchy.result import RunResult as RunResult
+    from cpbenchy.session import Run as Run
+    from cpbenchy.session import Session as Session
+    from cpbenchy.spec import Instance as Instance
+    from cpbenchy.spec import Limits as Limits
+    from cpbenchy.spec import RunSpec as RunSpec
 
 __version__ = "0.1.0"
-__all__ = ["FormatError", "Instance", "Limits", "Loader", "Observer", "Problem", "RunSpec", "Unsupported", "hookimpl"]
 
 _MODULES = {
+    "Config": "config",
+    "Event": "events",
+    "Executor": "executors.base",
     "FormatError": "errors",
     "Instance": "spec",
     "Limits": "spec",
     "Loader": "loader",
+    "Measurement": "executors.measurement",
     "Observer": "observer",
     "Problem": "problem",
+    "Results": "result",
+    "Run": "session",
+    "RunResult": "result",
     "RunSpec": "spec",
+    "Session": "session",
     "Unsupported": "errors",
+    "UsageError": "errors",
     "hookimpl": "markers",
+    "load": "experiment.api",
+    "run": "experiment.api",
 }
 
 

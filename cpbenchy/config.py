@@ -1,22 +1,30 @@
 """A command's settings and plugins."""
 
+from __future__ import annotations
+
 import os
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from cpbenchy.errors import UsageError, did_you_mean
+from cpbenchy.files import read_toml
 from cpbenchy.options import Parser, Values
-from cpbenchy.plugins.manager import PluginManager, blaming_plugins
+from cpbenchy.plugins.manager import WORKER_PLUGINS, PluginManager, blaming_plugins
+
+if TYPE_CHECKING:
+    from cpbenchy.rules import Rules
 
 SETTINGS_FILE = "cpbenchy.toml"
 _ADDING_UP = ("plugins", "params")  # any other option replaces that of the layers below
+_COMMANDS = ("solve", "run")  # a table of such a name holds the settings of that command alone
 _NO_DEFAULT: Any = object()
 
 
 class Config:
-    """Options come from the command line, then `cpbenchy.toml`, then their defaults."""
+    """Options come from the command line, then the rules, then `cpbenchy.toml`, then their defaults."""
 
-    def __init__(self, parser: Parser, args: list[str]) -> None:
-        """Read the built-in options. Those of plugins follow in `load_plugins`."""
+    def __init__(self, parser: Parser, args: list[str], settings: Mapping[str, Any] = {}) -> None:
+        """Read the built-in options. Those of plugins follow in `load_plugins`. `settings` rank just below `args`."""
         parser.getgroup("plugins").addoption(
             "-p",
             "--plugin",
@@ -28,12 +36,21 @@ class Config:
         )
         self.pluginmanager = PluginManager()
         self.hook = self.pluginmanager.hook
-        self._parser, self._args = parser, args
-        self._tables = {SETTINGS_FILE: read_toml(SETTINGS_FILE)} if os.path.exists(SETTINGS_FILE) else {}
+        self.command, self.notes = parser.command, dict[str, None]()
+        self._parser, self._args, self._own_options = parser, args, {action.dest for action in parser.actions}
+        file = {SETTINGS_FILE: read_toml(SETTINGS_FILE)} if os.path.exists(SETTINGS_FILE) else {}
+        self._tables = file | {"cpbenchy.run": settings}
         self._read_options(strict=False)
+        self.rules: Rules | None = None
+        if name := self.options.get("rules"):
+            from cpbenchy.rules import find_rules
 
-    def load_plugins(self) -> None:
-        self.pluginmanager.load(self.getoption("plugins"))
+            self.rules = find_rules(name)
+            self._tables = file | {str(self.rules.path): self.rules.options, "cpbenchy.run": settings}
+            self._read_options(strict=False)
+
+    def load_plugins(self, built_in: Mapping[str, str] = WORKER_PLUGINS, objects: Sequence[Any] = ()) -> None:
+        self.pluginmanager.load(self.getoption("plugins"), built_in, objects)
         with blaming_plugins():
             self.hook.cpbenchy_addoption.call_historic(kwargs={"parser": self._parser})
         self._read_options(strict=False)
@@ -62,11 +79,22 @@ class Config:
         """The options as a worker gets them."""
         return _json_safe(self.options | {"params": dict(self.options.get("params", ()))})
 
+    def plugin_options(self) -> dict[str, Any]:
+        return {name: value for name, value in self.json_options().items() if name not in self._own_options}
+
+    def note(self, message: str) -> None:
+        """Something that the user should know before the runs start."""
+        self.notes[message] = None
+
     def _read_options(self, strict: bool) -> None:
         layers: list[Values] = []
         for path, table in self._tables.items():
             try:
-                layers.append(self._parser.read_table(table, strict))
+                shared = {key: value for key, value in table.items() if key not in _COMMANDS}
+                if not isinstance(own := table.get(self.command, {}), dict):
+                    raise UsageError(f"expected a table for {self.command}, found {own!r}")
+                shared = {key: value for key, value in shared.items() if key not in own or key in _ADDING_UP}
+                layers += [self._parser.read_table(part, strict) for part in (shared, own)]
             except UsageError as error:
                 raise UsageError(f"{path}: {error}") from None
         layers.append(self._parser.read_args(self._args, strict))
@@ -77,16 +105,10 @@ class Config:
         self._as_read = dict(self.options)
 
 
-def read_toml(path: str) -> dict[str, Any]:
-    import tomllib
-
-    try:
-        with open(path, encoding="utf-8-sig") as file:
-            return tomllib.loads(file.read())
-    except UnicodeError:
-        raise UsageError(f"{path}: expected UTF-8, as TOML demands, found another encoding") from None
-    except (OSError, ValueError, RecursionError) as error:
-        raise UsageError(f"{path}: {error}") from None
+def default_out() -> str:
+    """Where `cpbenchy run` would write, for the commands that read it."""
+    settings = read_toml(SETTINGS_FILE) if os.path.exists(SETTINGS_FILE) else {}
+    return str((settings | dict(settings.get("run", {}))).get("out", "results"))
 
 
 def _json_safe(value: Any) -> Any:

@@ -19,6 +19,10 @@ class EngineError(Exception):
     """A solver has crashed or failed."""
 
 
+class ExperimentError(Exception):
+    """An experiment cannot go on for now. No result is lost, and the same command resumes it."""
+
+
 class InstanceError(Exception):
     """Something about an instance, with its place in the file as far as that is known."""
 
@@ -49,6 +53,14 @@ def located(path: str | None = None, line: int | None = None) -> Iterator[None]:
         raise
 
 
+@contextmanager
+def writing_to(path: object) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ExperimentError(f"cannot write {path}: {error.strerror}") from None
+
+
 def excerpt(text: str) -> str:
     """Quote the start of a user's text, for a message of one line."""
     words = " ".join(text[:1000].split())
@@ -68,7 +80,7 @@ def did_you_mean(name: str, choices: Iterable[str]) -> str:
 
 def describe(error: BaseException) -> str:
     """An error in one line. One that is not meant for users gets its type, and the place where it was raised."""
-    if isinstance(error, UsageError | EngineError | InstanceError):
+    if isinstance(error, UsageError | EngineError | ExperimentError | InstanceError):
         return str(error)
     import traceback
 

@@ -1,12 +1,13 @@
-"""Opening instance files, compressed or not."""
+"""Opening the files of users, compressed or not."""
 
 import importlib
 import io
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from itertools import chain
+from typing import Any
 
-from cpbenchy.errors import FormatError, Unsupported
+from cpbenchy.errors import FormatError, Unsupported, UsageError
 
 MAX_BYTES = 16 << 30
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".lzma")
@@ -62,3 +63,15 @@ def text(path: str) -> str:
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise FormatError("expected text in UTF-8, found other bytes", path, line) from None
+
+
+def read_toml(path: str) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            return tomllib.loads(file.read())
+    except UnicodeError:
+        raise UsageError(f"{path}: expected UTF-8, as TOML demands, found another encoding") from None
+    except (OSError, ValueError, RecursionError) as error:
+        raise UsageError(f"{path}: {error}") from None

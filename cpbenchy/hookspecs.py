@@ -5,13 +5,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from cpbenchy.markers import hookspec
 
 if TYPE_CHECKING:
     from cpbenchy.config import Config
+    from cpbenchy.events import Event
+    from cpbenchy.executors.base import Executor
     from cpbenchy.options import Parser
+    from cpbenchy.result import RunResult
+    from cpbenchy.session import Run, Session
     from cpbenchy.spec import Instance, RunSpec
 
 
@@ -36,30 +40,30 @@ def cpbenchy_modify_runs(config: Config, runs: list[RunSpec]) -> None:
 
 
 @hookspec(firstresult=True)
-def cpbenchy_make_executor(config: Config) -> Any:
+def cpbenchy_make_executor(config: Config) -> Executor | None:
     """Return the executor that starts the workers, or None to let the next plugin choose."""
 
 
 @hookspec
-def cpbenchy_sessionstart(session: Any) -> None:
+def cpbenchy_sessionstart(session: Session) -> None:
     """The runs are chosen, and none has started."""
 
 
 @hookspec
-def cpbenchy_run_start(run: Any) -> None:
+def cpbenchy_run_start(run: Run) -> None:
     """The last moment to change `run.cmd` and `run.env`."""
 
 
 @hookspec
-def cpbenchy_run_event(run: Any, event: Any) -> None:
+def cpbenchy_run_event(run: Run, event: Event) -> None:
     """The run's worker has emitted an event."""
 
 
 @hookspec
-def cpbenchy_run_finished(run: Any, result: Any) -> None:
+def cpbenchy_run_finished(run: Run, result: RunResult) -> None:
     """The run has ended. What is added to `result.extra` here is stored with the result."""
 
 
 @hookspec
-def cpbenchy_sessionfinish(session: Any) -> None:
+def cpbenchy_sessionfinish(session: Session) -> None:
     """No run is left, or `session.interrupted` is true."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from cpbenchy.errors import UsageError, did_you_mean, nearest
 from cpbenchy.markers import hookimpl
@@ -10,6 +10,9 @@ from cpbenchy.markers import hookimpl
 if TYPE_CHECKING:
     from collections.abc import Collection
 
+    from cpbenchy.events import Event
+    from cpbenchy.result import RunResult
+    from cpbenchy.session import Run, Session
     from cpbenchy.worker.context import WorkerContext
 
 
@@ -17,6 +20,14 @@ class Observer:
     """Override any of the ten methods. The first five run in the worker, and the others in the parent."""
 
     formats: Collection[str] | None = None  # those of the instances to observe; None means all
+
+    def __new__(cls, *args: Any, **keywords: Any) -> Self:
+        observer = super().__new__(cls)
+        vars(observer)["_created_with"] = args, keywords  # a worker creates it again
+        return observer
+
+    def __init__(self) -> None:
+        """Without this, `__new__` would let stray arguments pass."""
 
     def on_load(self, ctx: WorkerContext) -> Any:
         """Before the instance is loaded. Return a `cpmpy.Model` or a `Problem` to use instead, or None."""
@@ -33,19 +44,19 @@ class Observer:
     def on_finish(self, ctx: WorkerContext) -> None:
         """The run is over, for whatever reason."""
 
-    def on_session_start(self, session: Any) -> None:
+    def on_session_start(self, session: Session) -> None:
         """Before an experiment's first run."""
 
-    def on_start(self, run: Any) -> None:
+    def on_start(self, run: Run) -> None:
         """Before a run's worker starts."""
 
-    def on_event(self, run: Any, event: Any) -> None:
+    def on_event(self, run: Run, event: Event) -> None:
         """A run's worker has emitted an event."""
 
-    def on_result(self, run: Any, result: Any) -> None:
+    def on_result(self, run: Run, result: RunResult) -> None:
         """Before a run's result is stored."""
 
-    def on_session_end(self, session: Any) -> None:
+    def on_session_end(self, session: Session) -> None:
         """After an experiment's last run."""
 
     def observes(self, format: str | None) -> bool:
@@ -98,26 +109,26 @@ class _Forwarding:
         self.on_finish(ctx)
 
     @hookimpl
-    def cpbenchy_sessionstart(self: Any, session: Any) -> None:
+    def cpbenchy_sessionstart(self: Any, session: Session) -> None:
         self.on_session_start(session)
 
     @hookimpl
-    def cpbenchy_run_start(self: Any, run: Any) -> None:
+    def cpbenchy_run_start(self: Any, run: Run) -> None:
         if self.observes(run.spec.instance.format):
             self.on_start(run)
 
     @hookimpl
-    def cpbenchy_run_event(self: Any, run: Any, event: Any) -> None:
+    def cpbenchy_run_event(self: Any, run: Run, event: Event) -> None:
         if self.observes(run.spec.instance.format):
             self.on_event(run, event)
 
     @hookimpl
-    def cpbenchy_run_finished(self: Any, run: Any, result: Any) -> None:
+    def cpbenchy_run_finished(self: Any, run: Run, result: RunResult) -> None:
         if self.observes(run.spec.instance.format):
             self.on_result(run, result)
 
     @hookimpl
-    def cpbenchy_sessionfinish(self: Any, session: Any) -> None:
+    def cpbenchy_sessionfinish(self: Any, session: Session) -> None:
         self.on_session_end(session)
 
 

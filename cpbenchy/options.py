@@ -10,7 +10,7 @@ from cpbenchy.errors import UsageError, did_you_mean
 Values = dict[str, Any]  # by `dest`, and only of the options that were given
 
 
-class _ArgumentParser(argparse.ArgumentParser):
+class ArgumentParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(message)
 
@@ -37,10 +37,12 @@ class Parser:
     def __init__(self, command: str, operands: str, description: str) -> None:
         usage = f"cpbenchy {command} {operands} [options]".replace("  ", " ")
         layout = partial(argparse.HelpFormatter, width=100, max_help_position=34)  # asking the terminal is slow
-        self._parser = _ArgumentParser(
+        self._parser = ArgumentParser(
             "cpbenchy", usage, description, formatter_class=layout, add_help=False, allow_abbrev=False
         )
         self._parser.add_argument("sources", nargs="*", help=argparse.SUPPRESS)
+        self.command = command
+        self.elsewhere: set[str] = set()  # the settings of other commands, which may share a file with these
         self._groups: dict[str, Group] = {}
         self.actions: list[argparse.Action] = []
         self.required: list[argparse.Action] = []
@@ -69,11 +71,12 @@ class Parser:
     def read_args(self, args: list[str], strict: bool) -> Values:
         """Unless `strict`, options that are not yet declared are skipped."""
         blank = argparse.Namespace(**dict.fromkeys(action.dest for action in self.actions))
-        values, rest = self._parser.parse_known_args(args, blank)
-        if strict and (unknown := [arg.partition("=")[0] for arg in rest if arg.startswith("-") and arg != "--"]):
+        end = args.index("--") if "--" in args else len(args)
+        values, rest = self._parser.parse_known_args(args[:end], blank)
+        if strict and (unknown := [arg.partition("=")[0] for arg in rest if arg.startswith("-")]):
             names = [name for action in self.actions for name in action.option_strings]
             raise UsageError(f"unknown option {unknown[0]}{did_you_mean(unknown[0], names)}")
-        values.sources = [*values.sources, *(arg for arg in rest if arg != "--")]  # argparse takes one run of them
+        values.sources = [*values.sources, *rest, *args[end + 1 :]]  # argparse takes one run of them
         return {dest: value for dest, value in vars(values).items() if value is not None}
 
     def read_table(self, table: Mapping[str, Any], strict: bool) -> Values:
@@ -84,7 +87,7 @@ class Parser:
         for key, value in table.items():
             if action := actions.get(name := key.replace("_", "-")):
                 values[action.dest] = self._read_setting(action, name, value)
-            elif strict:
+            elif strict and name not in self.elsewhere:
                 raise UsageError(f"unknown setting {key!r}{did_you_mean(key, actions)}")
         return values
 
@@ -98,6 +101,8 @@ class Parser:
             if isinstance(action, argparse.BooleanOptionalAction):
                 return bool(value) != name.startswith("no-")
             args = [flag] * value
+        elif isinstance(value, list) and len(value) == 1 and action.nargs is None:
+            args = [f"{flag}={value[0]}"]
         elif isinstance(value, list) and action.nargs not in (None, "?"):
             args = [flag, *map(str, value)]
         elif isinstance(value, list | dict) and not accumulates(action):

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 
@@ -31,11 +32,11 @@ class RunSpec:
     seed: int | None = None
     cores: int = 1
     limits: Limits = field(default_factory=Limits)
+    command: str | None = None  # of a rival, with its placeholders; `solver` is then its name
 
-    @property
+    @cached_property
     def run_id(self) -> str:
-        """The instance's name and a digest of the settings."""
-        import hashlib
+        """A session sets this anew after `cpbenchy_modify_runs`, so that it covers the worker's plugins too."""
+        from cpbenchy.experiment.identity import Identities
 
-        settings = (self.instance, self.solver, sorted(self.params.items()), self.seed, self.cores, self.limits)
-        return f"{self.instance.name.partition('.')[0]}-{hashlib.sha256(repr(settings).encode()).hexdigest()[:12]}"
+        return Identities().of_run(self)

@@ -1,6 +1,5 @@
 """The file formats, and the pieces from which an output for a new one is made."""
 
-import importlib
 import os
 import re
 from contextlib import suppress
@@ -9,47 +8,79 @@ from typing import Any, NamedTuple
 from cpbenchy import files
 from cpbenchy.bridge.variables import instance_variables, solution_dict
 from cpbenchy.errors import FormatError, InstanceError, located
+from cpbenchy.importing import imported
 
 __all__ = ["FORMATS", "Format", "detect", "instance_variables", "number", "read_dzn", "solution_dict", "status_line"]
 
 
 class Format(NamedTuple):
-    load: str  # `module:function`, from a path to a Problem; imported only when it is used
+    """Code is named as `module:name`, and imported only when it is used."""
+
+    load: str  # a function from a path to a Problem
+    checker: str  # a subclass of `Checker`
     suffixes: tuple[str, ...]
     signature: bytes | None = None  # a regular expression that matches the start of such a file, and of no other
     takes_data: bool = False  # `load` also gets the path of a data file, if there is one
-    check: str | None = None  # for a format that only parsing can tell: `module:function` of a path and the name
+    parse: str | None = None  # for a format that only parsing can tell: a function of a path and the format's name
+    includes: str | None = None  # a function from a path to the other files that belong to the instance
 
 
 _AFTER_C_LINES, _AFTER_STAR_LINES = rb"(?i)(?:\s*c[^\r\n]*+)*+\s*", rb"(?i)(?:\s*\*[^\r\n]*+)*+\s*"
-_SCHEDULES = "cpbenchy.formats.schedules"
+_XCSP3, _DIMACS, _OPB, _MINIZINC, _SCHEDULING = (
+    f"{__name__}.{package}" for package in ("xcsp3", "dimacs", "opb", "minizinc", "scheduling")
+)
+_PB = f"{_OPB}.translation:load_opb", f"{_OPB}.checker:PBChecker"
+
+
+def _schedule(name: str, suffixes: tuple[str, ...], signature: bytes | None = None) -> Format:
+    load, checker = f"{_SCHEDULING}.loading:load_{name}", f"{_SCHEDULING}.checker:ScheduleChecker"
+    return Format(load, checker, suffixes, signature, parse=f"{_SCHEDULING}.loading:read_project")
+
+
 FORMATS = {
-    "xcsp3": Format("cpbenchy.formats.xcsp3.translation:load_xcsp3", (".xml", ".xcsp3"), rb"\s*<[?!i]"),
-    "cnf": Format("cpbenchy.formats.dimacs:load_cnf", (".cnf", ".dimacs"), _AFTER_C_LINES + rb"p[ \t]+cnf\s"),
+    "xcsp3": Format(
+        f"{_XCSP3}.translation:load_xcsp3",
+        f"{_XCSP3}.checker:XCSP3Checker",
+        (".xml", ".xcsp3"),
+        rb"\s*<(?:[?i]|!--|!DOCTYPE inst)",
+    ),
+    "cnf": Format(
+        f"{_DIMACS}.translation:load_cnf",
+        f"{_DIMACS}.checker:SATChecker",
+        (".cnf", ".dimacs"),
+        _AFTER_C_LINES + rb"p[ \t]+cnf\s",
+    ),
     "wcnf": Format(
-        "cpbenchy.formats.dimacs:load_wcnf",
+        f"{_DIMACS}.translation:load_wcnf",
+        f"{_DIMACS}.checker:MaxSATChecker",
         (".wcnf",),
         _AFTER_C_LINES + rb"(?:p[ \t]+wcnf\s|[-\d\s]*+h[-\d \t]*\b0\s)",
     ),
-    "wbo": Format("cpbenchy.formats.opb.translation:load_opb", (".wbo",), _AFTER_STAR_LINES + rb"soft[ \t]*:"),
+    "wbo": Format(*_PB, (".wbo",), _AFTER_STAR_LINES + rb"soft[ \t]*:"),
     "opb": Format(
-        "cpbenchy.formats.opb.translation:load_opb",
+        *_PB,
         (".opb", ".pbo", ".pbs"),
         _AFTER_STAR_LINES + rb"(?:(?:min|max)[ \t]*:\s*[-+\d;]|[-+]?\s*\d+[\s*]*~?x\d|[-+]\d+ [^\n=]*=[^\n]*;)",
     ),
-    "minizinc": Format("cpbenchy.formats.minizinc.compiler:load_minizinc", (".mzn",), takes_data=True),
+    "minizinc": Format(
+        f"{_MINIZINC}.compiler:load_minizinc",
+        f"{_MINIZINC}.checker:MiniZincChecker",
+        (".mzn",),
+        takes_data=True,
+        includes=f"{_MINIZINC}.pairing:included_files",
+    ),
     "flatzinc": Format(
-        "cpbenchy.formats.minizinc.translation:load_flatzinc",
+        f"{_MINIZINC}.translation:load_flatzinc",
+        f"{_MINIZINC}.checker:FlatZincChecker",
         (".fzn",),
         rb'\s*\{\s*"(?:variables|arrays|constraints|version)"',
     ),
-    "jsplib": Format(f"{_SCHEDULES}:load_jsplib", (".jss", ".jsp"), check=f"{_SCHEDULES}:check"),
-    "fjsp": Format(f"{_SCHEDULES}:load_fjsp", (".fjs", ".fjsp"), check=f"{_SCHEDULES}:check"),
-    "rcpsp": Format(
-        f"{_SCHEDULES}:load_rcpsp",
+    "jsplib": _schedule("jsplib", (".jss", ".jsp")),
+    "fjsp": _schedule("fjsp", (".fjs", ".fjsp")),
+    "rcpsp": _schedule(
+        "rcpsp",
         (".sm", ".mm", ".rcp", ".sch"),
         rb"(?is)(?:.{0,2000}?\n)?(?:jobs +\(incl\. supersource|PRECEDENCE RELATIONS:\s*jobnr)",
-        check=f"{_SCHEDULES}:check",
     ),
 }
 _LARGEST_TO_TRY = 1 << 28
@@ -61,8 +92,8 @@ def detect(path: str) -> str | None:
     return names[0] if len(names := candidates(path)) == 1 else None
 
 
-def candidates(path: str) -> list[str]:
-    """More than one if the file is ambiguous."""
+def candidates(path: str, is_instance: bool = True) -> list[str]:
+    """More than one if the file is ambiguous. A broken file needs its extension, unless it surely is an instance."""
     stem, suffix = os.path.splitext(path.lower())
     if suffix in files.COMPRESSED_SUFFIXES:
         suffix = os.path.splitext(stem)[1]
@@ -75,18 +106,17 @@ def candidates(path: str) -> list[str]:
             for name, row in FORMATS.items():
                 if row.signature and re.match(row.signature, head):
                     return [name]
-    if (by_suffix and not FORMATS[by_suffix[0]].check) or os.path.getsize(path) > _LARGEST_TO_TRY:
+    if (by_suffix and not FORMATS[by_suffix[0]].parse) or os.path.getsize(path) > _LARGEST_TO_TRY:
         return by_suffix
-    return _by_parsing(path, by_suffix)
+    return _by_parsing(path, by_suffix, is_instance)
 
 
-def _by_parsing(path: str, by_suffix: list[str]) -> list[str]:
+def _by_parsing(path: str, by_suffix: list[str], is_instance: bool) -> list[str]:
     fitting, error_lines = [], {}
     for name in dict.fromkeys([*by_suffix, *FORMATS]):
         try:
-            if check := FORMATS[name].check:
-                module, _, function = check.partition(":")
-                getattr(importlib.import_module(module), function)(path, name)
+            if parse := FORMATS[name].parse:
+                imported(parse)(path, name)
                 fitting.append(name)
         except InstanceError as error:
             error_lines[name] = error.line or 0
@@ -94,7 +124,7 @@ def _by_parsing(path: str, by_suffix: list[str]) -> list[str]:
             break
     # A broken file belongs to the reader that gets furthest in it, whose message will be the most useful.
     furthest = [name for name, line in error_lines.items() if line == max(error_lines.values()) > 1]
-    return fitting or by_suffix or ([] if path.lower().endswith(".dzn") else furthest[:1])
+    return fitting or by_suffix or (furthest[:1] if is_instance and not path.lower().endswith(".dzn") else [])
 
 
 def read_dzn(path: str | os.PathLike[str]) -> dict[str, Any]:

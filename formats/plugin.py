@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from cpbenchy.errors import FormatError, InstanceError, UsageError, describe, did_you_mean
 from cpbenchy.formats import FORMATS, candidates
+from cpbenchy.importing import imported
 from cpbenchy.markers import hookimpl
-from cpbenchy.plugins.references import Reference, imported
+from cpbenchy.plugins.references import Reference
 
 if TYPE_CHECKING:
     from cpbenchy.spec import Instance

@@ -65,7 +65,7 @@ class CompetitionOutput(Observer):
 
     def output(self, ctx_or_run: Any) -> Path:
         """Where the lines go in an experiment."""
-        return ctx_or_run.artifact(f"{self.name}.out")
+        return ctx_or_run.artifact(f"{self.name}.out" if self.name else "out")
 
     def write(self, ctx: WorkerContext, *lines: str) -> None:
         text = "".join(f"{line}\n" for line in lines)

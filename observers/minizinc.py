@@ -74,7 +74,7 @@ class MiniZincOutput(CompetitionOutput):
         if (key := (ctx.objective, *(ctx.best.values() if ctx.objective is None else ()))) not in self.shown:
             self.write(ctx, *self.solution(ctx), "----------")
             self.shown.add(key)
-            if len(self.shown) == 1:
+            if len(self.shown) == 1 and ctx.options.get("stdout"):
                 ctx.supervisor.set_last_words("")
         if self._is_full(ctx) and not ctx.terminated:
             ctx.stop("signal")

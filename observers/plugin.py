@@ -1,6 +1,7 @@
-"""The built-in plugin `output`: under `cpbenchy solve` it answers as the instance's competition asks.
+"""The built-in plugin `output`: it answers as the instance's competition asks.
 
-It stays silent while another output takes its place, unless that one fails to answer.
+Under `cpbenchy solve` it stays silent while another output takes its place, unless that one fails to answer. In an
+experiment it always writes `logs/<run_id>.out`, which is what gets checked.
 """
 
 from __future__ import annotations
@@ -41,39 +42,40 @@ _shown: set[str] = set()  # of the records; after a stop the outputs are called 
 
 
 @lru_cache(maxsize=1)
-def _default(ctx: WorkerContext) -> CompetitionOutput:
-    return next(output for kind in DEFAULT_OUTPUTS if (output := kind()).observes(ctx.spec.instance.format))
+def default_output(ctx: WorkerContext) -> CompetitionOutput:
+    output = next(output for kind in DEFAULT_OUTPUTS if (output := kind()).observes(ctx.spec.instance.format))
+    output.name = ""
+    return output
 
 
 @hookimpl(tryfirst=True)
 def cpbenchy_worker_start(ctx: WorkerContext) -> None:
-    ctx.supervisor.set_last_words((chosen_output(ctx) or _default(ctx)).last_words)
+    if ctx.options.get("stdout"):
+        ctx.supervisor.set_last_words((chosen_output(ctx) or default_output(ctx)).last_words)
 
 
 @hookimpl(tryfirst=True)
 def cpbenchy_worker_solve(ctx: WorkerContext) -> None:
-    if ctx.options.get("stdout"):
-        _default(ctx).cpbenchy_worker_solve(ctx)
+    default_output(ctx).cpbenchy_worker_solve(ctx)
 
 
 @hookimpl(tryfirst=True)
 def cpbenchy_worker_solution(ctx: WorkerContext, objective: int | None) -> None:
-    if ctx.options.get("stdout"):
-        _default(ctx).cpbenchy_worker_solution(ctx, objective)
+    default_output(ctx).cpbenchy_worker_solution(ctx, objective)
 
 
 @hookimpl(tryfirst=True)
 def cpbenchy_worker_finish(ctx: WorkerContext) -> None:
-    if ctx.options.get("stdout") and not ctx.has_answered:
-        _default(ctx).answer(ctx)
+    if not ctx.has_answered:
+        default_output(ctx).answer(ctx)
 
 
 @hookimpl(specname="cpbenchy_worker_finish", wrapper=True)
 def around_the_answer(ctx: WorkerContext) -> Generator[None, object, object]:
     if not ctx.options.get("stdout"):
         return (yield)
-    output = chosen_output(ctx) or _default(ctx)
-    exit_codes = output.exit_codes or _default(ctx).exit_codes
+    output = chosen_output(ctx) or default_output(ctx)
+    exit_codes = output.exit_codes or default_output(ctx).exit_codes
     ctx.exit_code = exit_codes.get(status_line(ctx.status, ctx.objective is not None), ctx.exit_code)
     results = yield
     # There is no result to hold what plugins record, so it becomes comments.

@@ -145,7 +145,7 @@ def outcome_of(process, read_so_far=""):
 def solve_here(path, solver="auto", format="xcsp3"):
     """A whole run in this process, which spares a property test the imports."""
     plugins = PluginManager()
-    plugins.load([])
+    plugins.load(["no:output"])
     ctx = WorkerContext(RunSpec(Instance(str(path), format), solver), {}, plugins, NoSupervisor())
     work(ctx)
     return ctx

@@ -6,16 +6,23 @@ import signal
 import sys
 
 from cpbenchy import __version__
-from cpbenchy.errors import UsageError, did_you_mean
+from cpbenchy.errors import ExperimentError, UsageError, did_you_mean
 from cpbenchy.worker.supervisor import STOP_SIGNALS, supervise
 
 COMMANDS = {
     "solve": "solve one instance, as a competition binary",
-    "flatzinc": "the same with the flags of a MiniZinc solver; also called fzn-cpbenchy",
+    "run": "run solvers on many instances, and store the results",
+    "show": "print stored results as a table, CSV or JSON",
+    "score": "rank stored results as a competition does",
+    "report": "write one HTML page with the ranking, the runs and plots",
+    "rules": "list the competitions' tracks, or show one",
+    "doctor": "say what this machine can do, and how to mend the rest",
+    "worker": "do one run of an experiment, from its job file",
+    "flatzinc": "solve with the flags of a MiniZinc solver; also called fzn-cpbenchy",
     "minizinc": "register cpbenchy as a MiniZinc solver, with `minizinc install`",
     "plugins": "list the plugins, and the hooks that each implements",
 }
-_SUPERVISED = ("solve", "flatzinc")
+_SUPERVISED = ("solve", "flatzinc", "worker")
 
 
 def dispatch(args: list[str], started: float) -> int:
@@ -46,6 +53,8 @@ def _call(name: str, *args: object) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains when it exits
         return 0
-    except UsageError as error:
+    except (UsageError, ExperimentError) as error:
         print(f"cpbenchy: error: {error}", file=sys.stderr)
-        return 2
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT

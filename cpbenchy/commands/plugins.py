@@ -3,13 +3,14 @@
 from cpbenchy.commands import run_options
 from cpbenchy.config import Config
 from cpbenchy.options import Parser
+from cpbenchy.plugins.manager import BUILT_IN
 
 
 def main(args: list[str]) -> int:
     parser = Parser("plugins", "", "List the plugins in the order of loading, and the hooks that each implements.")
-    run_options.add_to(parser)
+    run_options.add_to(parser, many=True)
     config = Config(parser, args)
-    config.load_plugins()
+    config.load_plugins(BUILT_IN)
     manager = config.pluginmanager
     for name, plugin in manager.list_name_plugin():
         if plugin is None:

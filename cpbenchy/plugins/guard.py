@@ -1,12 +1,14 @@
 """Keeping a plugin's error from costing the answer."""
 
+import sys
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 import pluggy
 
-from cpbenchy.errors import InstanceError, UsageError
+from cpbenchy.errors import InstanceError, UsageError, describe
 
 
 class Guard(NamedTuple):
@@ -61,3 +63,29 @@ class Guard(NamedTuple):
                 raise
             undo()
             self.report(error)
+
+
+def nothing_to_undo() -> Callable[[], None]:
+    return lambda: None
+
+
+def report_failure(plugin: str, hook: str, error: BaseException) -> str:
+    heading = f"plugin {plugin} failed in {hook}"
+    with suppress(OSError):  # the terminal has gone
+        print(f"cpbenchy: {heading}:", file=sys.stderr)
+        sys.excepthook(type(error), error, error.__traceback__)
+    return f"{heading}: {describe(error)}"
+
+
+def guard_parent_hooks(plugins: pluggy.PluginManager) -> None:
+    """Those that come once runs are under way. Each plugin's failure in a hook is reported the first time."""
+    failed: set[tuple[str, str]] = set()
+
+    def report(plugin: str, hook: str, error: BaseException) -> None:
+        if (plugin, hook) not in failed:
+            failed.add((plugin, hook))
+            report_failure(plugin, hook, error)
+
+    for hook in "cpbenchy_run_start", "cpbenchy_run_event", "cpbenchy_run_finished", "cpbenchy_sessionfinish":
+        for impl in getattr(plugins.hook, hook).get_hookimpls():
+            Guard(partial(report, impl.plugin_name, hook), lambda result: result, nothing_to_undo, False).apply(impl)

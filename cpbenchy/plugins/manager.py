@@ -3,7 +3,7 @@
 import inspect
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from types import ModuleType
 from typing import Any
@@ -16,11 +16,17 @@ from cpbenchy.observer import Observer
 from cpbenchy.plugins.references import Reference
 from cpbenchy.worker import hookspecs as worker_hookspecs
 
-BUILT_IN = {
+WORKER_PLUGINS = {
     "formats": "cpbenchy.formats.plugin",
     "engines": "cpbenchy.solvers.plugin",
     "solvers": "cpbenchy.solvers.settings",
     "output": "cpbenchy.observers.plugin",
+}
+BUILT_IN = WORKER_PLUGINS | {
+    "collect": "cpbenchy.formats.collecting:Collector",
+    "executors": "cpbenchy.executors.plugin",
+    "check": "cpbenchy.observers:CheckSolutions",
+    "terminal": "cpbenchy.experiment.terminal:Terminal",
 }
 LOCAL_PLUGIN = "cpbenchy_conf.py"
 
@@ -31,14 +37,17 @@ class PluginManager(pluggy.PluginManager):
         self.add_hookspecs(hookspecs)
         self.add_hookspecs(worker_hookspecs)
         self.origins: dict[str, str] = {}  # by the plugin's name
+        self._references: dict[str, Reference] = {}  # by name, in the order of loading
         self._loaded: set[tuple[Any, str]] = set()
 
-    def load(self, asked_for: Sequence[str]) -> None:
+    def load(
+        self, asked_for: Sequence[str], built_in: Mapping[str, str] = WORKER_PLUGINS, objects: Sequence[Any] = ()
+    ) -> None:
         for text in asked_for:
             if text.startswith("no:"):
                 self.set_blocked(text[3:])
-        for name, module in BUILT_IN.items():
-            self._load(Reference(module), "built in", name)
+        for name, text in built_in.items():
+            self._load(Reference(*text.split(":")), "built in", name)
         if not os.environ.get("CPBENCHY_DISABLE_PLUGIN_AUTOLOAD"):
             for name, reference in _entry_points():
                 self._load(reference, "installed", name)
@@ -47,6 +56,24 @@ class PluginManager(pluggy.PluginManager):
         for text in asked_for:
             if not text.startswith("no:"):
                 self._load(Reference.parse(text), "asked for")
+        for plugin in objects:
+            self._load_object(plugin() if isinstance(plugin, type) else plugin)
+
+    def worker_references(self) -> dict[str, Reference]:
+        """Of the plugins that a worker must load again. Those that other plugins have registered stay here."""
+        return {name: one for name, one in self._references.items() if self._has_worker_hooks(self.get_plugin(name))}
+
+    def _has_worker_hooks(self, plugin: Any) -> bool:
+        hooks = self.get_hookcallers(plugin) if plugin is not None else None
+        return any(hook.name.startswith("cpbenchy_worker_") for hook in hooks or ())
+
+    def _load_object(self, plugin: Any) -> None:
+        if name := self.register(plugin):
+            self.origins[name] = "asked for"
+            if self._has_worker_hooks(plugin):
+                self._references[name] = Reference.to(plugin)
+        for observer in _observers_in(plugin) if name and isinstance(plugin, ModuleType) else ():
+            self._load_object(getattr(plugin, observer)())
 
     def _load(self, reference: Reference, origin: str, name: str | None = None) -> None:
         name = name or str(reference)
@@ -60,7 +87,7 @@ class PluginManager(pluggy.PluginManager):
         if identity in self._loaded:
             return
         self._loaded.add(identity)
-        self.origins[name] = origin
+        self.origins[name], self._references[name] = origin, reference
         self.register(plugin, name)
         if is_module and origin != "built in":
             for observer in _observers_in(plugin):
@@ -73,6 +100,8 @@ class PluginManager(pluggy.PluginManager):
 
     def register(self, plugin: Any, name: str | None = None) -> str | None:
         name = name or getattr(plugin, "__name__", None) or f"{type(plugin).__name__}-{len(self.list_name_plugin())}"
+        if isinstance(self.get_plugin(name), ModuleType) and not isinstance(plugin, ModuleType):
+            name = f"{name}:{type(plugin).__name__}"  # a module has registered an object under its own name
         if name not in BUILT_IN:
             self._check_hook_names(plugin, name)
         try:

@@ -14,6 +14,7 @@ from cpbenchy import observers
 from cpbenchy.errors import UsageError, describe, did_you_mean
 
 _REFERENCE = re.compile(r"(?:(.+?):)??(\w+)\s*(\(.*\))?", re.DOTALL)
+importing: list[str] = []  # the sources whose top level is running
 
 
 class Reference(NamedTuple):
@@ -28,13 +29,32 @@ class Reference(NamedTuple):
             return Reference(match[1] or observers.__name__, match[2], match[3] or "")
         return Reference(text.strip())
 
+    @staticmethod
+    def to(plugin: Any) -> "Reference":
+        """How another process gets the like of this object. Only an observer keeps its arguments."""
+        is_module, kind = isinstance(plugin, ModuleType), type(plugin)
+        module = plugin if is_module else sys.modules.get(kind.__module__)
+        file = getattr(module, "__file__", None)
+        if not (module and file and (is_module or getattr(module, kind.__name__, None) is kind)):
+            raise UsageError(f"{plugin!r} works in the worker, so it must be defined at the top level of a file")
+        source = module.__name__ if module.__package__ and _origin(module.__name__.partition(".")[0]) else file
+        if is_module:
+            return Reference(source)
+        args, keywords = getattr(plugin, "_created_with", ((), {}))
+        arguments = f"({', '.join([*map(_literal, args), *(f'{k}={_literal(v)}' for k, v in keywords.items())])})"
+        try:
+            _literal_arguments(arguments)
+        except UsageError as error:
+            raise UsageError(f"{kind.__name__} is created again in the worker: {error}") from None
+        return Reference(source, kind.__name__, arguments)
+
     def __str__(self) -> str:
         return f"{self.source}:{self.attribute}{self.arguments}" if self.attribute else self.source
 
     def resolve(self) -> Any:
         """The module, or what it holds under the name. A class is called with the arguments."""
         try:
-            module = _import_file(self.source) if self._is_file() else _import_module(self.source)
+            module = self._module()
             if not self.attribute:
                 return module
             if not hasattr(module, self.attribute):
@@ -45,7 +65,17 @@ class Reference(NamedTuple):
         except (Exception, SystemExit) as error:
             raise UsageError(f"cannot load {self}: {describe(error)}") from error
 
-    def _is_file(self) -> bool:
+    def file(self) -> str | None:
+        return getattr(self._replace(attribute=None).resolve(), "__file__", None)
+
+    def _module(self) -> ModuleType:
+        importing.append(self.source)
+        try:
+            return _import_file(self.source) if self.is_file() else _import_module(self.source)
+        finally:
+            importing.pop()
+
+    def is_file(self) -> bool:
         return self.source.lower().endswith(".py") or os.sep in self.source
 
 
@@ -91,15 +121,13 @@ def _python_files(folder: str) -> list[str]:
     return [os.path.join(folder, name) for name in names if name.endswith(".py")]
 
 
+def _literal(value: Any) -> str:
+    return repr(os.fspath(value) if isinstance(value, os.PathLike) else value)
+
+
 def _literal_arguments(text: str) -> tuple[list[Any], dict[Any, Any]]:
     try:
         call: Any = ast.parse("f" + text, mode="eval").body
         return [ast.literal_eval(arg) for arg in call.args], {k.arg: ast.literal_eval(k.value) for k in call.keywords}
     except (SyntaxError, ValueError, AttributeError):
         raise UsageError(f"expected literal arguments such as (k=1, name='text'), found {text}") from None
-
-
-def imported(reference: str) -> Any:
-    """`module` or `module:name` from a table of cpbenchy's own, imported only now that it is needed."""
-    module, _, name = reference.partition(":")
-    return getattr(importlib.import_module(module), name) if name else importlib.import_module(module)

@@ -154,6 +154,9 @@ class Problem:
         """Of the named variables, in order of declaration. For a Problem that is complete."""
         return [name for array in self.named for name in array.cell_names()]
 
+    def own_variables(self) -> Ints:
+        return np.concatenate([np.zeros(0, np.int64), *(array.defined() for array in self.named)])
+
     def own_values(self, values: Ints) -> list[int | str]:
         own: list[int | str] = []
         for array in self.named:

@@ -52,7 +52,7 @@ def _solve(proto: Any, parameters: Any, on_solution: Callable[[Any], None]) -> A
 
 def _list_all(problem: Problem, proto: Any, parameters: Any, link: Link) -> bool:
     """Each assignment of the named variables once. CP-SAT also lists those of the others, which can be countless."""
-    own = np.concatenate([[0], *(array.defined() for array in problem.named)])
+    own = np.append(0, problem.own_variables())
     seen: set[tuple[int, ...]] = set()
     forbidden = proto.constraints.add().table
     forbidden.negated = True

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from cpbenchy.errors import Unsupported, UsageError
+from cpbenchy.importing import imported
 from cpbenchy.markers import hookimpl
-from cpbenchy.plugins.references import imported
 from cpbenchy.solvers import engines
 from cpbenchy.solvers.engines import CLAUSAL, ENGINES
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from cpbenchy.arrays import Ints
 from cpbenchy.errors import EngineError, Unsupported, describe
-from cpbenchy.plugins.references import imported
+from cpbenchy.importing import imported
 from cpbenchy.problem import Problem
 from cpbenchy.problem.checking import is_solution, mend_penalties
 from cpbenchy.solvers.engines import Link, engine_of

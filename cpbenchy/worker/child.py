@@ -54,6 +54,10 @@ class Child:
         self._killed = True
         self._signal(signal.SIGKILL)
 
+    def terminate(self) -> None:
+        """For a child that takes SIGTERM, to tidy up."""
+        self._signal(signal.SIGTERM)
+
     def receive(self) -> Iterator[Any]:
         """The messages that one read completes. An error in the child, or its crash, is raised here."""
         if not (data := os.read(self._pipe, 1 << 20)):
@@ -109,6 +113,8 @@ def _serve(search: Callable[[Send], None], descriptor: int) -> None:
             send(None)
         except (InstanceError, UsageError, EngineError, MemoryError) as error:
             send(error)
+        except SystemExit:
+            send(EngineError("it was stopped"))
         except BaseException as error:
             traceback.print_exc()
             send(EngineError(f"the solver failed: {type(error).__name__}: {error}"))

@@ -39,9 +39,15 @@ class Solution(Protocol):
 
 class WorkerContext:
     def __init__(
-        self, spec: RunSpec, options: dict[str, Any], plugins: PluginManager, supervisor: Supervisor | NoSupervisor
+        self,
+        spec: RunSpec,
+        options: dict[str, Any],
+        plugins: PluginManager,
+        supervisor: Supervisor | NoSupervisor,
+        events_file: str | None = None,
     ) -> None:
         self.spec, self.options, self.plugins, self.supervisor = spec, options, plugins, supervisor
+        self.events_file = events_file  # None if there is no parent
 
         self.problem: Problem | None = None  # None if the instance was loaded as a CPMpy model
         self.model_is_taken = False  # a plugin had the model before the solver existed, and may have changed it
@@ -63,6 +69,7 @@ class WorkerContext:
         self.exit_code = 0
         self.has_answered = False
 
+        self._artifacts: set[str] = set()
         self._model: Any = None
         self._reader: SolutionReader | None = None
         self._by_name: dict[str, Any] | None = None
@@ -119,6 +126,10 @@ class WorkerContext:
 
         folder = Path(self.options.get("out") or "", "logs")
         folder.mkdir(parents=True, exist_ok=True)
+        if self.events_file and name != "out" and name not in self._artifacts:  # a later attempt removes them
+            self._artifacts.add(name)
+            with open(folder / f"{self.spec.run_id}.artifacts", "a", encoding="utf-8") as names:
+                print(name, file=names)
         return folder / f"{self.spec.run_id}.{name}"
 
     def record(self, key: str, value: Any) -> None:
@@ -129,8 +140,12 @@ class WorkerContext:
         plain = json.dumps(value, default=lambda v: v.tolist() if hasattr(v, "tolist") else json.dumps(v))
         self.extra[key] = json.loads(plain)
 
-    def emit(self, kind: str, **data: Any) -> None:
+    def emit(self, kind: str, /, **data: Any) -> None:
         """Send an event to the parent. `cpbenchy solve` has no parent."""
+        if self.events_file:
+            from cpbenchy.events import Event, append_event
+
+            append_event(self.events_file, Event(self.elapsed(), kind, data))
 
     def log(self, message: object) -> None:
         print(f"[{self.elapsed():8.3f}] {message}", file=sys.stderr, flush=True)

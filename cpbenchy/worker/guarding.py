@@ -1,14 +1,12 @@
 """The guards around a run's plugins."""
 
-import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from cpbenchy.errors import describe
 from cpbenchy.observer import Observer
-from cpbenchy.plugins.guard import Guard
-from cpbenchy.plugins.manager import BUILT_IN
+from cpbenchy.plugins.guard import Guard, nothing_to_undo, report_failure
+from cpbenchy.plugins.manager import WORKER_PLUGINS
 from cpbenchy.worker.context import WorkerContext
 
 _PREFIX = "cpbenchy_worker_"
@@ -29,12 +27,12 @@ class Guards:
         for name, hook in vars(plugins.hook).items():
             for impl in hook.get_hookimpls() if name.startswith(_PREFIX) else ():
                 step = name.removeprefix(_PREFIX)
-                if impl not in self.guarded and (impl.plugin_name not in BUILT_IN or step == "finish"):
+                if impl not in self.guarded and (impl.plugin_name not in WORKER_PLUGINS or step == "finish"):
                     self.guarded.add(impl)
                     Guard(
                         report=partial(self._report, impl.plugin_name, step),
                         check=partial(self._checked, step),
-                        checkpoint=self.ctx.checkpoint if step in ("load", "solver") else _nothing_to_undo,
+                        checkpoint=self.ctx.checkpoint if step in ("load", "solver") else nothing_to_undo,
                         can_refuse=step not in ("solution", "finish"),
                     ).apply(impl)
 
@@ -55,11 +53,5 @@ class Guards:
     def _report(self, plugin: str, step: str, error: BaseException) -> None:
         if (plugin, step) not in self.failed:
             self.failed.add((plugin, step))
-            heading = f"plugin {plugin} failed in {_PREFIX}{step}"
-            self.ctx.error = self.ctx.error or f"{heading}: {describe(error)}"
-            print(f"cpbenchy: {heading}:", file=sys.stderr)
-            sys.excepthook(type(error), error, error.__traceback__)
-
-
-def _nothing_to_undo() -> Callable[[], None]:
-    return lambda: None
+            message = report_failure(plugin, _PREFIX + step, error)
+            self.ctx.error = self.ctx.error or message

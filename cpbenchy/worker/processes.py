@@ -25,6 +25,10 @@ def _prctl(option: int, value: int) -> None:
         ctypes.CDLL(None).prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0)))
 
 
+def die_with_parent(number: int = signal.SIGKILL) -> None:
+    _prctl(_SET_PDEATHSIG, number)
+
+
 def fork() -> int:
     """Like `os.fork`, but the child dies with its parent."""
     parent = os.getpid()
@@ -32,7 +36,7 @@ def fork() -> int:
         warnings.simplefilter("ignore", DeprecationWarning)  # the only other thread waits on a pipe, holding no lock
         child = os.fork()
     if not child:
-        _prctl(_SET_PDEATHSIG, signal.SIGKILL)
+        die_with_parent()
         if os.getppid() != parent:
             os._exit(1)
     return child
@@ -47,7 +51,7 @@ def give_back_memory() -> None:
 
 def shelter() -> None:
     """For a helper program, between its fork and its start: it dies with its parent, and of no signal to the group."""
-    _prctl(_SET_PDEATHSIG, signal.SIGKILL)
+    die_with_parent()
     signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGTERM, signal.SIGINT))
 
 
@@ -117,10 +121,17 @@ def cputime_s(processes: list[Any]) -> float:
 
 
 def exceed_memory(processes: list[Any], limit_mib: float) -> bool:
-    if _total(processes, lambda process: process.memory_info().rss) < limit_mib * 2**20:
-        return False
-    # That sum counts the pages that a fork shares twice. This one does not, but is slow to take.
-    return _total(processes, lambda p: getattr(info := p.memory_full_info(), "pss", info.uss)) >= limit_mib * 2**20
+    return resident_mib(processes) >= limit_mib and proportional_mib(processes) >= limit_mib
+
+
+def resident_mib(processes: list[Any]) -> float:
+    """Counts the pages that a fork shares twice."""
+    return _total(processes, lambda process: process.memory_info().rss) / 2**20
+
+
+def proportional_mib(processes: list[Any]) -> float:
+    """Counts each page once, but is slow to take."""
+    return _total(processes, lambda p: getattr(info := p.memory_full_info(), "pss", info.uss)) / 2**20
 
 
 def _total(processes: list[Any], measure: Any) -> float:

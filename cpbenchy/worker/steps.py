@@ -14,6 +14,7 @@ from cpbenchy.errors import EngineError, FormatError, InstanceError, Unsupported
 from cpbenchy.markers import hookimpl
 from cpbenchy.worker.context import WorkerContext
 from cpbenchy.worker.guarding import Guards
+from cpbenchy.worker.reporting import report_of
 from cpbenchy.worker.supervisor import Supervisor
 
 _UNWINDING_S = 0.1  # for the main thread to leave a search that has been stopped
@@ -141,6 +142,8 @@ class _Run:
         if ctx.terminated:
             self._answer_first()
         self.hook.cpbenchy_worker_finish(ctx=ctx)
+        if ctx.events_file:
+            ctx.emit("result", **report_of(ctx))
         has_outsiders = ctx.options.get("loader") or any(map(_is_outside, ctx.plugins.get_plugins()))
         if has_outsiders and isinstance(ctx.supervisor, Supervisor):
             _tidy_up_for_plugins()

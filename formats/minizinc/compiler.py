@@ -17,15 +17,19 @@ from cpbenchy.worker.processes import shelter
 _END = "----------"
 
 
-def load_minizinc(path: str, *data: str) -> Problem:
+def minizinc_command(path: str, data: str | None) -> list[str]:
     if not (program := shutil.which("minizinc")):
         raise UsageError(f"{path}: a model needs the program minizinc: apt install minizinc, or see minizinc.org")
+    return [program, *(os.path.join(os.curdir, one) for one in (path, data) if one)]
+
+
+def load_minizinc(path: str, data: str | None = None) -> Problem:
+    program, *paths = minizinc_command(path, data)
     # These files have no names, so nothing can be left behind. The recipe says how to show a solution.
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile("a+b") as recipe:
         descriptors = [output.fileno(), recipe.fileno()]
         fzn, ozn = (f"/dev/fd/{descriptor}" for descriptor in descriptors)
         options = f"--compile --output-mode dzn --output-objective --fzn {fzn} --ozn {ozn}".split()
-        paths = [os.path.join(os.curdir, one) for one in (path, *data)]
         compiler = _start([program, "--solver", CONFIGURATION, *options, *paths], descriptors)
         _, complaints = compiler.communicate()
         if compiler.returncode:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from cpbenchy.checking.checker import Malformed, Violation
 from cpbenchy.errors import FormatError
 from cpbenchy.flatten.formulas import equal
 from cpbenchy.flatten.logic import require
@@ -44,6 +45,31 @@ class Outputs:
                 text = f"array{len(index_sets)}d({', '.join(ranges)}, {text})"
             lines.append(f"{name} = {text};")
         return self.convert(lines)
+
+    def own_values_in(self, shown: dict[str, Any]) -> list[int]:
+        """The reverse of `show`, from the lines as a data file."""
+        values: list[int] = []
+        for name, value, _ in self.outputs:
+            items, given = value if isinstance(value, list) else [value], _flat(shown.get(name, []))
+            if len(items) != len(given):
+                raise Malformed(f"expected {len(items)} values for {name}, found {len(given)}")
+            values += [number for item, one in zip(items, given, strict=True) for number in _read(name, item, one)]
+        return values
+
+
+def _read(name: str, item: Any, given: Any) -> list[int]:
+    is_set = isinstance(item, Set) or getattr(item, "kind", None) == "set"
+    if type(given) not in ((set, range) if is_set else (int, bool)):
+        raise Malformed(f"expected {'a set' if is_set else 'an integer or a Boolean'} in {name}, found {given!r}")
+    values = [int(member in given) for member in members(item.domain).tolist()] if is_set else [int(given)]
+    spelt = "{" + ",".join(map(str, sorted(given))) + "}" if is_set else str(given).lower()
+    if _shown(item, iter(values)) != spelt:
+        raise Violation(f"{name} cannot hold {spelt}")
+    return values if isinstance(item, Variable) else []
+
+
+def _flat(value: Any) -> list[Any]:
+    return [item for part in value for item in _flat(part)] if isinstance(value, list) else [value]
 
 
 def _places(output: Output) -> Iterator[tuple[str, Any]]:

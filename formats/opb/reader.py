@@ -47,7 +47,7 @@ class Statements(NamedTuple):
 class Text(NamedTuple):
     statements: Statements
     names: list[str]  # of the variables from FIRST_NAMED on
-    declared_variables: int
+    declared_variables: int  # x1 up to this exist, even if no statement has them
 
 
 def read_opb(path: str) -> Text:
@@ -108,7 +108,10 @@ class _Reader:
             raise FormatError(
                 f"expected {declared} constraints as the header declares, found {found}", line=last_line or 1
             )
-        return Text(statements, self.words.names, self.declared.get(b"variable", 0))
+        # The header counts x1 to xN. Files that count from x0 exist too, and for other names it says nothing.
+        names = self.words.names
+        numbered = max(self.declared.get(b"variable", 0) - len(names), 0) if names in ([], ["x0"]) else 0
+        return Text(statements, names, numbered)
 
     def _restricted(self, text: bytes) -> bytes:
         """The text with only numbered variables, and with one character for each relation and keyword."""

@@ -56,9 +56,7 @@ def _translate(text: Text) -> Problem:
 
 def _add_variables(problem: Problem, text: Text) -> Ints:
     """Add and name the file's variables, and return the factors as literals."""
-    factors = text.statements.factors
-    # The header counts x1 to xN. Files that count from x0 exist too, and for other names it says nothing.
-    declared = max(text.declared_variables - len(text.names), 0) if text.names in ([], ["x0"]) else 0
+    factors, declared = text.statements.factors, text.declared_variables
     if declared > MAX_VARIABLES:
         raise Unsupported(f"more than {MAX_VARIABLES:,} variables")
     numbers = np.concatenate([np.where(factors < 0, ~factors, factors), np.arange(1, declared + 1)])

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from boolean_strategies import CASES, as_saved, costs_of, in_small_blocks, mutated
 from cpbenchy import FormatError, Unsupported, formats
-from cpbenchy.formats.dimacs import load_cnf, load_wcnf
+from cpbenchy.formats.dimacs.translation import load_cnf, load_wcnf
 
 LOAD = {"cnf": load_cnf, "wcnf": load_wcnf}
 

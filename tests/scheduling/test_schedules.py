@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from boolean_strategies import mutated
 from cpbenchy import FormatError, Unsupported, formats
-from cpbenchy.formats import schedules
+from cpbenchy.formats.scheduling import loading as schedules
 from cpbenchy.problem.checking import is_solution
 from cpbenchy.scheduling.model import problem_of
 from cpbenchy.scheduling.project import project_of

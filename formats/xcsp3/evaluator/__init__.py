@@ -4,6 +4,7 @@ It shares no logic with the translation, so that each can find the faults of the
 leaves a case open, the competition's SolutionChecker decides.
 """
 
-from cpbenchy.formats.xcsp3.evaluator.evaluation import Evaluator, Violation, evaluate
+from cpbenchy.checking.checker import Violation
+from cpbenchy.formats.xcsp3.evaluator.evaluation import Evaluator, evaluate
 
 __all__ = ["Evaluator", "Violation", "evaluate"]

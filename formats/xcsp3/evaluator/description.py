@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from cpbenchy.formats.xcsp3.instance import EXPRESSION, VARIABLE, Batch, Condition, Instance, Ranges
+from cpbenchy.formats.xcsp3.instance import EXPRESSION, VARIABLE, Batch, Condition, Instance, Ranges, Terms
 
 _MOST_SHOWN = 12
 
@@ -27,14 +27,21 @@ def describe_scope(instance: Instance, batch: Batch, row: int, values: Sequence[
     return " ".join(shown.values()) or "its constants"
 
 
-def _scope(instance: Instance, batch: Batch, row: int) -> Iterator[int]:
+def term_arrays(batch: Batch) -> Iterator[Terms]:
+    """Each has a row for each constraint of the batch."""
     for _, _, value in batch.parts:
         operand = value.operand if isinstance(value, Condition) else value
-        for terms in operand if isinstance(operand, Ranges) else [operand]:
-            pending = terms[row].ravel().tolist()[::-1] if isinstance(terms, np.ndarray) else []
-            while pending:
-                payload, kind = divmod(pending.pop(), 4)
-                if kind == VARIABLE:
-                    yield payload
-                elif kind == EXPRESSION:
-                    pending += instance.expressions[payload >> 32].leaves[payload & 0xFFFFFFFF].tolist()[::-1]
+        yield from (
+            terms for terms in (operand if isinstance(operand, Ranges) else [operand]) if isinstance(terms, np.ndarray)
+        )
+
+
+def _scope(instance: Instance, batch: Batch, row: int) -> Iterator[int]:
+    for terms in term_arrays(batch):
+        pending = terms[row].ravel().tolist()[::-1]
+        while pending:
+            payload, kind = divmod(pending.pop(), 4)
+            if kind == VARIABLE:
+                yield payload
+            elif kind == EXPRESSION:
+                pending += instance.expressions[payload >> 32].leaves[payload & 0xFFFFFFFF].tolist()[::-1]

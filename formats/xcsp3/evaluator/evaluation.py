@@ -6,6 +6,7 @@ from operator import index
 from typing import Any
 
 from cpbenchy.arrays import Ints
+from cpbenchy.checking.checker import Violation
 from cpbenchy.errors import located
 from cpbenchy.formats.xcsp3.evaluator.constraint import Constraint, DivisionByZero
 from cpbenchy.formats.xcsp3.evaluator.description import describe_scope, describe_variable
@@ -15,10 +16,6 @@ from cpbenchy.formats.xcsp3.evaluator.valuation import Valuation, steps_of
 from cpbenchy.formats.xcsp3.instance import Batch, Instance, Part
 
 _LOOKUPS = {"supports": Tuples, "conflicts": Tuples, "transitions": Automaton}
-
-
-class Violation(Exception):
-    """The assignment is no solution. It is no `InstanceError`, since the instance is not at fault."""
 
 
 def evaluate(instance: Instance, values: Sequence[int] | Ints) -> int | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from cpbenchy import files
 from cpbenchy.errors import FormatError, located
-from cpbenchy.formats import fjsp, jsplib, rcpsp
+from cpbenchy.formats.scheduling import fjsp, jsplib, rcpsp
 from cpbenchy.problem import Problem
 from cpbenchy.scheduling.model import problem_of
 from cpbenchy.scheduling.project import Project, flexible_shop_of, project_of, shop_of
@@ -30,12 +30,11 @@ def load_rcpsp(path: str) -> Problem:
 
 def _load(path: str, format: str) -> Problem:
     with located(path):
-        return problem_of(_parse(files.text(path), format))
+        return problem_of(read_project(path, format))
 
 
-def check(path: str, format: str) -> None:
-    """Raise `FormatError` unless the file is of this format."""
-    _parse(files.text(path), format)
+def read_project(path: str, format: str) -> Project:
+    return _parse(files.text(path), format)
 
 
 @lru_cache(maxsize=1)  # finding out the format has parsed the file already

@@ -3,7 +3,7 @@
 import re
 
 from cpbenchy.errors import FormatError
-from cpbenchy.formats.rows import Numbers, Row, check_count, rows_of
+from cpbenchy.formats.scheduling.rows import Numbers, Row, check_count, rows_of
 from cpbenchy.scheduling.project import Operation, Project, flexible_shop_of
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from cpbenchy.arrays import Ints
 from cpbenchy.errors import FormatError
-from cpbenchy.formats.rows import Numbers, Row, check_count, rows_of
+from cpbenchy.formats.scheduling.rows import Numbers, Row, check_count, rows_of
 from cpbenchy.scheduling.project import Project, shop_of
 
 _CAPTION = re.compile(r"(times|machines)\s*:?|\++", re.I)

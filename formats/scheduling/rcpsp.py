@@ -3,7 +3,7 @@
 import re
 
 from cpbenchy.errors import FormatError, Unsupported
-from cpbenchy.formats.rows import Numbers, Row, rows_of
+from cpbenchy.formats.scheduling.rows import Numbers, Row, rows_of
 from cpbenchy.scheduling.project import Mode, Project, project_of
 
 _SECTIONS = ("PRECEDENCE RELATIONS", "REQUESTS/DURATIONS", "RESOURCE AVAILABILITIES")

@@ -1,4 +1,4 @@
-"""DIMACS CNF, and WCNF with and without a header. The file's variables keep their numbers."""
+"""From the text to arrays of clauses."""
 
 import re
 from collections.abc import Iterator
@@ -10,9 +10,6 @@ from cpbenchy import files
 from cpbenchy.arrays import Ints, Mask, ragged_rows
 from cpbenchy.errors import FormatError, Unsupported, excerpt, located
 from cpbenchy.formats.numbers import naturals
-from cpbenchy.problem import Problem
-from cpbenchy.problem.constraints import Clauses, Soft
-from cpbenchy.problem.linear import weighted_sum
 from cpbenchy.problem.problem import MAX_VARIABLES
 
 _COMMENT = re.compile(rb"^[ \t]*c.*|[ \t]c(?:[ \t].*)?$", re.M | re.I)
@@ -22,15 +19,6 @@ _PLAIN = b"0123456789- \n"
 _HARD = -1  # in the place of a weight
 
 
-def load_cnf(path: str) -> Problem:
-    return _load(path, is_maxsat=False)
-
-
-def load_wcnf(path: str) -> Problem:
-    """Under a `p cnf` header, all clauses are soft with weight 1."""
-    return _load(path, is_maxsat=True)
-
-
 class _Header(NamedTuple):
     is_weighted: bool = True
     variables: int = 0
@@ -38,34 +26,19 @@ class _Header(NamedTuple):
     top: int | None = None
 
 
-class _Batch(NamedTuple):
+class Batch(NamedTuple):
     """Clauses of one length."""
 
     literals: Ints
     weights: Ints | None  # None if they are hard
 
 
-def _load(path: str, is_maxsat: bool) -> Problem:
+def read_dimacs(path: str, is_maxsat: bool) -> tuple[int, list[Batch]]:
+    """The number of variables, and the clauses. A negative literal `-v` becomes `~v`."""
     with located(path):
         reader = _Reader(is_maxsat)
         batches = list(reader.read(path))
-        problem = Problem()
-        own = problem.add_variables((reader.variable_count,))
-    problem.name("x", own, suffixes=own)
-    penalties, weights = [own[:0]], [own[:0]]
-    for batch in batches:
-        if batch.weights is None:
-            problem.add(Clauses(batch.literals))
-            continue
-        if batch.literals.shape[1] == 1:
-            penalties.append(~batch.literals[:, 0])
-        else:
-            penalties.append(problem.add_variables(batch.weights.shape))
-            problem.add(Soft(penalties[-1], Clauses(batch.literals)))
-        weights.append(batch.weights)
-    if is_maxsat:
-        problem.objective = weighted_sum(np.concatenate(penalties), np.concatenate(weights))
-    return problem
+    return reader.variable_count, batches
 
 
 class _Reader:
@@ -76,7 +49,7 @@ class _Reader:
         self.unfinished, self.line = b"", 1  # the text of the clause that is still open, and where that starts
         self.last_line = 1  # that holds anything
 
-    def read(self, path: str) -> Iterator[_Batch]:
+    def read(self, path: str) -> Iterator[Batch]:
         blocks = files.line_blocks(path)
         for first_line, block in blocks:
             if block.translate(None, _PLAIN + b"h"):
@@ -116,7 +89,7 @@ class _Reader:
         self.variable_count = self.header.variables
         return block[:start] + block[start + len(first) :]
 
-    def _clauses(self, text: bytes) -> Iterator[_Batch]:
+    def _clauses(self, text: bytes) -> Iterator[Batch]:
         assert self.header
         places, numbers, is_h = self._tokens(text)
         is_end = numbers == 0
@@ -145,7 +118,7 @@ class _Reader:
         literals = numbers[:taken].astype(np.int64, copy=False)
         literals -= literals < 0  # -v becomes ~v
         for rows, cells in ragged_rows(starts, ends - starts, weights == _HARD):
-            yield _Batch(literals[cells], None if weights[rows[0]] == _HARD else weights[rows])
+            yield Batch(literals[cells], None if weights[rows[0]] == _HARD else weights[rows])
 
         self.clause_count += len(ends)
         rest = int(places[taken]) if taken < len(places) else len(text)

@@ -1,0 +1,1 @@
+"""The Pseudo-Boolean Competition."""

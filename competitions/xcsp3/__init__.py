@@ -1,0 +1,1 @@
+"""The XCSP3 Competition."""

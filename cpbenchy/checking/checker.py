@@ -1,0 +1,101 @@
+"""The base of each format's checker, which reads the `c`, `o`, `s` and `v` lines."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar, NamedTuple
+
+from cpbenchy.errors import excerpt
+from cpbenchy.spec import Instance
+
+STATUS_BY_CLAIM = {
+    "OPTIMUM FOUND": "optimal",
+    "SATISFIABLE": "feasible",
+    "UNSATISFIABLE": "unsat",
+    "UNKNOWN": "unknown",
+    "UNSUPPORTED": "error",
+}
+COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_MOST_BREACHES = 10
+
+
+class Violation(Exception):
+    """The assignment is no solution. It is no `InstanceError`, since the instance is not at fault."""
+
+
+class Malformed(Violation):
+    """The lines hold no whole assignment."""
+
+
+class Cost(NamedTuple):
+    value: int
+    sense: str = "min"
+
+
+@dataclass
+class Answer:
+    claim: str | None = None  # as an `s` line spells it
+    objectives: list[int] = field(default_factory=list)
+    solution: list[str] = field(default_factory=list)  # the text of the `v` lines
+    breaches: list[str] = field(default_factory=list)  # of the protocol
+
+    @property
+    def has_solution(self) -> bool:
+        return self.claim in ("SATISFIABLE", "OPTIMUM FOUND")
+
+    def breach(self, line: int | None, message: str) -> None:
+        if len(self.breaches) < _MOST_BREACHES:
+            self.breaches.append(f"line {line}: {message}" if line else message)
+
+
+class Checker:
+    """A subclass for each format sets its competition's protocol, and overrides `evaluate`."""
+
+    letters = "csovd"  # that may start a line
+    claims: Collection[str] = tuple(STATUS_BY_CLAIM)
+    exit_codes: ClassVar[Mapping[str, int] | None] = None  # by claim, and 0 for any other; None if they are ignored
+    longest_line: int | None = None  # of a solution
+    prints_cost = True
+    progress = re.compile(r"o +(-?\d+)(?!\S)")  # a line that announces a better solution
+
+    def evaluate(self, instance: Instance, solution: list[str]) -> Cost | None:
+        """The solution's cost, or None without an objective. Raises `Violation` for anything else."""
+        raise NotImplementedError
+
+    def read(self, output: str) -> Answer:
+        """Takes what can be understood, and notes where the protocol is broken."""
+        answer, lines = Answer(), output.split("\n")
+        for number, line in enumerate(lines if lines[-1] else lines[:-1], 1):
+            if "\x1b" in line and not line.startswith("c "):
+                answer.breach(number, "expected plain text, found colour codes")
+                line = COLOUR.sub("", line)
+            letter, space, text = line[:1], line[1:2], line[2:]
+            if not letter or letter not in self.letters or space not in ("", " "):
+                answer.breach(
+                    number, f"expected a line that starts with {' '.join(self.letters)}, found {excerpt(line)}"
+                )
+            elif letter == "s":
+                self._read_claim(answer, number, text)
+            elif letter == "o" and (match := self.progress.match(line)):
+                answer.objectives.append(int(match[1]))
+                if text[0] == " ":
+                    answer.breach(number, "expected one space after o, found more")
+            elif letter == "o":
+                answer.breach(number, f"expected an integer after o, found {excerpt(text)}")
+            elif letter == "v":
+                answer.solution.append(text)
+                if self.longest_line and len(line) > self.longest_line:
+                    answer.breach(number, f"expected at most {self.longest_line} characters, found {len(line)}")
+        if lines[-1]:
+            answer.breach(len(lines), "expected a newline at the end, found none")
+        if answer.claim is None:
+            answer.breach(None, "expected an s line, found none")
+        return answer
+
+    def _read_claim(self, answer: Answer, number: int, text: str) -> None:
+        if answer.claim is not None:
+            answer.breach(number, "expected one s line, found another")
+        if text not in self.claims:
+            answer.breach(number, f"expected one of {', '.join(self.claims)} after s, found {text[:60]!r}")
+        if text.strip() in STATUS_BY_CLAIM:
+            answer.claim = text.strip()

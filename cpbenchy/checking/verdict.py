@@ -1,0 +1,79 @@
+"""The one judgement behind `cpbenchy check`, `run` and `conform`."""
+
+import io
+import sys
+from dataclasses import dataclass
+
+from cpbenchy import files
+from cpbenchy.checking.checker import Answer, Checker, Cost, Malformed, Violation
+from cpbenchy.errors import InstanceError, UsageError, located
+from cpbenchy.formats import FORMATS
+from cpbenchy.importing import imported
+from cpbenchy.spec import Instance
+
+
+@dataclass
+class Verdict:
+    answer: Answer
+    is_verified: bool = False  # the output holds a solution of the instance, with its true cost
+    cost: Cost | None = None
+    violation: Violation | None = None
+    obstacle: str | None = None  # why the solution could not be checked
+
+    @property
+    def faults(self) -> list[str]:
+        return [*self.answer.breaches, *([str(self.violation)] if self.violation else [])]
+
+
+def checker_for(format: str | None) -> Checker:
+    """Without one of the format's own, the lines can still be read."""
+    return imported(FORMATS[format].checker)() if format in FORMATS else Checker()
+
+
+def read_output(path: str) -> str:
+    """Comments may hold any bytes."""
+    return io.TextIOWrapper(io.BytesIO(b"".join(files.chunks(path))), "utf-8-sig", "replace").read()
+
+
+def read_answer(format: str | None, output: str, exit_code: int | None = None) -> Answer:
+    sys.set_int_max_str_digits(0)
+    checker = checker_for(format)
+    answer = checker.read(output)
+    if exit_code is not None and checker.exit_codes is not None and answer.claim:
+        expected = checker.exit_codes.get(answer.claim, 0)
+        if exit_code != expected:
+            answer.breach(None, f"expected the exit code {expected} with {answer.claim}, found {exit_code}")
+    return answer
+
+
+def judge(instance: Instance, answer: Answer) -> Verdict:
+    """Claims of optimality and unsatisfiability are beyond this."""
+    verdict, checker = Verdict(answer), checker_for(instance.format)
+    if not answer.has_solution:
+        return verdict
+    try:
+        if instance.format not in FORMATS:
+            raise UsageError(f"{instance.path}: no checker knows its format")
+        if not answer.solution:
+            raise Malformed(f"expected a solution with {answer.claim}, found none")
+        with located(instance.path):
+            verdict.cost = checker.evaluate(instance, answer.solution)
+        if checker.prints_cost:
+            _compare(answer, verdict.cost)
+        verdict.is_verified = True
+    except Violation as violation:
+        verdict.violation = violation
+    except (InstanceError, UsageError, MemoryError) as error:
+        verdict.obstacle = str(error) or "out of memory"
+    return verdict
+
+
+def _compare(answer: Answer, cost: Cost | None) -> None:
+    if cost is None and answer.objectives:
+        answer.breach(None, f"expected no objective value for an instance without one, found {answer.objectives[-1]}")
+    elif cost and not answer.objectives:
+        answer.breach(None, f"expected the objective value {cost.value}, found none")
+    elif cost and answer.objectives[-1] != cost.value:
+        raise Violation(
+            f"the last objective value printed is {answer.objectives[-1]}, but the solution's is {cost.value}"
+        )

@@ -1,0 +1,22 @@
+"""`cpbenchy score`: the ranking of stored results."""
+
+import sys
+
+from cpbenchy.commands import stored
+from cpbenchy.reports.tables import print_rows, printable
+from cpbenchy.scoring.ranking import Row, rank, track_of
+
+
+def main(args: list[str]) -> int:
+    parser = stored.parser_for("score", "Rank stored results as a competition does.")
+    stored.add_scoring(parser)
+    stored.add_styles(parser)
+    options = parser.parse_intermixed_args(args)
+    results, everything = stored.load(options)
+    ranking = rank(results, track_of(results, options.rules, options.scoring), everything)
+    if not options.style:
+        print(printable(ranking.title))
+    print_rows(Row._fields, ranking.rows, options.style)
+    for note in ranking.notes:
+        print(printable(note), file=sys.stderr if options.style else sys.stdout)
+    return 0

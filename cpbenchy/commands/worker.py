@@ -1,0 +1,16 @@
+"""`cpbenchy worker JOB`, which is also `python -m cpbenchy.worker JOB`."""
+
+from cpbenchy.errors import UsageError
+from cpbenchy.worker.job import Job
+from cpbenchy.worker.steps import work
+from cpbenchy.worker.supervisor import Supervisor
+
+
+def main(args: list[str], supervisor: Supervisor) -> int:
+    supervisor.set_last_words("")
+    if len(args) != 1:
+        raise UsageError("expected one job file, as in logs/<run_id>.job.json")
+    job = Job.read(args[0])
+    if job.options["terminate"]:
+        supervisor.watch(job.spec.limits, job.options["grace"])
+    return work(job.context(supervisor))

@@ -1,0 +1,1 @@
+"""Where and how runs are started, limited and measured."""

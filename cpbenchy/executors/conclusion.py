@@ -1,0 +1,118 @@
+"""From a run's output, events and measurement to its result."""
+
+from __future__ import annotations
+
+import os
+import socket
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cpbenchy import __version__
+from cpbenchy.checking.checker import STATUS_BY_CLAIM, Answer, Malformed
+from cpbenchy.checking.verdict import checker_for, judge, read_answer, read_output
+from cpbenchy.events import Event, append_event, read_events
+from cpbenchy.executors.measurement import Measurement
+from cpbenchy.result import RunResult
+from cpbenchy.worker.processes import cause_of_death
+
+if TYPE_CHECKING:
+    from cpbenchy.session import Run
+    from cpbenchy.spec import Instance
+
+WRONG = "wrong answer: "
+_STATUS_BY_LIMIT = {"walltime": "timeout", "cputime": "timeout", "memory": "memout"}
+
+
+def result_of(run: Run, measurement: Measurement) -> RunResult:
+    result = RunResult(**run.known, **measurement._asdict(), host=socket.gethostname())
+    result.versions = {"cpbenchy": __version__}
+    events = read_events(run.events_file)
+    reports = [event.data for event in events if event.kind == "result"]
+    if reports and not run.spec.command:
+        result = replace(result, **reports[-1])
+        result.termination = result.termination or measurement.termination
+    elif result.termination == "output":
+        result.status, result.error = "error", "its output grew past the limit"
+    else:
+        _read_the_output(result, run)
+    result.termination = result.termination or result.exceeded_limit()
+    _discount_late_claims(result, keeps_solution=run.terminates)
+    if result.has_solution:
+        times = [
+            event.t for event in events if event.kind == "solution" and event.data["objective"] == result.objective
+        ]
+        result.best_found_s = min([*times, result.walltime_s])
+    if not reports:
+        if result.has_solution and not any(event.kind == "solution" for event in events):
+            append_event(run.events_file, Event(result.walltime_s, "solution", {"objective": result.objective}))
+        report = {name: getattr(result, name) for name in ("status", "objective", "error", "termination")}
+        append_event(run.events_file, Event(result.walltime_s, "result", report))
+    return result
+
+
+def is_whole(run: Run) -> bool:
+    return not _answer(run.spec.instance, run.output_file).breaches
+
+
+def _answer(instance: Instance, output_file: Path) -> Answer:
+    return read_answer(instance.format, read_output(str(output_file)) if output_file.exists() else "")
+
+
+def _read_the_output(result: RunResult, run: Run) -> None:
+    """For a rival, or a worker that could not report."""
+    answer = _answer(run.spec.instance, run.output_file)
+    if answer.claim is None and not result.termination:
+        ending = cause_of_death(result.exitcode) if result.exitcode else "ended"
+        result.status, result.error = "error", f"it {ending} without an answer{_last_words(run.log_file)}"
+        return
+    result.status = STATUS_BY_CLAIM[answer.claim or "UNKNOWN"]
+    if answer.claim == "UNSUPPORTED":
+        result.error = "unsupported"
+    if answer.has_solution and answer.objectives:
+        result.objective = answer.objectives[-1]
+    if result.status == "optimal":
+        result.bound = result.objective
+    if answer.breaches and answer.claim:
+        result.extra["protocol"] = answer.breaches[0]
+
+
+def _last_words(log_file: Path) -> str:
+    with log_file.open("rb") as log:
+        log.seek(max(os.path.getsize(log_file) - 300, 0))
+        lines = log.read().decode(errors="replace").strip().splitlines()
+    return f": {lines[-1]}" if lines else ""
+
+
+def _discount_late_claims(result: RunResult, keeps_solution: bool) -> None:
+    """After a limit, all that counts is the best solution of an instance with an objective."""
+    if result.termination not in _STATUS_BY_LIMIT or (result.status == "error" and result.error):
+        return
+    may_have_objective = result.objective is not None or not checker_for(result.format).prints_cost
+    if result.has_solution and may_have_objective and keeps_solution:
+        result.status = "feasible"
+    else:
+        result.status, result.objective = _STATUS_BY_LIMIT[result.termination], None
+
+
+def checked(result: RunResult, instance: Instance, output_file: Path) -> RunResult:
+    """With the verdict on its solution, if there can be one."""
+    if not output_file.exists():
+        return result
+    verdict = judge(instance, answer := _answer(instance, output_file))
+    result = replace(result, extra=dict(result.extra))
+    is_malformed = isinstance(verdict.violation, Malformed)
+    if verdict.is_verified:
+        result.checked = True
+        if verdict.cost:
+            result.objective, result.sense = verdict.cost
+        elif result.status == "optimal":
+            result.status = "feasible"
+    elif is_malformed and result.termination in _STATUS_BY_LIMIT:  # it was killed while printing
+        result.status, result.objective, result.best_found_s = _STATUS_BY_LIMIT[result.termination], None, None
+    elif verdict.obstacle or (is_malformed and result.setup and not result.command):  # a plugin's own variables
+        result.extra["unchecked"] = verdict.obstacle or str(verdict.violation)
+    elif answer.has_solution:
+        result.status, result.checked, result.error = "error", False, f"{WRONG}{verdict.violation}"
+        result.objective = result.bound = result.best_found_s = None
+    return result

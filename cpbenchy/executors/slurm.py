@@ -1,0 +1,191 @@
+"""Slurm job arrays, through submitit. Each task does a batch of runs, and needs no parent to be alive."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import signal
+import subprocess
+import time
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import submitit
+
+from cpbenchy.errors import ExperimentError, UsageError, writing_to
+from cpbenchy.executors import keeper
+from cpbenchy.executors.base import Ended, Executor
+from cpbenchy.executors.measurement import Measurement
+from cpbenchy.executors.plugin import best_local_executor
+from cpbenchy.worker.child import Child
+
+if TYPE_CHECKING:
+    from cpbenchy.session import Run, Session
+
+_BATCH_S = 600  # schedulers cope badly with many short tasks
+_OVERHEAD_S = 2
+_CHECKING_S, _CHECKING_MIB = 60, 1024
+_LARGEST_ARRAY = 1000  # Slurm's default MaxArraySize
+_LONGEST_POLL_S = 30
+_FILE_DELAY_POLLS = 3  # a shared file system shows new files late
+
+
+class SlurmExecutor(Executor):
+    name = "slurm"
+
+    def open(self, session: Session) -> None:
+        if not submitit.SlurmExecutor.affinity() > 0:
+            raise UsageError("--executor slurm needs Slurm's programs, and srun is not on the PATH")
+        if not all(run.spec.limits.walltime_s or run.spec.limits.cputime_s for run in session.runs):
+            raise UsageError("--executor slurm needs a time limit")
+        self._session, self._reruns = session, session.config.getoption("rerun")
+        self._folder = session.store.folder / "slurm"
+        self._unsent: list[Run] = []
+        self._batches: dict[str, list[Run]] = {}  # by task, the runs that have not ended
+        self._absences: dict[str, int] = {}
+        self._opened, self._next_poll = time.monotonic(), 0.0
+        self._earlier = self._tasks_of_earlier_sessions()
+
+    def has_room(self) -> bool:
+        return True
+
+    def prepare(self, run: Run) -> None:
+        if run.run_id not in self._earlier:
+            self._forget_earlier_attempts(run)
+
+    def start(self, run: Run) -> None:
+        if task := self._earlier.get(run.run_id):
+            self._batches.setdefault(task, []).append(run)
+        else:
+            self._unsent.append(run)
+
+    def under_way(self) -> list[Run]:
+        return [runs[0] for runs in self._batches.values()]
+
+    def wait(self) -> Ended:
+        if self._unsent:
+            self._submit()
+        else:
+            time.sleep(0.2 if len(self._batches) < 50 else 2)
+        if time.monotonic() >= self._next_poll and (alive := _tasks_alive()) is not None:
+            self._next_poll = time.monotonic() + min(1 + (time.monotonic() - self._opened) / 20, _LONGEST_POLL_S)
+            self._absences = {task: self._absences.get(task, 0) + 1 for task in self._batches if task not in alive}
+        ended: Ended = []
+        for task, runs in list(self._batches.items()):
+            is_gone = self._absences.get(task, 0) >= _FILE_DELAY_POLLS
+            while runs and (is_gone or _done_marker(runs[0]).exists()):
+                failure = f"Slurm's task {task} ended early; its log is in {self._folder}"
+                ended.append((runs[0], None if _done_marker(runs[0]).exists() else failure))
+                del runs[0]
+            if not runs:
+                del self._batches[task]
+        return ended
+
+    def stop(self) -> None:
+        """Only Ctrl-C cancels the tasks. Any other signal may just be the end of the user's shell."""
+        if self._batches and self._session.signal == signal.SIGINT:
+            subprocess.run(["scancel", *self._batches], capture_output=True)
+            self._batches.clear()
+
+    def close(self) -> None:
+        if hasattr(self, "_earlier"):
+            self.stop()
+
+    def _tasks_of_earlier_sessions(self) -> dict[str, str]:
+        """By run, the tasks that Slurm still has."""
+        records = sorted(self._folder.glob("array-*.json"), key=os.path.getmtime)
+        if (alive := _tasks_alive()) is None:
+            raise UsageError("Slurm does not answer: squeue has failed")
+        batches = {task: ids for path in records for task, ids in json.loads(path.read_bytes()).items()}
+        return {run_id: task for task, ids in batches.items() if task in alive for run_id in ids}
+
+    def _submit(self) -> None:
+        runs, self._unsent, option = self._unsent, [], self._session.config.getoption
+        longest_s = max(_longest_s(run) for run in runs)
+        size = max(min(int(_BATCH_S / longest_s), math.ceil(len(runs) / (option("jobs") or 1))), 1)
+        executor = submitit.SlurmExecutor(self._folder)
+        executor.update_parameters(
+            job_name="cpbenchy",
+            time=math.ceil(size * (longest_s + _CHECKING_S) / 60) + 5,
+            cpus_per_task=max(run.spec.cores for run in runs),
+            array_parallelism=option("jobs") or _LARGEST_ARRAY,
+            stderr_to_stdout=True,
+            additional_parameters={"requeue": True} | dict(option("slurm")),
+        )
+        if memory_mib := max(run.spec.limits.memory_mib or 0 for run in runs):
+            executor.update_parameters(mem=f"{math.ceil(memory_mib) + _CHECKING_MIB}M")
+        batches = [runs[start : start + size] for start in range(0, len(runs), size)]
+        for start in range(0, len(batches), _LARGEST_ARRAY):
+            self._submit_array(executor, batches[start : start + _LARGEST_ARRAY])
+
+    def _submit_array(self, executor: submitit.SlurmExecutor, batches: list[list[Run]]) -> None:
+        for run in (run for batch in batches for run in batch):
+            _done_marker(run).unlink(missing_ok=True)
+        try:
+            jobs = executor.map_array(_do_batch, [list(map(_for_the_node, batch)) for batch in batches])
+        except (submitit.core.utils.FailedJobError, submitit.core.utils.FailedSubmissionError) as error:
+            raise ExperimentError(f"Slurm refuses the tasks: {str(error).strip()}") from None
+        tasks = {job.job_id: batch for job, batch in zip(jobs, batches, strict=True)}
+        self._batches |= tasks
+        with writing_to(path := self._folder / f"array-{jobs[0].job_id}.json"):
+            draft = path.with_suffix(".tmp")
+            draft.write_text(json.dumps({task: [run.run_id for run in batch] for task, batch in tasks.items()}))
+            draft.replace(path)
+
+
+def _longest_s(run: Run) -> float:
+    walltime_s, cputime_s, _ = run.spec.limits
+    return (walltime_s or 2 * (cputime_s or 0)) + run.grace_s + _OVERHEAD_S
+
+
+def _done_marker(run: Run) -> Path:
+    """It stays when the outcome has been stored, so that a requeued task does not do the run again."""
+    return run.artifact("done")
+
+
+def _for_the_node(run: Run) -> Run:
+    """Slurm passes on the environment by itself, and its secrets belong in no file."""
+    return replace(run, env={name: value for name, value in run.env.items() if os.environ.get(name) != value})
+
+
+def _tasks_alive() -> set[str] | None:
+    """None if Slurm does not answer. `sacct`, which submitit asks, needs a database that not all clusters have."""
+    with suppress(OSError, subprocess.SubprocessError):
+        command = ["squeue", "--noheader", "--array", "--me", "--name=cpbenchy", "--format=%i"]
+        return set(subprocess.run(command, capture_output=True, text=True, check=True, timeout=60).stdout.split())
+    return None
+
+
+def _do_batch(runs: list[Run]) -> None:
+    """On a node."""
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # submitit ignores it, but the task is being taken back
+    executor = _OnNode()
+    keeper.preload(run.spec.instance.format for run in runs)
+    for run in runs:
+        if not _done_marker(run).exists():
+            child = Child(partial(keeper.keep, executor, replace(run, env=os.environ | run.env)))
+            while not child.is_over:
+                list(child.receive())
+            child.close()
+            if not run.outcome():
+                return
+            _done_marker(run).touch()
+
+
+class _OnNode(Executor):
+    name = "slurm"
+
+    def __init__(self) -> None:
+        self._local, _ = best_local_executor()
+        self.reliable = self._local.reliable
+
+    def execute(self, run: Run) -> Measurement:
+        started = time.monotonic()
+        told = self._local.execute(run)
+        walltime_s = told.walltime_s or time.monotonic() - started
+        time.sleep(0.05)  # if Slurm's SIGTERM has ended the run, it is about to reach the keeper too
+        return told._replace(walltime_s=walltime_s)

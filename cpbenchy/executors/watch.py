@@ -1,0 +1,135 @@
+"""Holding a run to its limits from outside, and timing the solutions that a rival prints."""
+
+from __future__ import annotations
+
+import math
+import os
+import resource
+import signal
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import psutil
+
+from cpbenchy.checking.checker import COLOUR
+from cpbenchy.checking.verdict import checker_for
+from cpbenchy.events import Event, Tail, append_event
+from cpbenchy.executors.measurement import Measurement
+from cpbenchy.worker import processes
+
+if TYPE_CHECKING:
+    from cpbenchy.session import Run
+
+MAX_OUTPUT_BYTES = 2 << 30
+_SHORTEST_PAUSE_S, _LONGEST_PAUSE_S = 0.005, 0.05
+_BYTES_AT_ONCE = 1 << 22
+
+
+class Watch:
+    def __init__(self, run: Run, samples_memory: bool) -> None:
+        self.run, self.samples_memory, self.family = run, samples_memory, processes.Family()
+        self.walltime_s, self.cputime_s, self.memory_mib = (limit or math.inf for limit in run.spec.limits)
+        self.is_aborted = self.exits_on_abort = False
+        self.termination: str | None = None
+        self.kill_time = math.inf
+        self.peak_mib = 0.0
+        self.output, self.progress = Tail(run.output_file), checker_for(run.spec.instance.format).progress
+        self.is_over = threading.Event()
+
+    def abort(self) -> None:
+        self.is_aborted = True
+        if self.exits_on_abort:
+            raise SystemExit
+
+    def abort_at_once(self) -> None:
+        """From now on there is nothing to tidy up."""
+        self.exits_on_abort = True
+        if self.is_aborted:
+            raise SystemExit
+
+    def during(self, execute: Callable[[Run], Measurement]) -> Measurement:
+        thread = threading.Thread(target=self._watch, daemon=True)
+        self.started, own_peak = time.monotonic(), _peak_mib(resource.RUSAGE_SELF)
+        thread.start()
+        try:
+            told = execute(self.run)
+            walltime_s = told.walltime_s or self._elapsed()
+        finally:
+            self.is_over.set()
+            thread.join()
+            self.family.kill_descendants()
+        while self.run.spec.command and self._announce_solutions(walltime_s):
+            pass
+        # A child starts out with its parent's peak, so only a higher one tells something.
+        largest = _peak_mib(resource.RUSAGE_CHILDREN)
+        peak_mib = max(self.peak_mib, largest if largest > own_peak + 8 else 0)
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return Measurement(
+            told.exitcode,
+            walltime_s,
+            told.cputime_s or usage.ru_utime + usage.ru_stime,
+            told.memory_mib or peak_mib or None,
+            self.termination or told.termination or ("memory" if peak_mib > self.memory_mib else None),
+        )
+
+    def _elapsed(self) -> float:
+        return time.monotonic() - self.started
+
+    def _watch(self) -> None:
+        next_look = _SHORTEST_PAUSE_S if self.samples_memory else min(self.cputime_s / self.run.spec.cores, 1)
+        while not self.is_over.wait(min(max(self._elapsed() / 20, _SHORTEST_PAUSE_S), _LONGEST_PAUSE_S)):
+            now = self._elapsed()
+            if now >= self.walltime_s:
+                self._stop("walltime")
+            if now >= next_look:
+                cost_s = time.thread_time()
+                self._look()
+                next_look = now + min(max(now / 4, 20 * (time.thread_time() - cost_s)), 0.25 if now > 5 else 0.05)
+            if self.run.spec.command:
+                with suppress(OSError):  # a full disk, which the keeper sees too
+                    self._announce_solutions(now)
+            if max(map(_size, (self.run.stdout_file, self.run.log_file))) > MAX_OUTPUT_BYTES:
+                self._stop("output", at_once=True)
+            if self.is_aborted or now >= self.kill_time:
+                self._signal(signal.SIGKILL)
+
+    def _look(self) -> None:
+        keeper, *members = self.family.members()
+        if processes.cputime_s(members) + sum(keeper.cpu_times()[2:4]) >= self.cputime_s:
+            self._stop("cputime")
+        if self.samples_memory and processes.resident_mib(members) > self.peak_mib:
+            self.peak_mib = max(self.peak_mib, processes.proportional_mib(members))
+            if self.peak_mib > self.memory_mib:
+                self._stop("memory", at_once=True)
+
+    def _stop(self, reason: str, at_once: bool = False) -> None:
+        # A worker stops by itself, so that it knows the reason.
+        if not self.termination and self.run.terminates and self.run.spec.command and not at_once:
+            self._signal(signal.SIGTERM)
+        self.termination = self.termination or reason
+        grace_s = self.run.grace_s if self.run.terminates and not at_once else 0
+        self.kill_time = min(self.kill_time, self._elapsed() + grace_s)
+
+    def _signal(self, number: int) -> None:
+        for process in self.family.members()[1:]:
+            with suppress(psutil.Error):
+                process.send_signal(number)
+
+    def _announce_solutions(self, now: float) -> bool:
+        """Returns whether there was more to read."""
+        before = self.output.size
+        for line in self.output.lines(_BYTES_AT_ONCE) if self.termination != "output" else ():
+            if len(line) > 2 and (match := self.progress.match(COLOUR.sub("", line[:30_000].decode("latin-1")))):
+                append_event(self.run.events_file, Event(now, "solution", {"objective": int(match[1])}))
+        return self.output.size > before
+
+
+def _peak_mib(who: int) -> float:
+    return resource.getrusage(who).ru_maxrss / (2**20 if os.uname().sysname == "Darwin" else 2**10)
+
+
+def _size(path: Any) -> int:
+    return os.path.getsize(path) if os.path.exists(path) else 0

@@ -1,0 +1,107 @@
+"""The results of an output folder: one line of JSON each, in a file that only grows."""
+
+import fcntl
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from cpbenchy.errors import UsageError, writing_to
+from cpbenchy.events import json_line
+from cpbenchy.result import SCHEMA, Results, RunResult
+
+_PATIENCE_S = 2.0  # for the processes of a killed session to go
+
+
+class Store:
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        path = Path(folder).absolute()
+        self.folder, self.file = (path.parent, path) if path.suffix == ".jsonl" else (path, path / "results.jsonl")
+        self._descriptor = -1
+
+    def load(self) -> Results:
+        """A later result of a run supersedes the earlier ones."""
+        sys.set_int_max_str_digits(0)
+        try:
+            lines = self.file.read_bytes().decode("utf-8-sig", "replace").split("\n")
+        except OSError as error:
+            raise UsageError(f"{self.file}: {error.strerror}; `cpbenchy run -o FOLDER` writes it") from None
+        by_id: dict[str, RunResult] = {}
+        for number, line in enumerate(lines, 1):
+            try:
+                if line.strip():
+                    result = self._result(json.loads(line), number)
+                    by_id[result.run_id] = result
+            except (ValueError, TypeError, KeyError, RecursionError) as error:
+                if number < len(lines):  # the last may be torn, or be written just now
+                    print(f"cpbenchy: {self.file}:{number}: skipped, since it is no result: {error}", file=sys.stderr)
+        return Results(by_id.values())
+
+    def _result(self, record: dict[str, Any], line: int) -> RunResult:
+        if record["schema"] > SCHEMA:
+            raise UsageError(f"{self.file}:{line}: the schema {record['schema']} needs a later cpbenchy")
+        return RunResult(**record)
+
+    def run_ids(self) -> set[str]:
+        return {result.run_id for result in self.load()}
+
+    def unstored_count(self) -> int:
+        return len(list(self.folder.glob("unstored/*.json")))
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """One process at a time. Its forks share the lock, so it lasts until their runs are gone."""
+        with writing_to(self.file):
+            for name in "logs", "unstored":
+                (self.folder / name).mkdir(parents=True, exist_ok=True)
+            self._descriptor = os.open(self.file, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o666)
+        try:
+            with writing_to(self.file):
+                self._lock()
+                self._end_the_last_line()
+            yield
+            for name in "unstored", "scratch":
+                with suppress(OSError):  # it is not empty
+                    (self.folder / name).rmdir()
+        finally:
+            os.close(self._descriptor)
+
+    def append(self, result: RunResult) -> None:
+        line = json_line({**vars(result), "extra": _storable(result.extra)})
+        with writing_to(self.file):
+            while line:
+                line = line[os.write(self._descriptor, line) :]
+            os.fsync(self._descriptor)
+
+    def _lock(self) -> None:
+        deadline = time.monotonic() + _PATIENCE_S
+        while time.monotonic() < deadline:
+            with suppress(BlockingIOError):
+                return fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            time.sleep(0.05)
+        raise UsageError(f"{self.folder}: another cpbenchy is writing there; wait for it, or choose another folder")
+
+    def _end_the_last_line(self) -> None:
+        """A torn line is cut off. Its result is still among the unstored ones."""
+        content = self.file.read_bytes()
+        if start := content.rfind(b"\n") + 1 - len(content):
+            try:
+                json.loads(content[start:])
+                os.write(self._descriptor, b"\n")
+            except ValueError:
+                os.ftruncate(self._descriptor, len(content) + start)
+
+
+def _storable(extra: dict[str, Any]) -> dict[str, Any]:
+    """What a plugin has added must not cost the result."""
+    storable = {}
+    for key, value in extra.items():
+        try:
+            storable[str(key)] = json.loads(json_line(value))
+        except (TypeError, ValueError):
+            storable[str(key)] = repr(value)
+    return storable

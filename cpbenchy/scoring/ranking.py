@@ -1,0 +1,143 @@
+"""The ranking of a set of results."""
+
+import math
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from cpbenchy.competitions import MAIN_TRACKS, SCORINGS
+from cpbenchy.errors import UsageError, did_you_mean
+from cpbenchy.importing import imported
+from cpbenchy.plugins.references import Reference
+from cpbenchy.result import RunResult
+from cpbenchy.rules import Track, built_in_rules, find_rules
+from cpbenchy.scoring.entrants import entrant_names, task_of
+from cpbenchy.scoring.entries import Entry, Scoring, entry_of, time_limit_s
+from cpbenchy.scoring.refutation import faults_among
+
+VIRTUAL_BEST = "virtual best"
+_MOST_FAULTS_SHOWN = 20
+_WITHOUT_A_COMPETITION = Track(scoring="xcsp3-points", wrong_answer_voids="instance")
+
+
+class Row(NamedTuple):
+    rank: int | None  # None for the virtual best solver, and for one that is disqualified
+    solver: str
+    score: float
+    solved: int
+    answered: int
+    time_s: float  # of the solved instances
+    wrong: int = 0
+    missing: int = 0
+
+
+class Ranking(NamedTuple):
+    title: str
+    rows: list[Row]
+    notes: list[str]
+    faults: dict[str, str]  # by run
+
+
+def track_of(results: Sequence[RunResult], rules: str | None = None, scoring: str | None = None) -> Track:
+    """The rules that are named, or else those of the runs, or else the main track of their format."""
+    names = {rules} if rules else {result.rules for result in results}
+    if not rules and (len(names) != 1 or not _exist(*names)):
+        names = {MAIN_TRACKS.get(result.format or "") for result in results}
+    track = find_rules(name).track if len(names) == 1 and (name := names.pop()) else _WITHOUT_A_COMPETITION
+    return track._replace(scoring=scoring or track.scoring)
+
+
+def _exist(name: str | None) -> bool:
+    """A user's file may have gone since the runs."""
+    return name is not None and (name in built_in_rules() or os.path.isfile(name))
+
+
+def rank(results: Sequence[RunResult], track: Track, witnesses: Sequence[RunResult] = ()) -> Ranking:
+    """`witnesses` are all results, whose solutions can refute a claim even if they are not ranked."""
+    table, scoring = _Table(results, track, faults_among(witnesses or results)), _scoring(track.scoring)
+    rows = [table.row(name, scoring) for name in table.names]
+    rows.sort(key=lambda row: (row.score * (-1 if scoring.higher_is_better else 1), row.time_s))
+    is_out = {row.solver: bool(row.wrong) and track.wrong_answer_voids == "all" for row in rows}
+    ranked = [row._replace(rank=place) for place, row in enumerate((row for row in rows if not is_out[row.solver]), 1)]
+    unranked = [row for row in rows if is_out[row.solver]]
+    notes = [*table.notes(), *(f"{row.solver} is disqualified for a wrong answer." for row in unranked)]
+    best = table.virtual_best(scoring, [row.solver for row in ranked])
+    title = f"{scoring.title} on {len(table.entries)} instances" + (f" ({track.title})" if track.title else "")
+    return Ranking(title, [*ranked, *unranked, best], notes, table.faults)
+
+
+def _scoring(name: str) -> Scoring:
+    if name in SCORINGS:
+        return imported(SCORINGS[name])
+    if ":" in name and isinstance(scoring := Reference.parse(name).resolve(), Scoring):
+        return scoring
+    raise UsageError(f"unknown scoring {name!r}{did_you_mean(name, SCORINGS)}\nThe scorings are: {', '.join(SCORINGS)}")
+
+
+class _Table:
+    """An entry for each solver on each instance."""
+
+    def __init__(self, results: Sequence[RunResult], track: Track, faults: dict[str, str]) -> None:
+        self.results, self.track, self.faults = results, track, faults
+        self.entrants = entrant_names(results)
+        self.names = list(dict.fromkeys(self.entrants))
+        self.wrong = Counter(
+            name for name, one in zip(self.entrants, results, strict=True) if one.run_id in self.faults
+        )
+        by_series = track.wrong_answer_voids == "series"
+        voided = {(n, _series(one)) for n, one in zip(self.entrants, results, strict=True) if one.run_id in self.faults}
+        self.senses = {task_of(result)[0]: result.sense for result in results if result.sense}
+        self.entries: dict[object, dict[str, Entry]] = defaultdict(dict)
+        self.limits = {name: time_limit_s(result) for name, result in zip(self.entrants, results, strict=True)}
+        for name, result in zip(self.entrants, results, strict=True):
+            task = task_of(result)
+            is_void = result.run_id in self.faults or (by_series and voided and (name, _series(result)) in voided)
+            entry = Entry(limit_s=time_limit_s(result)) if is_void else entry_of(result, self.senses.get(task[0]))
+            self.entries[task][name] = entry
+        self.missing = Counter(name for entries in self.entries.values() for name in self.names if name not in entries)
+        for entries in self.entries.values():
+            entries |= {name: Entry(limit_s=self.limits[name]) for name in self.missing if name not in entries}
+
+    def row(self, name: str, scoring: Scoring) -> Row:
+        duels = [(all[name], [e for other, e in all.items() if other != name]) for all in self.entries.values()]
+        return _row(name, duels, scoring)._replace(wrong=self.wrong[name], missing=self.missing[name])
+
+    def virtual_best(self, scoring: Scoring, names: list[str]) -> Row:
+        """On each instance it is the best of these solvers, and meets all of them."""
+        fields = [[entries[name] for name in names] or [Entry(limit_s=math.inf)] for entries in self.entries.values()]
+        return _row(VIRTUAL_BEST, [(min(field, key=_merit), field) for field in fields], scoring)
+
+    def notes(self) -> list[str]:
+        faulty = [
+            (name, one) for name, one in zip(self.entrants, self.results, strict=True) if one.run_id in self.faults
+        ]
+        notes = [f"{name} on {one.instance}: {self.faults[one.run_id]}" for name, one in faulty[:_MOST_FAULTS_SHOWN]]
+        counts = {
+            "more answers are wrong.": len(faulty[_MOST_FAULTS_SHOWN:]),
+            "runs are missing, and count as unsolved.": self.missing.total(),
+            "solutions are not checked.": sum(one.has_solution and not one.checked for one in self.results),
+            "runs were measured without control groups, or on shared cores.": sum(not r.reliable for r in self.results),
+            "objectives have no known direction, and count as minimised; `cpbenchy check` finds it.": sum(
+                one.objective is not None and task_of(one)[0] not in self.senses for one in self.results
+            ),
+        }
+        if faulty and self.track.wrong_answer_voids == "series":
+            notes.append("A wrong answer voids its solver's results on that series of instances.")
+        return notes + [f"{count} {text}" for text, count in counts.items() if count]
+
+
+def _row(name: str, duels: list[tuple[Entry, list[Entry]]], scoring: Scoring) -> Row:
+    score = math.fsum(scoring.of_entry(*duel) for duel in duels) / (len(duels) or 1 if scoring.is_mean else 1)
+    times = [entry.time_s for entry, _ in duels if entry.solved]
+    return Row(None, name, score, len(times), sum(entry.has_answer for entry, _ in duels), math.fsum(times))
+
+
+def _merit(entry: Entry) -> tuple[bool, bool, int, float]:
+    return not entry.solved, not entry.has_answer, entry.cost or 0, entry.time_s
+
+
+def _series(result: RunResult) -> str:
+    """`Bibd` for `Bibd-sc-06.xml`."""
+    return re.split(r"[-_.]", result.instance)[0]

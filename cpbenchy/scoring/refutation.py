@@ -1,0 +1,31 @@
+"""Solvers check each other: a verified solution refutes a claim that there is none, or none better."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from cpbenchy.result import RunResult
+from cpbenchy.scoring.entrants import task_of
+
+
+def faults_among(results: Sequence[RunResult]) -> dict[str, str]:
+    """By run, what is wrong with its answer."""
+    witnesses: dict[str, list[RunResult]] = defaultdict(list)
+    for result in results:
+        if result.checked:
+            witnesses[task_of(result)[0]].append(result)
+    best = {instance: min(found, key=_cost) for instance, found in witnesses.items()}
+    faults = {}
+    for result in results:
+        witness = best.get(task_of(result)[0])
+        if result.checked is False:
+            faults[result.run_id] = result.error or "wrong answer"
+        elif witness and result.status == "unsat":
+            faults[result.run_id] = f"it claims unsatisfiability, but {witness.solver} has a verified solution"
+        elif witness and result.status == "optimal" and _cost(witness) < _cost(result, witness.sense):
+            claim = f"it claims that {result.objective} is optimal"
+            faults[result.run_id] = f"{claim}, but {witness.solver} has a verified solution with {witness.objective}"
+    return faults
+
+
+def _cost(result: RunResult, sense: str | None = None) -> int:
+    return (result.objective or 0) * (-1 if (sense or result.sense) == "max" else 1)

@@ -1,0 +1,42 @@
+"""The worker's part of a result."""
+
+from __future__ import annotations
+
+import os
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from cpbenchy import __version__
+
+if TYPE_CHECKING:
+    from cpbenchy.worker.context import WorkerContext
+
+_SOLVER_PACKAGES = {"cpmpy", "exact", "hermax", "ortools", "python_sat"}
+
+
+def report_of(ctx: WorkerContext) -> dict[str, Any]:
+    sense = None if not ctx.best or ctx.objective is None else "max" if ctx.best.maximize else "min"
+    return {
+        **{name: getattr(ctx, name) for name in ("status", "objective", "bound", "engine", "error", "extra")},
+        **ctx.times,
+        "sense": sense,
+        "termination": ctx.terminated,
+        "versions": {"cpbenchy": __version__, "python": sys.version.split()[0], **_versions()},
+    }
+
+
+def _versions() -> dict[str, str]:
+    """Of the solvers, and of all that is imported. `importlib.metadata` would add a quarter to a small run."""
+    versions: dict[str, str] = {}
+    for folder in reversed(sys.path):
+        with suppress(OSError):
+            for entry in os.listdir(folder):
+                name, _, version = entry.lower().removesuffix(".dist-info").partition("-")
+                if (
+                    entry.endswith(".dist-info")
+                    and name != "cpbenchy"
+                    and (name in _SOLVER_PACKAGES or name in sys.modules)
+                ):
+                    versions[name] = version
+    return dict(sorted(versions.items()))

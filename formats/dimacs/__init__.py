@@ -1,0 +1,1 @@
+"""DIMACS CNF, and WCNF with and without a header."""

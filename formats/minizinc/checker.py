@@ -1,0 +1,111 @@
+"""Answers in MiniZinc's protocol."""
+
+import json
+import re
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from typing import ClassVar
+
+from cpbenchy import files
+from cpbenchy.checking.checker import Answer, Checker, Cost, Malformed, Violation
+from cpbenchy.errors import InstanceError, Unsupported, excerpt
+from cpbenchy.formats.minizinc.compiler import minizinc_command
+from cpbenchy.spec import Instance
+
+_CLOSING_LINES = {
+    "==========": "OPTIMUM FOUND",
+    "=====UNSATISFIABLE=====": "UNSATISFIABLE",
+    "=====UNKNOWN=====": "UNKNOWN",
+    "=====UNBOUNDED=====": "UNKNOWN",
+    "=====UNSATorUNBOUNDED=====": "UNKNOWN",
+    "=====ERROR=====": "UNSUPPORTED",
+}
+_ASSIGNED = re.compile(r"(?:^|;)\s*([A-Za-z]\w*) *=", re.M)
+_LONGEST_CHECK_MS = 600_000
+
+
+class MiniZincChecker(Checker):
+    """MiniZinc itself evaluates the model, with the solution as more data."""
+
+    exit_codes: ClassVar[Mapping[str, int]] = {}
+    progress = re.compile(r"_objective = (-?\d+);")
+
+    def read(self, output: str) -> Answer:
+        """The last complete solution counts."""
+        answer, block, closing = Answer(), list[str](), None
+        for number, line in enumerate(map(str.rstrip, output.split("\n")), 1):
+            if not line or line.startswith("%"):
+                continue
+            if closing:
+                answer.breach(number, f"expected only comments after {closing}, found {excerpt(line)}")
+            if line == "----------":
+                answer.objectives += [int(match[1]) for match in map(self.progress.match, block) if match]
+                answer.solution, block = ["", *(one for one in block if not self.progress.match(one))], []
+            elif line in _CLOSING_LINES:
+                closing = line
+            else:
+                block.append(line)
+        answer.claim = _CLOSING_LINES[closing] if closing else None
+        if answer.solution and closing not in (None, "=========="):
+            answer.breach(None, f"expected no {closing} after a solution")
+        if answer.solution and answer.claim != "OPTIMUM FOUND":
+            answer.claim = "SATISFIABLE"
+        if answer.claim is None:
+            answer.breach(None, "expected a solution or a line such as =====UNKNOWN=====, found none")
+        return answer
+
+    def evaluate(self, instance: Instance, solution: list[str]) -> Cost | None:
+        command = [*minizinc_command(instance.path, instance.data), "--solver", "gecode", "-G", "std"]
+        interface = _call([*command, "--model-interface-only"])
+        if interface.returncode:
+            raise Unsupported(f"MiniZinc cannot read it: {_gist(interface.stderr)}")
+        options = f"--allow-multiple-assignments --output-mode dzn --output-objective --time-limit {_LONGEST_CHECK_MS}"
+        with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".dzn") as file:
+            print(*solution, sep="\n", file=file, flush=True)
+            done = _call([*command, *options.split(), file.name])
+        if "=====UNSATISFIABLE=====" in done.stdout or (done.returncode and file.name in done.stderr):
+            raise Violation(
+                f"MiniZinc finds that it is no solution. {_gist(done.stderr.replace(file.name, 'solution'))}"
+            )
+        answer = self.read(done.stdout)
+        if not answer.has_solution:
+            if (
+                done.returncode
+                and not _call([*command, "--compile", "--no-output-ozn", "--fzn", "/dev/null"]).returncode
+            ):
+                raise Violation(f"MiniZinc cannot evaluate the model on it. {_gist(done.stderr)}")
+            raise Unsupported(f"MiniZinc cannot evaluate it: {_gist(done.stderr or done.stdout)}")
+        if missing := {*_ASSIGNED.findall("\n".join(answer.solution))} - {*_ASSIGNED.findall("\n".join(solution))}:
+            raise Malformed(f"{min(missing)} has no value")
+        return Cost(answer.objectives[-1], json.loads(interface.stdout)["method"]) if answer.objectives else None
+
+
+class FlatZincChecker(MiniZincChecker):
+    """A solution names only the output variables, so an engine looks for the best values of the others."""
+
+    prints_cost = False
+
+    def evaluate(self, instance: Instance, solution: list[str]) -> Cost | None:
+        from cpbenchy.formats.minizinc.dzn import parse_dzn
+        from cpbenchy.formats.minizinc.reader import parse_flatzinc
+        from cpbenchy.formats.minizinc.translation import translate
+        from cpbenchy.solvers.completion import completed
+
+        problem = translate(parse_flatzinc(files.text(instance.path)))
+        try:
+            given = parse_dzn("\n".join(solution))
+        except InstanceError as error:
+            raise Malformed(f"in the solution: {error.message}") from None
+        if (values := completed(problem, problem.structure.own_values_in(given), best=True)) is None:
+            raise Violation("no solution of the model has these values")
+        cost = problem.objective_value(values)
+        return None if cost is None else Cost(cost, "max" if problem.maximize else "min")
+
+
+def _call(command: list[str]) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
+
+
+def _gist(text: str) -> str:
+    return " ".join(text.split())[:400]

@@ -1,0 +1,70 @@
+"""Which data files go with which models, and which files a model includes."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+
+from cpbenchy import files
+from cpbenchy.errors import InstanceError
+from cpbenchy.spec import Instance
+
+
+def is_model(path: str) -> bool:
+    return path.lower().endswith(".mzn")
+
+
+def is_data(path: str) -> bool:
+    return path.lower().endswith((".dzn", ".json"))
+
+
+def included_files(path: str) -> list[str]:
+    """Those beside the model, at any depth of inclusion."""
+    found = [os.path.normpath(path)]
+    for one in found:
+        with suppress(InstanceError):  # loading will say what is wrong
+            for name in re.findall(r'\binclude\s*"([^"]+)"', files.text(one)):
+                other = os.path.normpath(os.path.join(os.path.dirname(one), name))
+                found += [other] if os.path.isfile(other) and other not in found else []
+    return found[1:]
+
+
+def pair(paths: list[str], named: list[str]) -> dict[str, list[Instance]]:
+    """The instances that each model and data file stands for. `named` are the paths that were given one by one.
+
+    Data go with the models in their folder, or else in the folder above, or else with the models that were named.
+    """
+    models = _whole_models(filter(is_model, paths))
+    by_folder = defaultdict(list)
+    for model in models:
+        by_folder[_folder(model)].append(model)
+    named_models = [model for model in models if model in named]
+    pairs: dict[str, list[Instance]] = {path: [] for path in paths if is_model(path)}
+    for data in filter(is_data, paths):
+        near = by_folder[_folder(data)] or by_folder[os.path.dirname(_folder(data))] or named_models
+        namesakes = [model for model in near if os.path.basename(data).startswith(os.path.basename(model)[:-4])]
+        if chosen := named_models if data in named and named_models else namesakes or near:
+            pairs[data] = [Instance(model, "minizinc", data) for model in chosen]
+    has_data = {instance.path for instances in pairs.values() for instance in instances}
+    for model in models:
+        if model not in has_data:
+            pairs[model] = _with_neighbours(model) or [Instance(model, "minizinc")]
+    return pairs
+
+
+def _with_neighbours(model: str) -> list[Instance]:
+    """A model that is alone in its folder takes the `.dzn` files there."""
+    beside = [os.path.join(os.path.dirname(model), name) for name in sorted(os.listdir(_folder(model)))]
+    is_alone = len(_whole_models(filter(is_model, beside))) == 1
+    return [Instance(model, "minizinc", path) for path in beside if is_alone and path.lower().endswith(".dzn")]
+
+
+def _whole_models(paths: Iterable[str]) -> list[str]:
+    models = list(paths)
+    parts = {os.path.abspath(part) for model in models for part in included_files(model)}
+    return [model for model in models if os.path.abspath(model) not in parts]
+
+
+def _folder(path: str) -> str:
+    return os.path.dirname(os.path.abspath(path))

@@ -1,0 +1,79 @@
+"""The answers of the Pseudo-Boolean Competition."""
+
+import re
+
+import numpy as np
+
+from cpbenchy.arrays import Ints, Mask
+from cpbenchy.checking.checker import Checker, Cost, Malformed, Violation
+from cpbenchy.errors import excerpt
+from cpbenchy.formats.opb.reader import FIRST_NAMED, KINDS, Text, read_opb
+from cpbenchy.spec import Instance
+
+_RELATIONS = (np.greater_equal, np.less_equal, np.not_equal, np.equal, np.greater, np.less)  # in the order of KINDS
+
+
+class PBChecker(Checker):
+    def evaluate(self, instance: Instance, solution: list[str]) -> Cost | None:
+        text = read_opb(instance.path)
+        statements = text.statements
+        false_factors = _sums((~_truths(text, solution)).astype(np.int64), statements.factor_counts)
+        totals = _sums(statements.coefficients * (false_factors == 0), statements.term_counts)
+        holds = np.ones(len(totals), bool)
+        for kind, relation in enumerate(_RELATIONS):
+            rows = statements.kinds == kind
+            holds[rows] = relation(totals[rows], statements.bounds[rows])
+        if (broken := (~holds & (statements.weights < 0)).nonzero()[0]).size:
+            row = broken[0]
+            number = (statements.kinds[: row + 1] < len(_RELATIONS)).sum()
+            raise Violation(f"constraint {number}, {_spelt(text, row)}, is false: its left side is {totals[row]}")
+        for row in (statements.kinds >= len(_RELATIONS)).nonzero()[0]:
+            if (heading := KINDS[statements.kinds[row]]) != "soft:":
+                return Cost(int(totals[row]), heading[:-1])
+            cost = sum(statements.weights[~holds].tolist())
+            if statements.has_bound[row] and cost >= statements.bounds[row]:
+                raise Violation(f"the cost {cost} is not below the top cost {statements.bounds[row]}")
+            return Cost(cost)
+        return None
+
+
+def _truths(text: Text, solution: list[str]) -> Mask:
+    """Of each factor in the file."""
+    numbers = {name: FIRST_NAMED + place for place, name in enumerate(text.names)}
+    values: dict[int, bool] = {}
+    for minus, digits, name in re.findall(r'(-?)(?:x([1-9][0-9]{0,8})(?!\S)|("[^"]*"|\S+))', " ".join(solution)):
+        if not digits and name not in numbers:
+            raise Malformed(f"expected a variable of the instance in the v lines, found {excerpt(minus + name)}")
+        if values.setdefault(int(digits) if digits else numbers[name], not minus) == bool(minus):
+            raise Violation(f"{name or 'x' + digits} is both true and false")
+    factors = text.statements.factors
+    variables, given = np.where(factors < 0, ~factors, factors), np.fromiter(values, np.int64)
+    wanted = np.concatenate([variables, np.arange(1, min(text.declared_variables, len(values) + 1) + 1)])
+    if (missing := wanted[~np.isin(wanted, given)]).size:
+        raise Malformed(f"{_name(text, missing[0])} has no value")
+    return np.isin(variables, given[np.fromiter(values.values(), bool)]) != (factors < 0)
+
+
+def _sums(numbers: Ints, counts: Ints) -> Ints:
+    """Of consecutive runs with these lengths, exactly."""
+    if numbers.dtype != object and np.abs(numbers).sum(dtype=float) >= 2**62:
+        numbers = numbers.astype(object)
+    totals = np.concatenate([np.zeros(1, numbers.dtype), numbers.cumsum()])
+    return totals[counts.cumsum()] - totals[counts.cumsum() - counts]
+
+
+def _name(text: Text, number: int) -> str:
+    return f"x{number}" if number < FIRST_NAMED else text.names[number - FIRST_NAMED]
+
+
+def _spelt(text: Text, row: int) -> str:
+    statements, words = text.statements, []
+    first = statements.term_counts[:row].sum()
+    for term in range(first, first + min(statements.term_counts[row], 6)):
+        factors = statements.factors[statements.factor_counts[:term].sum() :][: statements.factor_counts[term]]
+        words += [
+            f"{statements.coefficients[term]:+}",
+            *("~" * (f < 0) + _name(text, max(f, ~f)) for f in factors.tolist()),
+        ]
+    words += ["..."] * int(statements.term_counts[row] > 6)
+    return repr(" ".join([*words, KINDS[statements.kinds[row]], str(statements.bounds[row])]))

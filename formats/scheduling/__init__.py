@@ -1,0 +1,1 @@
+"""Job shops, flexible job shops and projects."""
