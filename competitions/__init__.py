@@ -8,6 +8,7 @@ SCORINGS = {
     "borda": f"{__name__}.minizinc.scoring:BORDA",
     "borda-incomplete": f"{__name__}.minizinc.scoring:BORDA_INCOMPLETE",
 }
+LAYOUTS = {name: f"{__name__}.{name}.submission:layout" for name in ("xcsp3", "pb", "maxsat", "sat", "minizinc")}
 # The rules that apply where none are named.
 MAIN_TRACKS = {
     "xcsp3": "xcsp3-2025",

@@ -57,6 +57,6 @@ def __getattr__(name: str) -> object:
     # The command must take its signals before anything slow is imported.
     if name in _MODULES:
         return getattr(importlib.import_module(f"cpbenchy.{_MODULES[name]}"), name)
-    if name in ("formats", "observers"):
+    if name in ("formats", "observers", "testing"):
         return importlib.import_module(f"cpbenchy.{name}")
     raise AttributeError(f"module 'cpbenchy' has no attribute {name!r}")

@@ -82,6 +82,9 @@ class Config:
     def plugin_options(self) -> dict[str, Any]:
         return {name: value for name, value in self.json_options().items() if name not in self._own_options}
 
+    def default_of(self, name: str) -> Any:
+        return _json_safe(self._parser.defaults().get(name))
+
     def note(self, message: str) -> None:
         """Something that the user should know before the runs start."""
         self.notes[message] = None

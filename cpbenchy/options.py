@@ -1,6 +1,7 @@
 """Declaring options, and reading them from a command line or from a table of settings."""
 
 import argparse
+import math
 from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any, NoReturn
@@ -110,6 +111,18 @@ class Parser:
         else:
             args = [f"{flag}={item}" for item in _items(value)]
         return self.read_args(args, strict=True).get(action.dest, action.default)
+
+
+def amount(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"expected a positive number, found {text!r}")
+    return float(text)
+
+
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a positive integer, found {text!r}")
+    return int(text)
 
 
 def accumulates(action: argparse.Action) -> bool:

@@ -1,6 +1,7 @@
 """A track's rules: a TOML file of options, with a table `[track]` for what is no option."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,15 +15,17 @@ _BUILT_IN = Path(competitions.__file__).parent
 class Track(NamedTuple):
     title: str = ""
     competition: str | None = None  # whose layout a submission has
-    formats: list[str] = []  # noqa: RUF012  # that it has, if the option `format` does not fix one
+    formats: Sequence[str] = ()  # that it has, if the option `format` does not fix one
     scoring: str = "solved"
     wrong_answer_voids: str = "all"  # or the instance's `series`, or only the `instance`
     answers_sigterm: bool = True
     needs_proof: bool = False
-    anytime: bool = False  # a solution counts even if it is not proven optimal
+    may_write_files: bool = True
+    sigterm_after: Sequence[float] = (1, 2)  # the range of seconds in which `conform` sends it
+    traits: Sequence[str] = ()  # of its instances, as for `cpbenchy.testing.instances`
     call: str | None = None  # the track's name or flag in the organisers' call
-    second_hand: list[str] = []  # noqa: RUF012  # the values that are known only from entrants
-    unconfirmed: list[str] = []  # noqa: RUF012  # the values that have no source
+    second_hand: Sequence[str] = ()  # the values that are known only from entrants
+    unconfirmed: Sequence[str] = ()  # the values that have no source
 
 
 class Rules(NamedTuple):
@@ -30,6 +33,10 @@ class Rules(NamedTuple):
     path: Path
     options: dict[str, Any]
     track: Track
+
+    @property
+    def formats(self) -> list[str]:
+        return [str(self.options["format"]).lower()] if "format" in self.options else list(self.track.formats)
 
 
 def built_in_rules() -> dict[str, Path]:
@@ -69,10 +76,14 @@ def _track_settings(table: Any, path: Path) -> dict[str, Any]:
         if key not in Track._fields:
             raise UsageError(f"{path}: [track] has no setting {key!r}{did_you_mean(key, Track._fields)}")
         default = Track._field_defaults[key]
-        if not isinstance(value, kind := str if default is None else type(default)):
+        if not isinstance(
+            value, kind := str if default is None else list if isinstance(default, tuple) else type(default)
+        ):
             raise UsageError(f"{path}: expected a {kind.__name__} for {key}, found {value!r}")
     if settings.get("wrong_answer_voids", "all") not in ("all", "series", "instance"):
         raise UsageError(f"{path}: expected all, series or instance for wrong-answer-voids")
+    if [type(one) in (int, float) and one > 0 for one in settings.get("sigterm_after", (1, 2))] != [True, True]:
+        raise UsageError(f"{path}: expected two positive numbers for sigterm-after")
     if "scoring" in settings:
         settings["scoring"] = _beside(path, settings["scoring"])
     return settings

@@ -24,6 +24,11 @@ class Format(NamedTuple):
     parse: str | None = None  # for a format that only parsing can tell: a function of a path and the format's name
     includes: str | None = None  # a function from a path to the other files that belong to the instance
 
+    @property
+    def package(self) -> str:
+        """It also holds the module `cases`, with instances for tests."""
+        return self.load.partition(":")[0].rpartition(".")[0]
+
 
 _AFTER_C_LINES, _AFTER_STAR_LINES = rb"(?i)(?:\s*c[^\r\n]*+)*+\s*", rb"(?i)(?:\s*\*[^\r\n]*+)*+\s*"
 _XCSP3, _DIMACS, _OPB, _MINIZINC, _SCHEDULING = (

@@ -35,5 +35,5 @@ class _CheckTheAnswer(Observer):
 
         if ctx.best:
             objectives = [] if ctx.objective is None else [ctx.objective]
-            verdict = judge(ctx.spec.instance, Answer("SATISFIABLE", objectives, default_output(ctx).solution(ctx)))
+            verdict = judge(ctx.spec.instance, Answer("", "SATISFIABLE", objectives, default_output(ctx).solution(ctx)))
             ctx.record("checked", verdict.is_verified or str(verdict.violation or verdict.obstacle))

@@ -1,19 +1,21 @@
-"""A folder with a user's files, in which the real command runs."""
+"""What the tests share: some instances, and a user's folder that holds them."""
 
 import itertools
 import os
 import random
 import re
-import subprocess
+import shlex
 import sys
 import textwrap
+import time
 from pathlib import Path
-from typing import NamedTuple
 
-from cpbenchy.formats.xcsp3.evaluator import evaluate
-from cpbenchy.formats.xcsp3.reader import read_xcsp3
+import psutil
+
+from cpbenchy.checking.verdict import judge, read_answer
 from cpbenchy.plugins.manager import PluginManager
 from cpbenchy.spec import Instance, RunSpec
+from cpbenchy.testing import BenchTester
 from cpbenchy.worker.context import WorkerContext
 from cpbenchy.worker.steps import work
 from cpbenchy.worker.supervisor import NoSupervisor
@@ -60,86 +62,56 @@ def no_golomb():
     return re.sub(r"<objectives>.*</objectives>", "", golomb()).replace("COP", "CSP").replace("0..392", "0..126")
 
 
-class Outcome(NamedTuple):
-    out: str
-    err: str
-    code: int
-
-    def lines(self, letter):
-        return re.findall(rf"^{letter} (.*)$", self.out, re.M)
-
-    @property
-    def status(self):
-        """Also checks the protocol."""
-        assert self.out.endswith("\n"), self
-        assert all(re.match(r"[csov]( |$)", line) for line in self.out.splitlines()), self
-        assert len(self.lines("s")) == 1, self
-        return self.lines("s")[0]
-
-    @property
-    def objectives(self):
-        return [int(text) for text in self.lines("o")]
-
-    @property
-    def solution(self):
-        text = " ".join(self.lines("v"))
-        names, values = (re.search(f"<{tag}>(.*)</{tag}>", text)[1].split() for tag in ("list", "values"))
-        return dict(zip(names, values, strict=True))
-
-    def check_solution(self, path):
-        """The solution satisfies the instance, and the last `o` line is its cost."""
-        cost = evaluate(read_xcsp3(str(path)), [0, *map(int, self.solution.values())])
-        assert self.objectives[-1:] == ([] if cost is None else [cost])
+def solution_of(outcome):
+    text = " ".join(outcome.lines("v"))
+    names, values = (re.search(f"<{tag}>(.*)</{tag}>", text)[1].split() for tag in ("list", "values"))
+    return dict(zip(names, values, strict=True))
 
 
-class Project:
+def check_solution(outcome, path):
+    """The solution satisfies the instance, and the last `o` line is its cost."""
+    verdict = judge(Instance(str(path), "xcsp3"), read_answer("xcsp3", outcome.out))
+    assert verdict.is_verified and not verdict.faults, verdict
+
+
+class Project(BenchTester):
     def __init__(self, folder):
-        self.folder = folder
-        self.env = {name: value for name, value in os.environ.items() if not name.startswith("CPBENCHY_")}
+        super().__init__(folder)
         self.write("small.xml", SMALL)
         self.write("hard.xml", golomb())
         self.write("hopeless.xml", no_golomb())
-
-    def write(self, name, text):
-        path = self.folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(textwrap.dedent(text), encoding="utf-8")
-        return path
 
     def plugin(self, text, name="plugin.py"):
         header = "import os, sys, time\nimport cpbenchy\nfrom cpbenchy import Observer, formats, hookimpl\n"
         self.write(name, header + textwrap.dedent(text))
         return ["-p", name]
 
-    def start(self, *args, **settings):
-        settings = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | settings
-        command = [sys.executable, "-P", "-m", "cpbenchy", *map(str, args)]
-        return subprocess.Popen(command, cwd=self.folder, env=self.env, text=True, start_new_session=True, **settings)
+    def rival(self, text, name="rival"):
+        """A Python program as a solver, which gets the instance's path."""
+        self.write(f"{name}.py", "import os, signal, sys, time\n" + textwrap.dedent(text))
+        return ["-s", f"{name}={shlex.quote(sys.executable)} -S -u {name}.py {{instance}}"]
 
-    def run(self, *args):
-        return outcome_of(self.start(*args))
-
-    def solve(self, *args):
-        return self.run("solve", *args)
+    def cnfs(self, count):
+        """Tiny ones that differ, in the folder `cnf`."""
+        return [self.write(f"cnf/{n:03}.cnf", f"c {n}\np cnf 2 2\n1 2 0\n-1 0\n") for n in range(count)]
 
 
-def read_until(process, start):
-    """The output up to the first line with this start."""
-    text = ""
-    while not re.search(rf"^{start}.*\n", text, re.M):
-        # Past the file object, whose buffer `communicate` would not see.
-        more = os.read(process.stdout.fileno(), 1 << 16)
-        assert more, text + process.stderr.read()
-        text += more.decode()
-    return text
+def wait_for(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return found
 
 
-def outcome_of(process, read_so_far=""):
-    try:
-        out, err = process.communicate(timeout=60)
-    finally:
-        process.kill()
-    return Outcome(read_so_far + (out or ""), err, process.returncode)
+def processes_in(folder):
+    """Those that are alive with this working folder."""
+    found = psutil.process_iter(["cwd", "status", "cmdline"])
+    return [
+        one
+        for one in found
+        if one.info["cwd"] == str(folder) and one.info["status"] != "zombie" and one.pid != os.getpid()
+    ]
 
 
 def solve_here(path, solver="auto", format="xcsp3"):

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
-from cpbenchy.errors import excerpt
+from cpbenchy.errors import UsageError, excerpt
 from cpbenchy.spec import Instance
 
 STATUS_BY_CLAIM = {
@@ -31,9 +31,13 @@ class Cost(NamedTuple):
     value: int
     sense: str = "min"
 
+    def is_better_than(self, other: int) -> bool:
+        return self.value > other if self.sense == "max" else self.value < other
+
 
 @dataclass
 class Answer:
+    text: str = ""
     claim: str | None = None  # as an `s` line spells it
     objectives: list[int] = field(default_factory=list)
     solution: list[str] = field(default_factory=list)  # the text of the `v` lines
@@ -61,6 +65,10 @@ class Checker:
     def evaluate(self, instance: Instance, solution: list[str]) -> Cost | None:
         """The solution's cost, or None without an objective. Raises `Violation` for anything else."""
         raise NotImplementedError
+
+    def check_officially(self, instance: Instance, output: str) -> None:
+        """With the organisers' own program. Raises `Violation` if that objects."""
+        raise UsageError(f"no official checker is known for the format {instance.format}")
 
     def read(self, output: str) -> Answer:
         """Takes what can be understood, and notes where the protocol is broken."""

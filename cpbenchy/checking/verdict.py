@@ -39,6 +39,7 @@ def read_answer(format: str | None, output: str, exit_code: int | None = None) -
     sys.set_int_max_str_digits(0)
     checker = checker_for(format)
     answer = checker.read(output)
+    answer.text = output
     if exit_code is not None and checker.exit_codes is not None and answer.claim:
         expected = checker.exit_codes.get(answer.claim, 0)
         if exit_code != expected:
@@ -46,7 +47,7 @@ def read_answer(format: str | None, output: str, exit_code: int | None = None) -
     return answer
 
 
-def judge(instance: Instance, answer: Answer) -> Verdict:
+def judge(instance: Instance, answer: Answer, is_official: bool = False) -> Verdict:
     """Claims of optimality and unsatisfiability are beyond this."""
     verdict, checker = Verdict(answer), checker_for(instance.format)
     if not answer.has_solution:
@@ -60,6 +61,8 @@ def judge(instance: Instance, answer: Answer) -> Verdict:
             verdict.cost = checker.evaluate(instance, answer.solution)
         if checker.prints_cost:
             _compare(answer, verdict.cost)
+        if is_official:
+            checker.check_officially(instance, answer.text)
         verdict.is_verified = True
     except Violation as violation:
         verdict.violation = violation

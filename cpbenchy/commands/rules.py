@@ -30,5 +30,5 @@ def _show(rules: Rules) -> None:
     values = rules.options | {k.replace("_", "-"): v for k, v in track._asdict().items() if k not in _NOT_VALUES}
     sources = dict.fromkeys(track.second_hand, "second-hand") | dict.fromkeys(track.unconfirmed, "unconfirmed")
     print(f"{track.title or rules.name}\n{rules.path}\n")
-    rows = [[name, str(value), sources.get(name)] for name, value in values.items() if value not in (None, [])]
+    rows = [[name, str(value), sources.get(name)] for name, value in values.items() if value not in (None, ())]
     print_rows(["setting", "value", "certainty"], rows, "table")

@@ -1,11 +1,10 @@
 """The options that describe a run."""
 
 import argparse
-import math
 from typing import Any
 
 from cpbenchy.config import Config
-from cpbenchy.options import Parser
+from cpbenchy.options import Parser, amount, count
 from cpbenchy.spec import Instance, Limits, RunSpec
 
 _OF_EXPERIMENTS = {"out", "jobs", "keywords", "limit", "executor", "rerun", "terminate", "python", "slurm"}
@@ -78,18 +77,6 @@ def limits(config: Config) -> Limits:
 def run_spec(config: Config, instance: Instance) -> RunSpec:
     option = config.getoption
     return RunSpec(instance, option("solver"), dict(option("params")), option("seed"), option("cores"), limits(config))
-
-
-def amount(text: str) -> float:
-    if not 0 < float(text) < math.inf:
-        raise argparse.ArgumentTypeError(f"expected a positive number, found {text!r}")
-    return float(text)
-
-
-def count(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError(f"expected a positive integer, found {text!r}")
-    return int(text)
 
 
 def parameter(text: str) -> tuple[str, Any]:

@@ -35,9 +35,9 @@ def result_of(run: Run, measurement: Measurement) -> RunResult:
     elif result.termination == "output":
         result.status, result.error = "error", "its output grew past the limit"
     else:
-        _read_the_output(result, run)
+        read_the_claim(result, run.output_file)
     result.termination = result.termination or result.exceeded_limit()
-    _discount_late_claims(result, keeps_solution=run.terminates)
+    discount_late_claims(result, keeps_solution=run.terminates)
     if result.has_solution:
         times = [
             event.t for event in events if event.kind == "solution" and event.data["objective"] == result.objective
@@ -52,19 +52,20 @@ def result_of(run: Run, measurement: Measurement) -> RunResult:
 
 
 def is_whole(run: Run) -> bool:
-    return not _answer(run.spec.instance, run.output_file).breaches
+    return not _answer(run.spec.instance.format, run.output_file).breaches
 
 
-def _answer(instance: Instance, output_file: Path) -> Answer:
-    return read_answer(instance.format, read_output(str(output_file)) if output_file.exists() else "")
+def _answer(format: str | None, output_file: Path) -> Answer:
+    return read_answer(format, read_output(str(output_file)) if output_file.exists() else "")
 
 
-def _read_the_output(result: RunResult, run: Run) -> None:
+def read_the_claim(result: RunResult, output_file: Path) -> None:
     """For a rival, or a worker that could not report."""
-    answer = _answer(run.spec.instance, run.output_file)
+    answer = _answer(result.format, output_file)
     if answer.claim is None and not result.termination:
         ending = cause_of_death(result.exitcode) if result.exitcode else "ended"
-        result.status, result.error = "error", f"it {ending} without an answer{_last_words(run.log_file)}"
+        last_words = _last_words(output_file.with_suffix(".log"))
+        result.status, result.error = "error", f"it {ending} without an answer{last_words}"
         return
     result.status = STATUS_BY_CLAIM[answer.claim or "UNKNOWN"]
     if answer.claim == "UNSUPPORTED":
@@ -84,7 +85,7 @@ def _last_words(log_file: Path) -> str:
     return f": {lines[-1]}" if lines else ""
 
 
-def _discount_late_claims(result: RunResult, keeps_solution: bool) -> None:
+def discount_late_claims(result: RunResult, keeps_solution: bool = True) -> None:
     """After a limit, all that counts is the best solution of an instance with an objective."""
     if result.termination not in _STATUS_BY_LIMIT or (result.status == "error" and result.error):
         return
@@ -95,11 +96,11 @@ def _discount_late_claims(result: RunResult, keeps_solution: bool) -> None:
         result.status, result.objective = _STATUS_BY_LIMIT[result.termination], None
 
 
-def checked(result: RunResult, instance: Instance, output_file: Path) -> RunResult:
+def checked(result: RunResult, instance: Instance, output_file: Path, is_official: bool = False) -> RunResult:
     """With the verdict on its solution, if there can be one."""
     if not output_file.exists():
         return result
-    verdict = judge(instance, answer := _answer(instance, output_file))
+    verdict = judge(instance, answer := _answer(instance.format, output_file), is_official)
     result = replace(result, extra=dict(result.extra))
     is_malformed = isinstance(verdict.violation, Malformed)
     if verdict.is_verified:

@@ -19,6 +19,7 @@ from cpbenchy.experiment import rivals
 from cpbenchy.experiment.identity import Identities, digest, file_digest
 from cpbenchy.plugins.manager import WORKER_PLUGINS
 from cpbenchy.plugins.references import Reference
+from cpbenchy.solvers.plugin import check_solver
 from cpbenchy.spec import RunSpec
 
 if TYPE_CHECKING:
@@ -34,9 +35,18 @@ class Launcher:
             if not (found := shutil.which(python)):
                 raise UsageError(f"{python}: no such program")
             self.python = os.path.abspath(found)  # not the real path, which would leave its virtual environment
+        self._known_solvers: set[str] = set()
         self.environment = dict(os.environ)
 
     def identify(self, spec: RunSpec) -> None:
+        """Also refuses what no worker could run."""
+        if spec.command:
+            rivals.command_of(spec, Path())
+        elif (name := spec.solver.lower()) not in self._known_solvers:
+            self._known_solvers.add(name)
+            hooks = self.config.hook.cpbenchy_worker_solver.get_hookimpls()
+            if not self.config.getoption("python") and {hook.plugin_name for hook in hooks} == {"engines"}:
+                check_solver(name)
         spec.run_id = self.identities.of_run(spec, self._setups[bool(spec.command)])
 
     def prepare(self, run: Run) -> None:

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import shutil
+from functools import cache
 from pathlib import Path
 
 from cpbenchy import files
@@ -58,10 +59,15 @@ def command_of(spec: RunSpec, scratch: Path) -> list[str]:
             raise UsageError(f"{spec.solver} needs {match[0]}, which is not set")
         return str(value)
 
-    words = [os.path.expanduser(word) for word in shlex.split(spec.command or "")]
+    words = _words(spec.command or "")
     if spec.instance.data and "{data}" not in str(spec.command):
         raise UsageError(f"{spec.solver} needs {{data}} in its command, to be given {spec.instance.data}")
     return [_PLACEHOLDER.sub(filled, word) for word in words if word != "{data}" or spec.instance.data]
+
+
+@cache
+def _words(command: str) -> list[str]:
+    return [os.path.expanduser(word) for word in shlex.split(command)]
 
 
 def environment_of(spec: RunSpec, scratch: Path) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Finding and creating CPMpy's solvers."""
 
+import sys
 from contextlib import suppress
 from typing import Any
 
@@ -41,6 +42,13 @@ def check_installed(name: str) -> None:
     choices = list(solvers[base].solvernames()) if subsolver and hasattr(solvers[base], "solvernames") else []
     if subsolver and subsolver not in choices:
         raise UsageError(f"{base} has no solver {subsolver!r}; its solvers are: {', '.join(choices) or 'none'}")
+
+
+def modules_of(name: str) -> set[str]:
+    """The top-level modules that are imported once the solver has been used."""
+    check_installed(name)
+    cpmpy.SolverLookup.get(name, cpmpy.Model(cpmpy.boolvar())).solve()
+    return {module.partition(".")[0] for module in sys.modules}
 
 
 def create(name: str, model: Any, bits: int | None) -> Any:

@@ -31,9 +31,14 @@ def _is_direct(name: str) -> bool:
 def cpbenchy_worker_start(ctx: WorkerContext) -> None:
     """Refuse an unknown solver before a long load, unless another plugin may know it."""
     name = ctx.spec.solver.lower()
-    if not _is_direct(name) and len(ctx.plugins.hook.cpbenchy_worker_solver.get_hookimpls()) == 1:
+    if _is_direct(name) or len(ctx.plugins.hook.cpbenchy_worker_solver.get_hookimpls()) == 1:
+        check_solver(name)
+
+
+def check_solver(name: str) -> None:
+    if not _is_direct(name):
         _cpmpy().check_installed(name.removeprefix(_BRIDGE))
-    elif _is_direct(name) and name != "auto" and not engines.is_installed(name):
+    elif name != "auto" and not engines.is_installed(name):
         raise UsageError(f"the solver {name} is not installed: pip install {engines.engine_of(name).package}")
 
 

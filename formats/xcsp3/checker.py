@@ -26,6 +26,11 @@ class XCSP3Checker(Checker):
         cost = evaluate(written, _assignment(written, list(_cells(written, names)), words))
         return None if cost is None or not written.objective else Cost(cost, written.objective.name[:3])
 
+    def check_officially(self, instance: Instance, output: str) -> None:
+        from cpbenchy.formats.xcsp3.official import check_officially
+
+        check_officially(instance.path, output)
+
 
 def _last_instantiation(lines: list[str]) -> tuple[list[str], list[str]]:
     start = max((i for i, line in enumerate(lines) if line.lstrip().startswith("<instantiation")), default=0)

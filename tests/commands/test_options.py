@@ -72,7 +72,7 @@ def test_a_bad_settings_file_is_named(project, settings, message):
     ],
 )
 def test_a_bad_command_gets_a_message(project, args, message):
-    outcome = project.run(*args.split())
+    outcome = project.command(*args.split())
     assert outcome.code == 2
     assert message in outcome.err
     assert "Traceback" not in outcome.err
@@ -96,5 +96,5 @@ def test_help_lists_the_options_of_plugins(project):
     outcome = project.solve("--help", *project.plugin(OPTIONS))
     assert (outcome.code, outcome.lines("s")) == (0, [])
     assert "a number of mine" in outcome.out
-    assert "solve" in project.run("--help").out
-    assert project.run("--version").out == f"cpbenchy {cpbenchy.__version__}\n"
+    assert "solve" in project.command("--help").out
+    assert project.command("--version").out == f"cpbenchy {cpbenchy.__version__}\n"

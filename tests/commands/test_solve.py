@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from project import SMALL
+from project import SMALL, solution_of
 
 
 def csp(variables, constraints=""):
@@ -19,7 +19,14 @@ def test_names_symbols_and_holes_come_back_as_written(project, solver):
     constraints = "<intension> and(ne(c,red),eq(mul(IV0,IV0,BV0),25)) </intension>"
     outcome = project.solve(project.write("a.xml", csp(variables, constraints)), "-s", solver)
     assert (outcome.status, outcome.objectives, outcome.code) == ("SATISFIABLE", [], 0)
-    assert outcome.solution == {"m[0][0]": "7", "m[0][1]": "7", "m[1][1]": "7", "IV0": "5", "BV0": "1", "c": "green"}
+    assert solution_of(outcome) == {
+        "m[0][0]": "7",
+        "m[0][1]": "7",
+        "m[1][1]": "7",
+        "IV0": "5",
+        "BV0": "1",
+        "c": "green",
+    }
 
 
 def test_an_unsatisfiable_instance(project):

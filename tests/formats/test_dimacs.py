@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from boolean_strategies import CASES, as_saved, costs_of, in_small_blocks, mutated
+from boolean_problems import costs_of, in_small_blocks, solutions_of
 from cpbenchy import FormatError, Unsupported, formats
 from cpbenchy.formats.dimacs.translation import load_cnf, load_wcnf
+from cpbenchy.testing import as_saved, damaged, instances
 
 LOAD = {"cnf": load_cnf, "wcnf": load_wcnf}
 
@@ -20,10 +21,10 @@ def load(folder, format, text):
 @settings(max_examples=8 * settings().max_examples)
 @given(data=st.data())
 def test_a_file_means_the_same_however_it_is_saved_and_cut_into_blocks(tmp_path, format, data):
-    case = data.draw(CASES[format])
+    case = data.draw(instances(format, "general"))
     with in_small_blocks(data.draw(st.integers(1, 60))):
-        problem = load(tmp_path, format, data.draw(as_saved(case.text, "c")))
-    assert costs_of(problem) == case.costs()
+        problem = load(tmp_path, format, data.draw(as_saved(case)))
+    assert solutions_of(problem) == case.solutions
 
 
 @pytest.mark.parametrize("format", LOAD)
@@ -31,7 +32,7 @@ def test_a_file_means_the_same_however_it_is_saved_and_cut_into_blocks(tmp_path,
 @given(data=st.data())
 def test_a_damaged_file_is_read_or_refused(tmp_path, format, data):
     try:
-        problem = load(tmp_path, format, data.draw(mutated(data.draw(CASES[format]).text)))
+        problem = load(tmp_path, format, data.draw(damaged(data.draw(instances(format, "general")).text)))
     except (FormatError, Unsupported) as error:
         assert error.path and error.line
     else:

@@ -1,12 +1,15 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from boolean_strategies import BROKEN, CASES, as_saved, costs_of, in_small_blocks, mutated
+from boolean_problems import BROKEN, costs_of, in_small_blocks, solutions_of
 from cpbenchy import FormatError, Unsupported
 from cpbenchy.formats.opb.translation import load_opb
+from cpbenchy.testing import as_saved, damaged, instances
 
-ANY_CASE = CASES["opb"] | CASES["wbo"]
+ANY_CASE = instances("opb", "general") | instances("wbo", "general")
 RESPELLINGS = [
     (" ;", ";"),
     (">= ", ">="),
@@ -31,15 +34,15 @@ def test_a_file_means_the_same_however_it_is_spelt_saved_and_cut_into_blocks(tmp
     for old, new in respellings:
         text = text.replace(old, new)
     with in_small_blocks(data.draw(st.integers(1, 90))):
-        problem = load(tmp_path, data.draw(as_saved(f"{header}\n{text}", "*")))
-    assert (costs_of(problem), problem.maximize) == (case.costs(), case.maximize)
+        problem = load(tmp_path, data.draw(as_saved(replace(case, text=f"{header}\n{text}"))))
+    assert (solutions_of(problem), problem.maximize) == (case.solutions, case.sense == "max")
 
 
 @settings(max_examples=40 * settings().max_examples)
 @given(case=ANY_CASE, data=st.data())
 def test_a_damaged_file_is_read_or_refused(tmp_path, case, data):
     try:
-        problem = load(tmp_path, data.draw(mutated(case.text)))
+        problem = load(tmp_path, data.draw(damaged(case.text)))
     except (FormatError, Unsupported) as error:
         assert error.path
     else:

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from cpbenchy import formats
+from project import solution_of
 
 OUTPUT = """
     from cpbenchy.observers import CompetitionOutput
@@ -21,12 +22,12 @@ def test_a_subclass_replaces_the_default_for_its_formats(project):
     assert outcome.out.count("solving") == 1
 
     plugin = project.plugin(OUTPUT.format(("cnf",), "[]"))
-    assert project.solve("small.xml", *plugin).solution == {"x": "3", "y": "2"}
+    assert solution_of(project.solve("small.xml", *plugin)) == {"x": "3", "y": "2"}
 
 
 def test_the_default_answers_if_its_replacement_fails(project):
     outcome = project.solve("small.xml", *project.plugin(OUTPUT.format(None, "1 / 0")))
-    assert (outcome.status, outcome.solution, outcome.objectives[-1]) == ("OPTIMUM FOUND", {"x": "3", "y": "2"}, 13)
+    assert (outcome.status, solution_of(outcome), outcome.objectives[-1]) == ("OPTIMUM FOUND", {"x": "3", "y": "2"}, 13)
     assert "plugin.py:Mine failed" in outcome.err
 
 
@@ -41,7 +42,7 @@ def test_the_output_can_be_turned_off(project):
 
 @pytest.mark.parametrize(
     ("reference", "pattern"),
-    [("SaveSolution", "logs/small-*.solution.json"), ("cpbenchy.observers:SaveSolution('best.json')", "best.json")],
+    [("SaveSolution", "logs/*.solution.json"), ("cpbenchy.observers:SaveSolution('best.json')", "best.json")],
 )
 def test_save_solution(project, reference, pattern):
     project.solve("small.xml", "-p", reference)

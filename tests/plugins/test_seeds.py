@@ -5,7 +5,9 @@ import textwrap
 
 import pytest
 
-from project import ROOT, job_shop, outcome_of, read_until
+import cpbenchy
+from cpbenchy.testing.tester import outcome_of, read_until
+from project import ROOT, job_shop, solution_of
 
 SEEDS = ROOT.parent / "shared" / "seeds"
 pytestmark = pytest.mark.skipif(not SEEDS.is_dir(), reason="the reference pages are not beside the project")
@@ -29,7 +31,7 @@ def test_replacing_the_load_step(project):
     reader = "import cpmpy\ndef my_minizinc_reader(path): return cpmpy.Model(maximize=cpmpy.intvar(0, 7, name='n'))\n"
     plugin = project.plugin(reader + example("my_minizinc_reader"))
     assert project.solve(project.write("task.dzn", ""), *plugin).lines("v") == ["n = 7"]
-    assert project.solve("small.xml", *plugin).solution == {"x": "3", "y": "2"}
+    assert solution_of(project.solve("small.xml", *plugin)) == {"x": "3", "y": "2"}
 
 
 @pytest.mark.parametrize("solver", ["auto", "cpmpy:ortools"])
@@ -67,3 +69,33 @@ def test_the_scheduling_output_answers_a_signal(project, scheduling_output):
     outcome = outcome_of(process, so_far)
     assert (outcome.status, outcome.err) == ("SATISFIABLE", "")
     assert [line.split()[0] for line in outcome.lines("v")] == [f"start[{j},{k}]" for j in range(20) for k in range(20)]
+
+
+@pytest.mark.parametrize("way", ["command line", "settings", "rules", "python"])
+def test_the_slowest_runs(project, way, monkeypatch, capfd):
+    project.write("slowest.py", example("class Slowest"))
+    project.cnfs(3)
+    project.write("cpbenchy.toml" if way == "settings" else "track.toml", "plugins = ['slowest.py']\nslowest = 2\n")
+    if way == "python":
+        monkeypatch.chdir(project.folder)
+        cpbenchy.run("cnf/", ["ortools"], 60, plugins=["slowest.py"], args=["--slowest", "2"])
+        out = capfd.readouterr().out
+    else:
+        args = {"command line": ["-p", "slowest.py", "--slowest", 2], "rules": ["--rules", "track.toml"]}.get(way, [])
+        out = project.command("run", "cnf/", "-s", "ortools", "-t", 60, *args).out
+    slowest = sorted(cpbenchy.load(project.folder / "results"), key=lambda result: -result.walltime_s)[:2]
+    assert re.findall(r"(?m)^ +[\d.]+s  ortools  (.*)$", out) == [result.instance for result in slowest]
+
+
+def test_the_worker_examples_in_an_experiment(project):
+    option = "@hookimpl\ndef cpbenchy_addoption(parser): parser.addoption('--linearization', type=int)\n"
+    plugin = project.plugin(option + example("linearization_level") + example("about to solve"))
+    (result,) = project.run("small.xml", *plugin, "--linearization", 2, "-P", "log_search_progress=true")
+    log = (project.folder / f"results/logs/{result.run_id}.log").read_text()
+    assert "linearization_level: 2" in log and "about to solve" in log and result.extra["solver_runtime_s"] > 0
+
+
+def test_the_scheduling_output_in_an_experiment(project, scheduling_output):
+    (result,) = project.run(project.write("chain.rcp", "2 0\n3 0\n4 1 1\n"), *scheduling_output)
+    output = (project.folder / f"results/logs/{result.run_id}.schedule.out").read_text()
+    assert output.endswith("o 7\ns OPTIMUM FOUND\nv start[0] = 4\nv start[1] = 0\n")

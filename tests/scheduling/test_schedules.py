@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from boolean_strategies import mutated
 from cpbenchy import FormatError, Unsupported, formats
 from cpbenchy.formats.scheduling import loading as schedules
 from cpbenchy.problem.checking import is_solution
 from cpbenchy.scheduling.model import problem_of
 from cpbenchy.scheduling.project import project_of
+from cpbenchy.testing import damaged
 from project import job_shop, solve_here
 
 STARS = "*" * 20
@@ -97,7 +97,7 @@ def test_each_form_is_known_by_its_content_and_solved(tmp_path, name):
 @settings(max_examples=40 * settings().max_examples)
 @given(name=st.sampled_from(list(FILES)), data=st.data())
 def test_a_damaged_file_is_read_or_refused(tmp_path, name, data):
-    (path := tmp_path / "instance").write_bytes(data.draw(mutated(FILES[name][1])))
+    (path := tmp_path / "instance").write_bytes(data.draw(damaged(FILES[name][1])))
     formats.detect(str(path))
     try:
         assert getattr(schedules, f"load_{FILES[name][0]}")(str(path)).named

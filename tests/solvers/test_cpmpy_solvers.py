@@ -11,7 +11,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from cpbenchy import Unsupported
-from project import outcome_of, read_until, solve_here
+from cpbenchy.testing.tester import outcome_of, read_until
+from project import check_solution, solve_here
 from xcsp3_strategies import FORMS, read_text, solutions
 
 INSTALLED = [name for name, solver in cpmpy.SolverLookup.base_solvers() if solver.supported()]
@@ -53,7 +54,7 @@ def test_a_solver_that_holds_the_gil_and_has_no_callback_can_be_stopped(project)
     os.killpg(process.pid, signal.SIGTERM)
     outcome = outcome_of(process, so_far)
     assert (outcome.status, outcome.code, outcome.err) == ("SATISFIABLE", 0, "")
-    outcome.check_solution(project.folder / "a.xml")
+    check_solution(outcome, project.folder / "a.xml")
 
 
 def test_a_solver_without_objectives_optimises_too(project):

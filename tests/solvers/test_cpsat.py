@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from project import solve_here
+from project import solution_of, solve_here
 
 BOTH_WAYS = pytest.mark.parametrize("solver", ["ortools", "cpmpy:ortools"])
 large = st.builds(
@@ -49,7 +49,7 @@ def test_a_gap_limit_proves_no_optimum(project, solver):
 @BOTH_WAYS
 def test_the_largest_seed_of_a_competition_works_and_repeats(project, solver):
     args = ("hard.xml", "-s", solver, "--seed", 2**32 - 1, "-P", "stop_after_first_solution=true")
-    assert project.solve(*args).solution == project.solve(*args).solution
+    assert solution_of(project.solve(*args)) == solution_of(project.solve(*args))
 
 
 @BOTH_WAYS

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from boolean_strategies import BROKEN, CASES
 from cpbenchy import Unsupported
 from cpbenchy.solvers import engines
+from cpbenchy.testing import instances
 from project import solve_here
 
 ANY_SIZE = ("auto", "exact", "rc2", "pysat")
@@ -28,7 +28,7 @@ SOLVERS = {
 def test_the_answer_is_that_of_brute_force(format, solver, data, capfd):
     if solver.partition(":")[0] in engines.ENGINES and not engines.is_installed(solver):
         pytest.skip("not installed")
-    case = data.draw(CASES[format])
+    case = data.draw(instances(format, "general"))
     capfd.readouterr()
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "instance")).write_text(case.text)
@@ -38,8 +38,5 @@ def test_the_answer_is_that_of_brute_force(format, solver, data, capfd):
         assert int(str(ctx.exception).split("sums of ")[1].split()[0]) > 53
         return
     assert "going on without" not in capfd.readouterr().err
-    if (best := case.best()) is BROKEN:
-        assert ctx.status == "unsat", ctx.error
-    else:
-        assert (ctx.status, ctx.objective) == ("feasible" if best is None else "optimal", best), ctx.error
-        assert case.cost(list(ctx.solution.values())) == best
+    assert (ctx.status, ctx.objective) == (case.status, case.optimum), ctx.error
+    assert case.status == "unsat" or case.solutions[tuple(ctx.solution.values())] == case.optimum

@@ -8,7 +8,8 @@ import psutil
 import pytest
 
 from cpbenchy.solvers import engines
-from project import outcome_of, pigeons, read_until
+from cpbenchy.testing.tester import outcome_of, read_until
+from project import pigeons
 
 # One pigeon stays outside. Such a solution is found at once, and no clause learner proves it best.
 CROWD = pigeons(14, hard="h", soft=1)

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from project import outcome_of, read_until
+from cpbenchy.testing.tester import outcome_of, read_until
+from project import solution_of
 
 BEST = {"x": "3", "y": "2"}
 
@@ -45,7 +46,7 @@ FORBID = "x, y = formats.instance_variables(model); model += x <= 1"
 )
 def test_a_constraint_added_to_the_model_changes_the_answer(project, plugin):
     outcome = project.solve("small.xml", *project.plugin(plugin))
-    assert (outcome.status, outcome.solution, outcome.err) == ("OPTIMUM FOUND", {"x": "1", "y": "3"}, "")
+    assert (outcome.status, solution_of(outcome), outcome.err) == ("OPTIMUM FOUND", {"x": "1", "y": "3"}, "")
     assert outcome.objectives[-1] == 9
 
 
@@ -141,7 +142,12 @@ def cpbenchy_worker_solve(ctx):
 )
 def test_a_plugin_can_replace_a_step(project, plugin, solver):
     outcome = project.solve("small.xml", "-s", solver, *project.plugin(plugin))
-    assert (outcome.status, outcome.solution, outcome.objectives[-1], outcome.err) == ("OPTIMUM FOUND", BEST, 13, "")
+    assert (outcome.status, solution_of(outcome), outcome.objectives[-1], outcome.err) == (
+        "OPTIMUM FOUND",
+        BEST,
+        13,
+        "",
+    )
 
 
 @pytest.mark.parametrize(
@@ -171,7 +177,7 @@ def test_a_solver_that_a_plugin_runs_answers_a_signal(project):
     process = project.start("solve", "hard.xml", "-s", "cpmpy:ortools", "--grace", 10, *plugin)
     so_far = read_until(process, "o ")
     process.terminate()
-    outcome_of(process, so_far).check_solution(project.folder / "hard.xml")
+    check_solution(outcome_of(process, so_far), project.folder / "hard.xml")
 
 
 @pytest.mark.parametrize(
@@ -185,7 +191,7 @@ def test_a_solver_that_a_plugin_runs_answers_a_signal(project):
 )
 def test_a_failed_step_leaves_no_trace(project, method):
     outcome = project.solve("small.xml", *project.plugin(f"class Faulty(Observer):\n  def {method}"))
-    assert (outcome.status, outcome.solution, outcome.code) == ("OPTIMUM FOUND", BEST, 0)
+    assert (outcome.status, solution_of(outcome), outcome.code) == ("OPTIMUM FOUND", BEST, 0)
     assert "plugin.py:Faulty failed" in outcome.err
 
 
@@ -227,7 +233,7 @@ def test_a_reported_solution_counts_only_if_it_is_one(project):
             return True
     """
     outcome = project.solve("small.xml", *project.plugin(plugin))
-    assert (outcome.status, outcome.solution, outcome.objectives[-1]) == ("SATISFIABLE", {"x": "1", "y": "1"}, 5)
+    assert (outcome.status, solution_of(outcome), outcome.objectives[-1]) == ("SATISFIABLE", {"x": "1", "y": "1"}, 5)
 
 
 @pytest.mark.parametrize("hook", ["start", "load", "solver", "solver_args", "solve", "solution", "finish"])
@@ -238,7 +244,7 @@ def test_a_reported_solution_counts_only_if_it_is_one(project):
 def test_a_plugin_that_raises_does_not_cost_the_answer(project, hook, options, body):
     plugin = f"@hookimpl({options})\ndef cpbenchy_worker_{hook}(ctx): {body}"
     outcome = project.solve("small.xml", *project.plugin(plugin, "faulty.py"))
-    assert (outcome.status, outcome.solution, outcome.code) == ("OPTIMUM FOUND", BEST, 0)
+    assert (outcome.status, solution_of(outcome), outcome.code) == ("OPTIMUM FOUND", BEST, 0)
     assert outcome.err.count(f"plugin faulty.py failed in cpbenchy_worker_{hook}") == 1
     assert "ZeroDivisionError" in outcome.err
 

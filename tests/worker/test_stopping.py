@@ -9,7 +9,8 @@ import time
 import psutil
 import pytest
 
-from project import outcome_of, read_until
+from cpbenchy.testing.tester import outcome_of, read_until
+from project import check_solution
 
 GRACE = ("--grace", 10)  # for tests of something else than the grace period, on a busy machine
 
@@ -34,7 +35,7 @@ def test_a_signal_gives_the_best_solution(project, number, send, solver):
     send(process.pid, number)
     outcome = outcome_of(process, so_far)
     assert (outcome.status, outcome.code, outcome.err) == ("SATISFIABLE", 0, "")
-    outcome.check_solution(project.folder / "hard.xml")
+    check_solution(outcome, project.folder / "hard.xml")
     assert outcome.objectives == sorted(set(outcome.objectives), reverse=True)
     assert not survivors(process)
     assert sorted(os.listdir(project.folder)) == ["hard.xml", "hopeless.xml", "small.xml"]
@@ -137,7 +138,7 @@ def test_the_best_solution_survives_a_crash_of_the_engine(project, solver):
     engine.kill()
     outcome = outcome_of(process, so_far)
     assert (outcome.status, outcome.code) == ("SATISFIABLE", 0)
-    outcome.check_solution(project.folder / "hard.xml")
+    check_solution(outcome, project.folder / "hard.xml")
     assert "the solver was killed by signal 9" in outcome.err
 
 

@@ -148,7 +148,7 @@ def test_a_builtin_in_flatzinc(project, constraint, seed):
 )
 def test_a_global_through_minizinc(project, constraint, seed):
     project.env["MZN_SOLVER_PATH"] = str(project.folder)
-    assert project.run("minizinc", "install", "--folder", ".").code == 0
+    assert project.command("minizinc", "install", "--folder", ".").code == 0
     text = 'include "globals.mzn";\n' + generated(constraint, seed)
     ours = all_solutions(project, "minizinc", "--solver", "cpbenchy", "-a", project.write("a.mzn", text))
     assert ours == by_gecode(project, text), text

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from boolean_strategies import mutated
 from cpbenchy import FormatError, Unsupported, formats
 from cpbenchy.formats.minizinc.translation import load_flatzinc
+from cpbenchy.testing import damaged
 
 # x + y = 4 with x < y leaves (0,4) and (1,3).
 PAIRS = """predicate unused(var int: x);
@@ -26,7 +26,7 @@ OTHER = "y = 4;\nodd = false;\ns = {2};\nm = array2d(0..1, 1..2, [0, 7, 4, 0]);\
 
 
 def answer(project, text, *flags):
-    outcome = project.run("flatzinc", *flags, project.write("a.fzn", text))
+    outcome = project.command("flatzinc", *flags, project.write("a.fzn", text))
     return "".join(line for line in outcome.out.splitlines(True) if not line.startswith("% "))
 
 
@@ -120,7 +120,7 @@ def test_a_refusal_names_the_line_and_the_cause(tmp_path, text, error, message):
 @given(data=st.data())
 def test_a_damaged_file_is_read_or_refused(tmp_path, data):
     (path := tmp_path / "a").write_bytes(
-        data.draw(mutated(data.draw(st.sampled_from([PAIRS.replace("GOAL", "satisfy"), DATA]))))
+        data.draw(damaged(data.draw(st.sampled_from([PAIRS.replace("GOAL", "satisfy"), DATA]))))
     )
     for read in (load_flatzinc, formats.read_dzn):
         try:

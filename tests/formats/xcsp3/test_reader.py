@@ -322,7 +322,7 @@ NOISE = [
 ]
 
 
-def mutated(text, other, random):
+def damaged(text, other, random):
     """One change that mostly keeps the XML well-formed, so that it reaches the reader."""
     if random.random() < 0.3 and (elements := list(ELEMENT.finditer(text))):
         old, new = random.choice(elements), random.choice(list(ELEMENT.finditer(other)))
@@ -347,7 +347,7 @@ def fuzz_case(seed):
     random = Random(seed)
     text, other = (example(random.choice(list(FORMS)), seed) for _ in range(2))
     for _ in range(random.randint(1, 2)):
-        text = mutated(text, other, random)
+        text = damaged(text, other, random)
     return text
 
 

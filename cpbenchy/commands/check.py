@@ -1,0 +1,107 @@
+"""`cpbenchy check`: is this output right? Exits with 0 if so, with 1 if it is wrong, and with 2 if that is unknown."""
+
+import os
+from argparse import Namespace
+
+from cpbenchy import formats
+from cpbenchy.checking.verdict import Verdict, judge, read_answer, read_output
+from cpbenchy.errors import InstanceError, UsageError, did_you_mean
+from cpbenchy.options import ArgumentParser, amount
+from cpbenchy.reports.tables import printable
+from cpbenchy.spec import Instance
+
+RIGHT, WRONG, UNKNOWN = range(3)
+_SEARCH_S = 10
+
+
+def main(args: list[str]) -> int:
+    usage = "cpbenchy check INSTANCE [DATA] OUTPUT [options]\n       cpbenchy check FOLDER"
+    parser = ArgumentParser("cpbenchy check", usage, "Check a solver's output, or all of an experiment again.")
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="OUTPUT may be - for standard input")
+    parser.add_argument("--format", type=str.lower, help="the instance's format (default: from its content)")
+    parser.add_argument("--rules", metavar="NAME", help="take the format from these rules")
+    parser.add_argument("--exit-code", type=int, metavar="N", help="the solver's exit code, to check that too")
+    parser.add_argument("--official", action="store_true", help="also run the XCSP3 organisers' checker")
+    parser.add_argument(
+        "--search",
+        type=amount,
+        metavar="SECONDS",
+        help=f"try so long to refute a claim of optimality or unsatisfiability (default: {_SEARCH_S} for the latter)",
+    )
+    options = parser.parse_intermixed_args(args)
+    for path in options.paths:
+        if path != "-" and not os.path.exists(path):
+            raise UsageError(f"{path}: no such file")
+    if len(options.paths) == 1 and (os.path.isdir(options.paths[0]) or options.paths[0].endswith(".jsonl")):
+        return _check_folder(options)
+    if len(options.paths) not in (2, 3):
+        raise UsageError("expected an instance and an output, or the folder of an experiment")
+    try:
+        code, lines = _check_output(_instance(options), options)
+    except InstanceError as error:
+        code, lines = UNKNOWN, [str(error)]
+    for line in lines:
+        print(printable(f"{('right', 'wrong', 'cannot check')[code]}: {line}"))
+    return code
+
+
+def _instance(options: Namespace) -> Instance:
+    path, *data = options.paths[:-1]
+    if options.rules and not options.format:
+        from cpbenchy.rules import find_rules
+
+        options.format = find_rules(options.rules).options.get("format")
+    if (format := options.format or formats.detect(path)) not in formats.FORMATS:
+        hint = did_you_mean(format or "", formats.FORMATS) or "; name it with --format"
+        raise UsageError(f"{path}: expected a known format, found {format or 'none'}{hint}")
+    if data and not formats.FORMATS[format].takes_data:
+        raise UsageError(f"{data[0]}: an instance in the format {format} has no data file")
+    return Instance(path, format, *data)
+
+
+def _check_output(instance: Instance, options: Namespace) -> tuple[int, list[str]]:
+    output = read_output("/dev/stdin" if options.paths[-1] == "-" else options.paths[-1])
+    verdict = judge(instance, answer := read_answer(instance.format, output, options.exit_code), options.official)
+    if verdict.faults:
+        return WRONG, verdict.faults
+    if verdict.obstacle:
+        return UNKNOWN, [verdict.obstacle]
+    solution = "a solution" + (f" with the objective value {verdict.cost.value}" if verdict.cost else "")
+    is_optimum = answer.claim == "OPTIMUM FOUND" and verdict.cost is not None
+    if answer.claim == "UNSATISFIABLE" or (is_optimum and options.search):
+        return _second_opinion(instance, verdict, options.search or _SEARCH_S)
+    if not answer.has_solution:
+        return RIGHT, [f"{answer.claim} claims nothing"]
+    return RIGHT, [solution + "; whether it is optimal is not checked without --search" * is_optimum]
+
+
+def _second_opinion(instance: Instance, claimed: Verdict, seconds: float) -> tuple[int, list[str]]:
+    import subprocess
+    import sys
+
+    paths = [os.path.abspath(path) for path in (instance.path, instance.data) if path]
+    command = [sys.executable, "-P", "-m", "cpbenchy", "solve", f"--format={instance.format}", f"-t{seconds}", *paths]
+    # Elsewhere, so that the settings and plugins of this folder cannot change the instance.
+    done = subprocess.run(command, cwd=os.path.dirname(__file__), capture_output=True, encoding="utf-8")
+    own, claim = judge(instance, read_answer(instance.format, done.stdout)), claimed.answer.claim
+    if own.is_verified and not claimed.is_verified:
+        return WRONG, [f"it claims {claim}, but a search has found a solution"]
+    if own.cost and claimed.cost and own.cost.is_better_than(claimed.cost.value):
+        return WRONG, [f"it claims that {claimed.cost.value} is optimal, but a search has found {own.cost.value}"]
+    if own.answer.claim == claim and own.cost == claimed.cost:
+        return RIGHT, [f"{claim}, and a search of cpbenchy's own agrees"]
+    return UNKNOWN, [done.stderr.strip() or f"a search of {seconds:g} s neither confirms nor refutes {claim}"]
+
+
+def _check_folder(options: Namespace) -> int:
+    from cpbenchy.experiment.rechecking import recheck
+    from cpbenchy.scoring.refutation import faults_among
+
+    results, obstacles = recheck(options.paths[0], options.official)
+    faults = faults_among(results)
+    for heading, reasons in ("wrong", faults), ("cannot check", obstacles):
+        for result in (result for result in results if result.run_id in reasons):
+            print(printable(f"{heading}: {result.solver} on {result.instance}: {reasons[result.run_id]}"))
+    verified = sum(bool(result.checked) and result.run_id not in obstacles for result in results)
+    print(f"{len(results)} results: {verified} verified solutions, {len(faults)} wrong, {len(obstacles)} unchecked")
+    return WRONG if faults else UNKNOWN if obstacles else RIGHT

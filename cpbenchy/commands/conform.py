@@ -1,0 +1,64 @@
+"""`cpbenchy conform`: does this binary keep a track's rules? Exits with 0 if so, and with 1 if not."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from cpbenchy.competitions import MAIN_TRACKS
+from cpbenchy.conformance.reporting import first_fault, repeated, show_fault
+from cpbenchy.conformance.trial import Binary
+from cpbenchy.errors import UsageError
+from cpbenchy.experiment.rivals import check_command
+from cpbenchy.options import ArgumentParser, amount, count
+from cpbenchy.rules import Rules, Track, find_rules
+from cpbenchy.spec import Limits
+
+_MEMORY_MIB = 4096  # what a binary is told, unless the rules say; nothing enforces it
+
+
+def main(args: list[str]) -> int:
+    parser = ArgumentParser("cpbenchy conform", description="Test a binary against the rules of a competition.")
+    parser.add_argument("command", metavar="'COMMAND {instance}'", help="with the placeholders of a rival")
+    parser.add_argument("--format", type=str.lower, help="alone, it stands for the rules of its main competition")
+    parser.add_argument("--rules", metavar="NAME", help="see `cpbenchy rules`")
+    parser.add_argument("--proof", action="store_true", help="check the DRAT proof in {tmpdir}/proof.out")
+    add_trial_options(parser)
+    options = parser.parse_intermixed_args(args)
+    if not (options.rules or options.format):
+        raise UsageError("expected --format or --rules, found neither")
+    name = options.rules or MAIN_TRACKS.get(options.format)
+    rules = find_rules(name) if name else Rules("", Path(), {}, Track())
+    check_command(options.command)
+    binary = binary_for(options.command, rules, options, options.proof)
+    return conform(
+        binary, [options.format] if options.format else rules.formats, options, ["cpbenchy", "conform", *args]
+    )
+
+
+def add_trial_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-t", "--time-limit", type=amount, default=3, metavar="SECONDS", help="for each run (default: 3)")
+    add("--budget", type=amount, default=40, metavar="SECONDS", help="for all runs, roughly (default: 40)")
+    add("--examples", type=count, default=100, metavar="N", help="generated instances, at most (default: 100)")
+    add("--seed", type=int, default=0, metavar="N", help="another one gives other instances and moments")
+    add("-o", "--out", type=Path, default=Path("failures"), metavar="FOLDER", help="for the instance of a fault")
+    add("--repeat", metavar="FILE", help="try only this saved failure")
+
+
+def binary_for(command: str, rules: Rules, options: Namespace, writes_proof: bool) -> Binary:
+    limits = Limits(options.time_limit, None, rules.options.get("memory-limit", _MEMORY_MIB))
+    return Binary(command, rules.track, limits, rules.options.get("grace", 1), writes_proof=writes_proof)
+
+
+def conform(binary: Binary, formats: list[str], options: Namespace, own_command: list[str]) -> int:
+    if not formats:
+        raise UsageError("these rules name no format, so give --format too")
+    if options.repeat:
+        trial = found if (found := repeated(binary, options.repeat)).fault else None
+        own_command = [word for word in own_command if word.partition("=")[0] not in ("--repeat", options.repeat)]
+    else:
+        trial = first_fault(binary, formats, options.budget, options.examples, options.seed)
+    if trial:
+        show_fault(trial, options.out, own_command)
+    else:
+        print("No fault.")
+    return int(trial is not None)

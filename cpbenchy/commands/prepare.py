@@ -1,0 +1,20 @@
+"""`cpbenchy prepare`: do now what the first run would otherwise do, and see that each engine works."""
+
+from cpbenchy.commands import run_options
+from cpbenchy.config import Config
+from cpbenchy.errors import UsageError, describe
+from cpbenchy.importing import imported
+from cpbenchy.options import Parser
+from cpbenchy.solvers.engines import ENGINES, is_installed
+
+
+def main(args: list[str]) -> int:
+    parser = Parser("prepare", "", "Load the plugins and the engines, and compile those that need it.")
+    run_options.add_to(parser)
+    Config(parser, args).load_plugins()
+    for name in filter(is_installed, ENGINES):
+        try:
+            imported(ENGINES[name].search)
+        except Exception as error:
+            raise UsageError(f"the engine {name} does not work here: {describe(error)}") from None
+    return 0

@@ -1,0 +1,78 @@
+"""`cpbenchy submission build` and `cpbenchy submission test`."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from cpbenchy.commands import run_options
+from cpbenchy.config import Config
+from cpbenchy.errors import UsageError
+from cpbenchy.options import ArgumentParser, Parser
+from cpbenchy.plugins.manager import LOCAL_PLUGIN
+
+
+def main(args: list[str]) -> int:
+    action, *rest = args or ["--help"]
+    if action in ("build", "test"):
+        return _build(rest) if action == "build" else _test(rest)
+    if action not in ("-h", "--help"):
+        raise UsageError(f"expected build or test after submission, found {action!r}")
+    print("usage: cpbenchy submission build --rules NAME -o ARCHIVE [options]\n       cpbenchy submission test ARCHIVE")
+    return 0
+
+
+def _build(args: list[str]) -> int:
+    from cpbenchy.submission.building import build
+
+    parser = Parser("submission build", "--rules NAME -o ARCHIVE", "Pack an entry as its competition asks.")
+    run_options.add_to(parser)
+    add = parser.getgroup("archive").addoption
+    add("-o", "--archive", type=Path, required=True, help="a .tar.gz, .tar.xz, .tar or .zip")
+    add("--include", action="append", default=[], metavar="PATH", help="another file or folder of yours (repeatable)")
+    add("--require", action="append", default=[], metavar="PACKAGE", help="another installed package (repeatable)")
+    add("--carry-python", metavar="FOLDER", help="put in this Python, which must be one that can be moved")
+    os.environ["CPBENCHY_DISABLE_PLUGIN_AUTOLOAD"] = "1"  # only what is named gets in
+    config = Config(parser, [f"--plugin=no:{LOCAL_PLUGIN}"] * (LOCAL_PLUGIN not in " ".join(args)) + args)
+    config.load_plugins()
+    if not config.rules or config.sources:
+        raise UsageError(f"expected options, found {config.sources[0]}" if config.sources else "expected --rules")
+    print(build(config, config.rules, config.getoption("archive")))
+    if config.pluginmanager.is_blocked(LOCAL_PLUGIN) and os.path.exists(LOCAL_PLUGIN):
+        print(f"\n{LOCAL_PLUGIN} is left out; -p {LOCAL_PLUGIN} puts it in.")
+    return 0
+
+
+def _test(args: list[str]) -> int:
+    from cpbenchy.commands import conform
+    from cpbenchy.rules import find_rules
+    from cpbenchy.submission.rehearsal import BuildFailure, Rehearsal
+
+    parser = ArgumentParser("cpbenchy submission test", description="Build and run an archive as its organisers would.")
+    parser.add_argument("archive", type=Path, metavar="ARCHIVE")
+    conform.add_trial_options(parser)
+    options = parser.parse_intermixed_args(args)
+    with tempfile.TemporaryDirectory() as folder:
+        rehearsal = Rehearsal(options.archive, Path(folder))
+        print(
+            "building",
+            "offline" if rehearsal.can_go_offline else "(this machine cannot cut off the network)",
+            flush=True,
+        )
+        try:
+            rehearsal.build()
+        except BuildFailure as failure:
+            print(f"FAULT: {failure}")
+            return 1
+        before, calls = rehearsal.files(), rehearsal.calls()
+        options.budget /= len(calls)
+        for call, name in calls.items():
+            print("calling", call.replace(f"{folder}/", ""), flush=True)
+            rules = find_rules(name) if name else rehearsal.rules
+            binary = conform.binary_for(call, rules, options, rules.track.needs_proof)
+            binary.env, binary.cwd = rehearsal.env, rehearsal.home
+            if conform.conform(binary, rules.formats, options, ["cpbenchy", "submission", "test", *args]):
+                return 1
+        if not rehearsal.rules.track.may_write_files and (written := rehearsal.files() - before):
+            print(f"FAULT: it wrote {min(written).relative_to(folder)}, and the rules forbid writing files")
+            return 1
+    return 0

@@ -1,0 +1,1 @@
+"""Putting any binary through what a track's rules demand."""

@@ -1,0 +1,1 @@
+"""Packing an entry as its competition asks, and trying the archive as the organisers would."""

@@ -1,0 +1,147 @@
+"""Writing the archive."""
+
+import hashlib
+import json
+import platform
+import shutil
+import sys
+import tarfile
+import tempfile
+from pathlib import Path
+
+import cpbenchy
+from cpbenchy.competitions import LAYOUTS
+from cpbenchy.config import Config
+from cpbenchy.errors import UsageError, writing_to
+from cpbenchy.importing import imported
+from cpbenchy.rules import Rules
+from cpbenchy.solvers import engines
+from cpbenchy.submission import wheels
+from cpbenchy.submission.entry import Entry
+from cpbenchy.submission.layout import Layout
+
+MANIFEST = "code/submission.json"
+_TEMPLATES = Path(__file__).with_name("templates")
+_SOURCE_SUFFIXES = (".py", ".toml", ".mzn", ".msc", ".typed")
+_TAR_MODES = {".tar": "w", ".tar.gz": "w:gz", ".tgz": "w:gz", ".tar.xz": "w:xz"}
+_SETTINGS = "entry-settings.toml"
+_ALWAYS = ("numpy", "pluggy", "psutil")
+
+
+def layout_of(rules: Rules) -> Layout:
+    if rules.track.competition not in LAYOUTS:
+        raise UsageError(f"{rules.name}: expected one of {', '.join(LAYOUTS)} as the competition in [track]")
+    return imported(LAYOUTS[rules.track.competition])(rules.track)
+
+
+def build(config: Config, rules: Rules, archive: Path) -> str:
+    """Returns the instructions for handing it in."""
+    if not archive.name.endswith((".zip", *_TAR_MODES)):
+        raise UsageError(f"{archive}: expected the extension .zip or {', '.join(_TAR_MODES)}")
+    layout, entry = layout_of(rules), Entry(config)
+    _add_solver_packages(entry, layout)
+    packages = wheels.with_dependencies([*_ALWAYS, *layout.packages, *entry.packages])
+    with writing_to(archive), tempfile.TemporaryDirectory() as folder:
+        top = Path(folder, "entry")
+        wheels.fetch(packages, top / "code/wheels")
+        _copy_code(entry, top, config.getoption("carry_python"))
+        licences = [wheels.copy_licences(wheel, top / "licences") for wheel in sorted(top.glob("code/wheels/*.whl"))]
+        for name, text in _texts(entry, rules, layout, licences).items():
+            (path := top / name).parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, encoding="utf-8")
+            path.chmod(0o755 if text.startswith("#!") else 0o644)
+        _write_checksums(top)
+        shutil.move(_pack(top, Path(folder, archive.name)), archive)
+    files = "".join(f"\n    {path}" for path in entry.files.values()) or " none"
+    return f"Wrote {archive}, with {len(packages)} wheels. Your files in it:{files}\n\n{layout.instructions}"
+
+
+def _add_solver_packages(entry: Entry, layout: Layout) -> None:
+    solver = entry.settings["solver"].lower()
+    is_direct = solver.partition(":")[0] in engines.ENGINES
+    for name in (layout.engines or engines.ENGINES) if solver == "auto" or is_direct else ():
+        if engines.is_installed(name):
+            entry.need_module(engines.engine_of(name).package)
+    if is_direct and not engines.is_installed(solver):
+        raise UsageError(f"the solver {solver} is not installed")
+    if is_direct:
+        entry.need_module(engines.engine_of(solver).package)
+    if entry.has_own_code or solver != "auto":
+        entry.need_module("cpmpy")
+    if solver != "auto" and not is_direct:
+        for module in imported("cpbenchy.solvers.cpmpy_solvers:modules_of")(solver.removeprefix("cpmpy:")):
+            entry.need_module(module)
+
+
+def _copy_code(entry: Entry, top: Path, python: str | None) -> None:
+    """cpbenchy goes in as the files that are running now, wherever they came from."""
+    own = Path(cpbenchy.__file__).parent
+    sources = [path for part in (own, *filter(Path.is_symlink, own.iterdir())) for path in part.rglob("*")]
+    copies = {f"lib/cpbenchy/{path.relative_to(own)}": path for path in sources if path.suffix in _SOURCE_SUFFIXES}
+    copies |= {f"entry/{name}": path for name, path in entry.files.items()}
+    for name, path in copies.items():
+        (target := top / "code" / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, target)
+    if python:
+        if not Path(python, f"bin/python{_version()}").is_file():
+            raise UsageError(f"{python}: expected a Python that can be moved, with bin/python{_version()} in it")
+        shutil.copytree(python, top / "code/interpreter", True, shutil.ignore_patterns("site-packages", "__pycache__"))
+
+
+def _texts(entry: Entry, rules: Rules, layout: Layout, licences: list[tuple[str, str, str]]) -> dict[str, str]:
+    if _SETTINGS in entry.files:
+        raise UsageError(f"{entry.files[_SETTINGS]}: the archive needs that name for its own settings")
+    manifest = {
+        "rules": Path(rules.name).stem,
+        "options": {key: rules.options[key] for key in ("format", "memory-limit", "grace") if key in rules.options},
+        "track": rules.track._asdict(),
+        "python": _version(),
+        "machine": platform.machine(),
+    }
+    values = {
+        "title": rules.track.title or manifest["rules"],
+        "python": _version(),
+        "platform": f"{platform.system()} on {platform.machine()}",
+        "version": cpbenchy.__version__,
+        "solver": entry.settings["solver"],
+        "instructions": layout.instructions,
+        "packages": "\n".join("| " + " | ".join(row) + " |" for row in licences),
+    }
+    texts = {"build.sh": "build.sh", "README.md": "README.md", layout.description: "DESCRIPTION.md"}
+    texts |= {"code/install.py": "install.py", "code/start.py": "start.py"}
+    filled = {name: (_TEMPLATES / template).read_text(encoding="utf-8") for name, template in texts.items()} | {
+        **layout.files
+    }
+    for key, value in values.items():
+        filled = {name: text.replace(f"@{key.upper()}@", str(value)) for name, text in filled.items()}
+    return filled | {
+        MANIFEST: json.dumps(manifest, indent=2) + "\n",
+        f"code/entry/{_SETTINGS}": entry.settings_as_toml(),
+    }
+
+
+def _write_checksums(top: Path) -> None:
+    """Of the code. The documents are there to be edited."""
+    paths = sorted(path for path in top.glob("code/**/*") if path.is_file() and not path.is_symlink())
+    lines = [f"{hashlib.sha256(path.read_bytes()).hexdigest()}  {path.relative_to(top)}\n" for path in paths]
+    (top / "SHA256SUMS").write_text("".join(lines), encoding="utf-8")
+
+
+def _pack(top: Path, archive: Path) -> Path:
+    def anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:
+        member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
+        return member
+
+    if archive.suffix == ".zip":
+        return Path(shutil.make_archive(str(archive.with_suffix("")), "zip", top))
+    mode = next(mode for suffix, mode in _TAR_MODES.items() if archive.name.endswith(suffix))
+    # Wheels are compressed already.
+    effort = {"w:gz": {"compresslevel": 1}, "w:xz": {"preset": 0}}.get(mode, {})
+    with tarfile.open(archive, mode, **effort) as file:  # type: ignore[call-overload]
+        for path in sorted(top.iterdir()):
+            file.add(path, path.name, filter=anonymous)
+    return archive
+
+
+def _version() -> str:
+    return f"{sys.version_info.major}.{sys.version_info.minor}"

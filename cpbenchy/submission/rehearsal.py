@@ -1,0 +1,76 @@
+"""Setting up an archive as its organisers would: elsewhere, offline, and with nothing of this environment."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tarfile
+import zipfile
+from pathlib import Path
+
+from cpbenchy.errors import UsageError
+from cpbenchy.rules import Rules, Track
+from cpbenchy.submission.building import MANIFEST, layout_of
+
+_OFFLINE = ["unshare", "--map-root-user", "--net"]
+
+
+class BuildFailure(Exception):
+    """The archive does not set itself up."""
+
+
+class Rehearsal:
+    def __init__(self, archive: Path, folder: Path) -> None:
+        self.top, self.home, programs = folder / "the entry", folder / "home", folder / "bin"
+        _unpack(archive, self.top)
+        try:
+            manifest = json.loads((self.top / MANIFEST).read_bytes())
+            self.rules = Rules(manifest["rules"], archive, manifest["options"], Track(**manifest["track"]))
+        except (OSError, ValueError, KeyError, TypeError):
+            raise UsageError(
+                f"{archive}: expected an archive of `cpbenchy submission build`, with {MANIFEST}"
+            ) from None
+        self.layout = layout_of(self.rules)
+        self.home.mkdir()
+        programs.mkdir()
+        # The machine's Python, and no environment's. The entry looks at none of its packages.
+        own = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
+        (programs / f"python{sys.version_info.major}.{sys.version_info.minor}").symlink_to(own)
+        if minizinc := shutil.which("minizinc"):
+            (programs / "minizinc").symlink_to(minizinc)
+        self.env = {"PATH": f"{programs}{os.pathsep}{os.defpath}", "HOME": str(self.home)}
+        self.can_go_offline = (
+            bool(shutil.which("unshare")) and not subprocess.run([*_OFFLINE, "true"], capture_output=True).returncode
+        )
+
+    def build(self) -> None:
+        for step in self._steps():
+            command = [*_OFFLINE * self.can_go_offline, "/bin/sh", "-c", step]
+            done = subprocess.run(command, cwd=self.top, env=self.env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+            if done.returncode:
+                raise BuildFailure(f"{step} has failed:\n{done.stdout.decode(errors='replace').strip()[-3000:]}")
+
+    def calls(self) -> dict[str, str | None]:
+        return {call.replace("{top}", shlex.quote(str(self.top))): rules for call, rules in self.layout.calls.items()}
+
+    def files(self) -> set[Path]:
+        return {path for folder in (self.top, self.home) for path in folder.rglob("*")}
+
+    def _steps(self) -> list[str]:
+        if not (dockerfile := self.top / "Dockerfile").exists():
+            return ["./build.sh"]
+        return [line.removeprefix("RUN ") for line in dockerfile.read_text().splitlines() if line.startswith("RUN ")]
+
+
+def _unpack(archive: Path, top: Path) -> None:
+    try:
+        if archive.suffix != ".zip":
+            with tarfile.open(archive) as file:
+                return file.extractall(top, filter="data")
+        with zipfile.ZipFile(archive) as zipped:
+            for member in zipped.infolist():  # as `unzip` does, and Python's own extraction does not
+                os.chmod(zipped.extract(member, top), member.external_attr >> 16 & 0o755 | 0o600)
+    except (OSError, EOFError, tarfile.TarError, zipfile.BadZipFile) as error:
+        raise UsageError(f"{archive}: cannot be unpacked: {' '.join(str(error).split())[:200]}") from None

@@ -1,0 +1,18 @@
+"""A kit for testing plugins and solvers: small instances with known answers, the real tool, and a test of outputs."""
+
+from cpbenchy.testing.case import Case
+from cpbenchy.testing.outputs import check_output
+from cpbenchy.testing.strategies import as_saved, damaged, edge_cases, hard_case, instances
+from cpbenchy.testing.tester import BenchTester, Outcome
+
+__all__ = [
+    "BenchTester",
+    "Case",
+    "Outcome",
+    "as_saved",
+    "check_output",
+    "damaged",
+    "edge_cases",
+    "hard_case",
+    "instances",
+]

@@ -1,0 +1,148 @@
+"""A property test of an output observer, in one call."""
+
+import copy
+import io
+import tempfile
+import threading
+from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout
+from itertools import pairwise
+from typing import Any
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cpbenchy.checking.checker import Checker, Violation
+from cpbenchy.checking.verdict import checker_for
+from cpbenchy.errors import EngineError, FormatError, Unsupported, UsageError
+from cpbenchy.formats import FORMATS, status_line
+from cpbenchy.importing import imported
+from cpbenchy.loader import Loader
+from cpbenchy.markers import hookimpl
+from cpbenchy.observers import CompetitionOutput
+from cpbenchy.plugins.manager import WORKER_PLUGINS, PluginManager
+from cpbenchy.spec import Instance, RunSpec
+from cpbenchy.testing.case import Case
+from cpbenchy.testing.strategies import QUIET, hard_case, instances
+from cpbenchy.worker.context import WorkerContext
+from cpbenchy.worker.steps import work
+from cpbenchy.worker.supervisor import NoSupervisor
+
+CostOf = Callable[[Instance, list[str]], int | None]
+_FAILURES = {
+    "a broken file": FormatError("expected a test, found\na broken file"),
+    "an unsupported file": Unsupported("a test"),
+    "a crash": EngineError("a test"),
+    "a lack of memory": MemoryError(),
+}
+_EARLY_STOPS = {"a time limit": "walltime", "a memory limit": "memory", "a signal": "signal"}
+_LATE_STOP = "a signal after a solution"
+_BUSY_S = 1.0
+
+
+def check_output(
+    output: CompetitionOutput | type[CompetitionOutput],
+    cases: st.SearchStrategy[Case] | None = None,
+    cost: CostOf | None = None,
+    loader: Loader | None = None,
+    examples: int = 20,
+) -> None:
+    """Solve small instances with this output, end runs in every way, and raise `AssertionError` at a fault.
+
+    `cost(instance, v_lines)` returns the objective of the lines, and raises if they are no solution. Without it they
+    must be those of the format's own competition. A format of your own needs `cases` and `loader`.
+    """
+    test = _Test(output() if isinstance(output, type) else output, cost, loader)
+    formats = [name for name in FORMATS if test.output.observes(name) and name != "minizinc"]  # that needs a program
+    if cases is None and not formats:
+        raise UsageError(f"{type(test.output).__name__} observes no format of cpbenchy's, so give it cases=")
+    for strategy in [cases] if cases is not None else map(instances, formats):
+        for endings, count in ((None, _LATE_STOP), examples), ((*_EARLY_STOPS, *_FAILURES), 1):
+            test.run_on(strategy, endings, count)
+    for format in formats if cases is None else ():
+        test.run(hard_case(format), "a signal in a long search")
+
+
+class _Test:
+    def __init__(self, output: CompetitionOutput, cost: CostOf | None, loader: Loader | None) -> None:
+        self.output, self.cost, self.loader = output, cost, loader
+
+    def run_on(self, strategy: st.SearchStrategy[Case], endings: tuple[str | None, ...], count: int) -> None:
+        @settings(QUIET, max_examples=count)
+        @given(strategy)
+        def holds(case: Case) -> None:
+            for ending in endings:
+                self.run(case, ending)
+
+        holds()
+
+    def run(self, case: Case, ending: str | None) -> None:
+        plugins, out, err = PluginManager(), io.StringIO(), io.StringIO()
+        for name in "formats", "engines", "solvers":
+            plugins.register(imported(WORKER_PLUGINS[name]), name)
+        plugins.register(copy.deepcopy(self.output), "the output")
+        plugins.register(_Ending(ending, self.loader), "output")  # under a built-in name, so that its errors count
+        with tempfile.TemporaryDirectory() as folder:
+            spec = RunSpec(case.save(folder))
+            ctx = WorkerContext(spec, {"stdout": True, "out": folder}, plugins, NoSupervisor())
+            with redirect_stdout(out), redirect_stderr(err):
+                work(ctx)
+            try:
+                assert "plugin the output failed" not in err.getvalue(), err.getvalue()
+                self._judge(case, ending, ctx, out.getvalue())
+            except (AssertionError, Violation) as fault:
+                situation = f"{ending or 'a whole search'}, with the status {ctx.status}"
+                raise AssertionError(f"{fault}\nAfter {situation}, the output was:\n{out.getvalue()[-2000:]}") from None
+
+    def _judge(self, case: Case, ending: str | None, ctx: WorkerContext, text: str) -> None:
+        checker = checker_for(case.format)
+        speaks_lines = self.output.last_words.startswith("s ")
+        answer = (Checker() if speaks_lines else checker).read(text)
+        assert not answer.breaches, answer.breaches[0]
+        if ending is None and case.status != "unknown":
+            assert (ctx.status, ctx.objective) == (case.status, case.optimum), f"expected {case.status} {case.optimum}"
+        claims = {status_line(ctx.status, ctx.objective is not None)[2:], *["UNSUPPORTED"] * (ctx.status == "error")}
+        assert answer.claim in claims, f"expected {' or '.join(sorted(claims))}, found {answer.claim}"
+        if not (ctx.best and answer.has_solution):
+            assert not answer.solution, "expected no v line without a solution"
+            return
+        sign = -1 if ctx.best.maximize else 1
+        assert all(sign * a > sign * b for a, b in pairwise(answer.objectives)), "expected o lines that improve"
+        if self.cost:
+            value = self.cost(ctx.spec.instance, answer.solution)
+        elif case.format in FORMATS:
+            value = (found := checker.evaluate(ctx.spec.instance, answer.solution)) and found.value
+        else:
+            raise UsageError(f"no checker knows the format {case.format}, so give check_output cost=")
+        printed = answer.objectives[-1:] if speaks_lines or checker.prints_cost else [ctx.objective]
+        assert (printed or [None]) == [value], f"expected the last o line to be {value}, the cost of the v lines"
+
+
+class _Ending:
+    def __init__(self, ending: str | None, loader: Loader | None) -> None:
+        self.ending, self.loader = ending, loader
+        self.timer: threading.Timer | None = None
+
+    @hookimpl
+    def cpbenchy_worker_load(self, ctx: WorkerContext) -> Any:
+        if self.ending in _FAILURES:
+            raise copy.copy(_FAILURES[self.ending])
+        return self.loader and self.loader.load(ctx.spec.instance)
+
+    @hookimpl
+    def cpbenchy_worker_solver(self, ctx: WorkerContext) -> None:
+        if self.ending in _EARLY_STOPS:
+            ctx.stop(_EARLY_STOPS[self.ending])
+        elif self.ending not in (None, _LATE_STOP):
+            self.timer = threading.Timer(_BUSY_S, ctx.stop, ["signal"])
+            self.timer.start()
+
+    @hookimpl
+    def cpbenchy_worker_solution(self, ctx: WorkerContext) -> None:
+        if self.ending == _LATE_STOP:
+            ctx.stop("signal")
+
+    @hookimpl
+    def cpbenchy_worker_finish(self) -> None:
+        if self.timer:
+            self.timer.cancel()

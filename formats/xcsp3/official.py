@@ -1,0 +1,35 @@
+"""The organisers' own checker, which comes inside the package pycsp3."""
+
+import re
+import shutil
+import subprocess
+import tempfile
+from importlib.util import find_spec
+from pathlib import Path
+
+from cpbenchy import files
+from cpbenchy.checking.checker import Violation
+from cpbenchy.errors import UsageError
+
+_CLASS = "org.xcsp.parser.callbacks.SolutionChecker"
+
+
+def official_jar() -> Path:
+    spec = find_spec("pycsp3")  # importing it would run its command line
+    jars = sorted(Path(spec.origin).parent.glob("solvers/ace/*.jar")) if spec and spec.origin else []
+    if not (jars and shutil.which("java")):
+        raise UsageError("the official checker needs Java and `pip install pycsp3`")
+    return jars[-1]
+
+
+def check_officially(path: str, output: str) -> None:
+    """Raises `Violation` unless it says OK. It exits with 0 either way."""
+    with tempfile.TemporaryDirectory() as folder:
+        instance, answer = Path(folder, "instance.xml"), Path(folder, "answer.txt")
+        with instance.open("wb") as file:
+            file.writelines(files.chunks(path))
+        answer.write_text(output, encoding="utf-8")
+        command = ["java", "-Xss64m", "-cp", str(official_jar()), _CLASS, str(instance), str(answer), "-cm"]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
+    if not re.search(r"^OK\b", done.stdout, re.M):
+        raise Violation(f"the official checker says: {' '.join((done.stdout + done.stderr).split())[:400]}")

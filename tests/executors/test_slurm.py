@@ -1,0 +1,105 @@
+"""Experiments on a real Slurm."""
+
+import os
+import signal
+import subprocess
+
+import pytest
+
+import cpbenchy
+from cpbenchy.testing.tester import outcome_of
+from project import processes_in, wait_for
+
+# It waits on the second instance until the file `go` exists, and answers SIGTERM as a solver would.
+SOLVER = """
+    signal.signal(15, lambda *_: sys.exit(print("s UNKNOWN")))
+    open("started", "a").write(sys.argv[1][-7:-4] + " " + os.environ["SLURM_JOB_ID"] + "\\n")
+    while "001" in sys.argv[1] and not os.path.exists("go"): time.sleep(0.02)
+    print("s SATISFIABLE\\nv -1 2 0")
+"""
+
+
+@pytest.fixture
+def cluster(project, slurm):
+    project.env |= slurm | {"A_SECRET": "hunter2"}
+    project.cnfs(3)
+    return project
+
+
+def experiment(cluster):
+    return ["run", "cnf", *cluster.rival(SOLVER), "-t", 100, "--executor", "slurm", "-o", "my results"]
+
+
+def call(cluster, *command):
+    return subprocess.run(command, env=cluster.env, capture_output=True, text=True, check=True).stdout
+
+
+def starts(cluster):
+    path = cluster.folder / "started"
+    return [line.split() for line in path.read_text().splitlines()] if path.exists() else []
+
+
+def solved(cluster):
+    return [result.solved and result.checked for result in cpbenchy.load(cluster.folder / "my results")]
+
+
+def test_short_runs_share_the_tasks_of_an_array(cluster):
+    cluster.cnfs(6)
+    plugin = cluster.plugin("""
+        class Task(Observer):
+            def on_start(self, run): run.env["MARK"] = "set"
+            def on_load(self, ctx): ctx.record("task", [os.environ[name] for name in ("SLURM_ARRAY_TASK_ID", "MARK")])
+            def on_event(self, run, event): run.extra["last"] = event.kind
+    """)
+    results = cluster.run(
+        "cnf", "-t", 20, "-m", 500, "-j", 2, "--executor", "slurm", "--slurm", "partition=test", *plugin
+    )
+    assert sorted(result.extra["task"] for result in results) == [["0", "set"]] * 3 + [["1", "set"]] * 3
+    assert {(one.executor, one.solved, one.checked, one.extra["last"]) for one in results} == {
+        ("slurm", True, True, "result")
+    }
+    assert not any(b"hunter2" in path.read_bytes() for path in cluster.folder.rglob("*") if path.is_file())
+
+
+def test_a_requeued_task_does_only_what_is_left(cluster):
+    process = cluster.start(*experiment(cluster))
+    wait_for(lambda: len(starts(cluster)) == 2, 60)
+    call(cluster, "scontrol", "requeue", job := starts(cluster)[0][1])
+    wait_for(lambda: call(cluster, "squeue", "-ho%t", "-j", job) == "PD\n", 60)
+    cluster.write("go", "")
+    call(cluster, "scontrol", "update", f"job={job}", "StartTime=now")
+    assert outcome_of(process).code == 0
+    assert ([name for name, _ in starts(cluster)], solved(cluster)) == (["000", "001", "001", "002"], [True] * 3)
+
+
+@pytest.mark.parametrize("returns", ["while it runs", "when it is over"])
+def test_the_experiment_outlives_the_shell(cluster, returns):
+    process = cluster.start(*experiment(cluster))
+    wait_for(lambda: len(starts(cluster)) == 2, 60)
+    os.killpg(process.pid, signal.SIGHUP)
+    process.wait()
+    if returns == "when it is over":
+        cluster.write("go", "")
+        wait_for(lambda: not call(cluster, "squeue", "-h"), 60)
+    process = cluster.start(*experiment(cluster))
+    process.stdout.readline()
+    cluster.write("go", "")
+    assert outcome_of(process).code == 0
+    assert (len(starts(cluster)), len({job for _, job in starts(cluster)}), solved(cluster)) == (3, 1, [True] * 3)
+
+
+@pytest.mark.parametrize("how", ["Ctrl-C", "scancel"])
+def test_a_cancelled_run_has_no_result(cluster, how):
+    process = cluster.start(*experiment(cluster))
+    wait_for(lambda: len(starts(cluster)) == 2 and solved(cluster), 60)
+    process.send_signal(signal.SIGINT) if how == "Ctrl-C" else call(cluster, "scancel", "--me")
+    assert outcome_of(process).code == (130 if how == "Ctrl-C" else 1)
+    wait_for(lambda: not call(cluster, "squeue", "-h") and not processes_in(cluster.folder), 60)
+    assert solved(cluster) == [True]
+    cluster.write("go", "")
+    assert (cluster.command(*experiment(cluster)).code, solved(cluster)) == (0, [True] * 3)
+
+
+def test_a_refusal_is_passed_on(cluster):
+    outcome = cluster.command(*experiment(cluster), "--slurm", "partition=none")
+    assert (outcome.code, "invalid partition" in outcome.err, "Traceback" in outcome.err) == (1, True, False)
