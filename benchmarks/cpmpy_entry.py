@@ -1,15 +1,21 @@
 """The rival: CPMpy's own readers. OR-Tools is set as in its entry that won XCSP3 2025; CNF gets PySAT, and WCNF RC2.
 
-Prints `c solving` once the solver has the whole instance. With `--format`, it reads a scheduling instance and prints
-an `o` line for each schedule.
+    cpmpy_entry.py FILE [--format NAME]
+
+Prints `c solving` once the solver has the whole instance, and answers SIGTERM with its best solution.
 """
 
 import bz2
 import gzip
 import importlib
 import lzma
+import os
+import re
+import signal
 import sys
+import threading
 from pathlib import Path
+from typing import Any
 
 OPENERS = {".lzma": lzma.open, ".xz": lzma.open, ".gz": gzip.open, ".bz2": bz2.open}
 READERS_AND_SOLVERS = {
@@ -18,23 +24,56 @@ READERS_AND_SOLVERS = {
     ".wcnf": ("wcnf", "rc2"),
     ".opb": ("opb", "ortools"),
 }
+lines = ["s UNKNOWN"]  # the answer so far
+printing = threading.Lock()
+
+
+def solution_lines(reader: str, variables: list[Any]) -> list[str]:
+    values = {variable.name: int(variable.value() or 0) for variable in variables}
+    if reader == "xcsp3":
+        names, numbers = " ".join(values).replace(",", "]["), " ".join(map(str, values.values()))
+        return [f"v <instantiation> <list> {names} </list> <values> {numbers} </values> </instantiation>"]
+    return [f"v {name} = {value}" for name, value in values.items()]
+
+
+def answer() -> None:
+    with printing:
+        print(*lines, sep="\n", flush=True)
+        os._exit(0)
 
 
 def main() -> None:
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+    threading.Thread(target=lambda: (signal.sigwait([signal.SIGTERM]), answer()), daemon=True).start()
     path = Path(sys.argv[1])
     suffix = (path.with_suffix("") if path.suffix in OPENERS else path).suffix
     reader, name = (sys.argv[3], "ortools") if sys.argv[2:] else READERS_AND_SOLVERS[suffix]
 
     import cpmpy
+    from cpmpy.transformations.get_variables import get_variables_model
 
     with OPENERS.get(path.suffix, open)(path, "rt") as file:
         model = getattr(importlib.import_module(f"cpmpy.tools.io.{reader}"), f"load_{reader}")(file)
     solver = cpmpy.SolverLookup.get(name, model)
     print("c solving", flush=True)
+    variables = [one for one in get_variables_model(model) if not re.fullmatch(r"[IB]V\d+", one.name)]
+
+    def keep(status: str = "SATISFIABLE") -> None:
+        found = [f"s {status}", *solution_lines(reader, variables)]
+        with printing:
+            lines[:] = found
+            if model.has_objective():
+                print("o", model.objective_value(), flush=True)
+
     settings = {"num_workers": 1, "interleave_search": True, "use_rins_lns": False}
-    settings |= {} if model.has_objective() else {"num_violation_ls": 1}
-    settings |= {"display": lambda: print("o", model.objective_value(), flush=True)} if sys.argv[2:] else {}
-    solver.solve(**settings if name == "ortools" else {})
+    settings |= {"display": keep} if model.has_objective() else {"num_violation_ls": 1}
+    if solver.solve(**settings if name == "ortools" else {}):
+        keep(
+            "OPTIMUM FOUND" if model.has_objective() and solver.status().exitstatus.name == "OPTIMAL" else "SATISFIABLE"
+        )
+    elif solver.status().exitstatus.name == "UNSATISFIABLE":
+        lines[:] = ["s UNSATISFIABLE"]
+    answer()
 
 
 if __name__ == "__main__":

@@ -59,6 +59,11 @@ class Observer:
     def on_session_end(self, session: Session) -> None:
         """After an experiment's last run."""
 
+    def created_again(self) -> Self:
+        """With the same arguments, and none of what it has seen since."""
+        args, keywords = vars(self)["_created_with"]
+        return type(self)(*args, **keywords)
+
     def observes(self, format: str | None) -> bool:
         return self.formats is None or format in ([self.formats] if isinstance(self.formats, str) else self.formats)
 

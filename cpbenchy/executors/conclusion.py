@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import socket
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -44,11 +45,16 @@ def result_of(run: Run, measurement: Measurement) -> RunResult:
         ]
         result.best_found_s = min([*times, result.walltime_s])
     if not reports:
-        if result.has_solution and not any(event.kind == "solution" for event in events):
-            append_event(run.events_file, Event(result.walltime_s, "solution", {"objective": result.objective}))
-        report = {name: getattr(result, name) for name in ("status", "objective", "error", "termination")}
-        append_event(run.events_file, Event(result.walltime_s, "result", report))
+        with suppress(OSError):  # a full disk must not cost the result
+            _tell_for_the_solver(run, result, events)
     return result
+
+
+def _tell_for_the_solver(run: Run, result: RunResult, events: list[Event]) -> None:
+    if result.has_solution and not any(event.kind == "solution" for event in events):
+        append_event(run.events_file, Event(result.walltime_s, "solution", {"objective": result.objective}))
+    report = {name: getattr(result, name) for name in ("status", "objective", "error", "termination")}
+    append_event(run.events_file, Event(result.walltime_s, "result", report))
 
 
 def is_whole(run: Run) -> bool:

@@ -39,7 +39,9 @@ class RunexecExecutor(Executor):
         try:
             self._runexec = _Prompt(use_namespaces=False)
             cgroups = self._runexec.cgroups
-            cgroups.handle_errors({one for one in (cgroups.CPU, cgroups.MEMORY, cgroups.CPUSET) if one not in cgroups})
+            if missing := {one for one in (cgroups.CPU, cgroups.MEMORY, cgroups.CPUSET) if one not in cgroups}:
+                cgroups.handle_errors(missing)  # exits with advice, if it has any
+                raise OSError("None are mounted.")
         except (SystemExit, OSError) as refusal:
             raise UsageError(f"runexec cannot use control groups here.\n{str(refusal).strip()}") from None
         finally:

@@ -61,8 +61,9 @@ class Watch:
             self.is_over.set()
             thread.join()
             self.family.kill_descendants()
-        while self.run.spec.command and self._announce_solutions(walltime_s):
-            pass
+        with suppress(OSError):
+            while self.run.spec.command and self._announce_solutions(walltime_s):
+                pass
         # A child starts out with its parent's peak, so only a higher one tells something.
         largest = _peak_mib(resource.RUSAGE_CHILDREN)
         peak_mib = max(self.peak_mib, largest if largest > own_peak + 8 else 0)

@@ -28,19 +28,14 @@ def script(comment: str, arguments: str, before: str = "", up: str = ".", comman
 
 def placeholder_layout(instructions: str) -> Layout:
     """The XCSP3 and PB competitions fill in words of a command line that the entrant registers."""
-    values = (
-        "cpu=${2:-${TIMELIMIT:-}} memory=${3:-${MEMLIMIT:-}} cores=${4:-${NBCORE:-}} seed=${5:-}\n"
-        '[ "$cpu" != 0 ] || cpu=\n[ "$memory" != 0 ] || memory=\n'
-    )
-    options = '${cpu:+"--cpu-time-limit=$cpu"} ${memory:+"-m$memory"} ${cores:+"--cores=$cores"} '
-    options += '${seed:+"--seed=$seed"}'
-    words = "BENCHNAME TIMELIMIT MEMLIMIT NBCORE RANDOMSEED"
+    values = "cpu=${2:-${TIMELIMIT:-}} memory=${3:-${MEMLIMIT:-}} cores=${4:-${NBCORE:-}} seed=${5:-}\n"
+    values += '[ "$cpu" != 0 ] || cpu=\n[ "$memory" != 0 ] || memory=\n'
+    options = '${cpu:+"--cpu-time-limit=$cpu"} ${memory:+"-m$memory"} '
+    options += '${cores:+"--cores=$cores"} ${seed:+"--seed=$seed"}'
+    run = script("run.sh BENCHNAME [TIMELIMIT [MEMLIMIT [NBCORE [RANDOMSEED]]]]", f'{options} -- "$1"', values)
+    line = "DIR/run.sh BENCHNAME TIMELIMIT MEMLIMIT NBCORE RANDOMSEED"
     return Layout(
-        {
-            "run.sh": script(
-                "run.sh BENCHNAME [TIMELIMIT [MEMLIMIT [NBCORE [RANDOMSEED]]]]", f'{options} -- "$1"', values
-            )
-        },
-        f"{instructions} Ask for `./build.sh` to be run once, and register this command line:\n\n    DIR/run.sh {words}",
+        {"run.sh": run},
+        f"{instructions}\nAsk for `./build.sh` to be run once, and register this command line:\n\n    {line}",
         {"{top}/run.sh {instance} {cpu_time_limit} {memory_limit} {cores} 4294967295": None},
     )

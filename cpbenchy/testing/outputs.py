@@ -80,7 +80,7 @@ class _Test:
         plugins, out, err = PluginManager(), io.StringIO(), io.StringIO()
         for name in "formats", "engines", "solvers":
             plugins.register(imported(WORKER_PLUGINS[name]), name)
-        plugins.register(copy.deepcopy(self.output), "the output")
+        plugins.register(self.output.created_again(), "the output")
         plugins.register(_Ending(ending, self.loader), "output")  # under a built-in name, so that its errors count
         with tempfile.TemporaryDirectory() as folder:
             spec = RunSpec(case.save(folder))

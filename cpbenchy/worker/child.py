@@ -92,7 +92,7 @@ class Child:
 
 def with_news(children: Sequence[Child], timeout_s: float) -> list[Child]:
     """Wait until some of the children have something to receive."""
-    return select.select(children, [], [], min(max(timeout_s, 0), 3600))[0]
+    return select.select(children, [], [], min(max(timeout_s, 0), 3600))[0] if children else []
 
 
 def _serve(search: Callable[[Send], None], descriptor: int) -> None:

@@ -22,6 +22,10 @@ def official_jar() -> Path:
     return jars[-1]
 
 
+def official_command(instance: str, output: str) -> list[str]:
+    return ["java", "-Xss64m", "-cp", str(official_jar()), _CLASS, instance, output, "-cm"]
+
+
 def check_officially(path: str, output: str) -> None:
     """Raises `Violation` unless it says OK. It exits with 0 either way."""
     with tempfile.TemporaryDirectory() as folder:
@@ -29,7 +33,7 @@ def check_officially(path: str, output: str) -> None:
         with instance.open("wb") as file:
             file.writelines(files.chunks(path))
         answer.write_text(output, encoding="utf-8")
-        command = ["java", "-Xss64m", "-cp", str(official_jar()), _CLASS, str(instance), str(answer), "-cm"]
+        command = official_command(str(instance), str(answer))
         done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
     if not re.search(r"^OK\b", done.stdout, re.M):
         raise Violation(f"the official checker says: {' '.join((done.stdout + done.stderr).split())[:400]}")

@@ -86,7 +86,8 @@ def test_a_rival_gets_its_own_core_the_plain_file_and_the_limits(project, execut
     (project.folder / "a b$(x).xml.gz").write_bytes(gzip.compress(SMALL.encode()))
     program = """
         print("o 2"); time.sleep(0.3); print("\\x1b[92mo 5\\x1b[0m")
-        print("c", open(sys.argv[1]).read(9), *sys.argv[2:], *map(os.environ.get, ("TIMELIMIT", "HOME")), len(os.sched_getaffinity(0)))
+        told = *sys.argv[2:], os.environ["TIMELIMIT"], os.environ["HOME"]
+        print("c", open(sys.argv[1]).read(9), *told, len(os.sched_getaffinity(0)))
         print("s SATISFIABLE\\nv <instantiation> <list> x y </list> <values> 1x2 </values> </instantiation>")
     """
     flag, command = project.rival(program)

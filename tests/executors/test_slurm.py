@@ -67,7 +67,6 @@ def test_a_requeued_task_does_only_what_is_left(cluster):
     call(cluster, "scontrol", "requeue", job := starts(cluster)[0][1])
     wait_for(lambda: call(cluster, "squeue", "-ho%t", "-j", job) == "PD\n", 60)
     cluster.write("go", "")
-    call(cluster, "scontrol", "update", f"job={job}", "StartTime=now")
     assert outcome_of(process).code == 0
     assert ([name for name, _ in starts(cluster)], solved(cluster)) == (["000", "001", "001", "002"], [True] * 3)
 

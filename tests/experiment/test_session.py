@@ -71,7 +71,8 @@ def test_events_arrive_while_the_run_goes_on_and_records_reach_the_result(projec
                 run.cmd.insert(1, "-O")
                 run.extra["cpus"] = len(run.cpus)
             def on_event(self, run, event):
-                if event.kind == "hello" and event.data == {"kind": "of mine"} and event.t > 0: run.artifact("heard").touch()
+                if event.kind == "hello" and event.data == {"kind": "of mine"} and event.t > 0:
+                    run.artifact("heard").touch()
             def on_result(self, run, result):
                 result.extra["parent"] = ["for the log" in run.log_file.read_text(), run.events_file.exists(), {1}]
     """)

@@ -98,4 +98,4 @@ def test_the_worker_examples_in_an_experiment(project):
 def test_the_scheduling_output_in_an_experiment(project, scheduling_output):
     (result,) = project.run(project.write("chain.rcp", "2 0\n3 0\n4 1 1\n"), *scheduling_output)
     output = (project.folder / f"results/logs/{result.run_id}.schedule.out").read_text()
-    assert output.endswith("o 7\ns OPTIMUM FOUND\nv start[0] = 4\nv start[1] = 0\n")
+    assert output.endswith("s OPTIMUM FOUND\nv start[0] = 4\nv start[1] = 0\n")

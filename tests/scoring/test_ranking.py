@@ -128,7 +128,8 @@ def test_rules_come_between_the_command_line_and_the_settings_file(project):
         @hookimpl
         def cpbenchy_addoption(parser): parser.addoption("--word")
         @hookimpl
-        def cpbenchy_worker_start(ctx): ctx.record("seen", [*ctx.spec.limits, ctx.spec.cores, ctx.spec.seed, ctx.options["word"]])
+        def cpbenchy_worker_start(ctx):
+            ctx.record("seen", [*ctx.spec.limits, ctx.spec.cores, ctx.spec.seed, ctx.options["word"]])
     """,
         "own/show.py",
     )

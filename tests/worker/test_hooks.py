@@ -5,7 +5,7 @@ import json
 import pytest
 
 from cpbenchy.testing.tester import outcome_of, read_until
-from project import solution_of
+from project import check_solution, solution_of
 
 BEST = {"x": "3", "y": "2"}
 

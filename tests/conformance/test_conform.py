@@ -1,0 +1,65 @@
+"""`cpbenchy conform` on right binaries and on faulty ones."""
+
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from cpbenchy.formats import FORMATS
+
+FAULTS = {
+    "false optimum": "is optimal, but the optimum is",
+    "false unsat": "it claims UNSATISFIABLE, but the instance has a solution",
+    "stale o": "the last objective value printed is",
+    "rounding": "the last objective value printed is",
+    "missing variable": "values in the v line",
+    "violation": "but the solution's is",
+    "two s lines": "expected one s line",
+    "no newline": "expected a newline at the end",
+    "chatter": "found 'Welcome!'",
+    "wrong exit code": "expected the exit code 30",
+    "crash": "killed by signal 6",
+    "writes": "it wrote the file notes",
+    "lazy": "it never answers",
+    "deaf": "still running 1 s after SIGTERM",
+    "silent": "no answer to SIGTERM",
+    "forgetful": "announced a solution, and did not print one",
+}
+
+
+def faulty(fault):
+    return shlex.join([sys.executable, "-S", str(Path(__file__).with_name("faulty.py")), fault]) + " {instance}"
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_each_fault_is_caught_shrunk_and_repeated(project, fault):
+    is_of_signals = "SIGTERM" in FAULTS[fault] or fault in ("forgetful", "lazy")
+    outcome = project.command("conform", faulty(fault), "--format", "wcnf", *["--examples", 1] * is_of_signals)
+    assert (outcome.code, FAULTS[fault] in outcome.out) == (1, True), outcome
+    (saved,) = project.folder.glob("failures/*.wcnf")
+    assert len(saved.read_text().splitlines()) <= (440 if is_of_signals else 3)  # of 4400, and of up to 16
+    again = project.command(*shlex.split(outcome.out.splitlines()[-1])[1:])
+    assert (again.code, FAULTS[fault] in again.out) == ((0, False) if fault == "lazy" else (1, True))
+
+
+@pytest.mark.parametrize(("fault", "rules"), [("none", "maxsat-2026-anytime-w"), ("deaf", "maxsat-2026-exact-w")])
+def test_only_what_the_track_demands_is_demanded(project, fault, rules):
+    assert project.command("conform", faulty(fault), "--rules", rules, "--budget", 4).code == 0
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_cpbenchy_conforms(project, format):
+    if format == "minizinc" and not shutil.which("minizinc"):
+        pytest.skip("needs the program minizinc")
+    command = f"{shlex.quote(sys.executable)} -m cpbenchy solve {{instance}}"
+    outcome = project.command("conform", command, "--format", format, "--budget", 1, "-t", 20)
+    assert outcome.code == 0, outcome
+
+
+@pytest.mark.skipif(not shutil.which("cadical"), reason="needs the program cadical")
+@pytest.mark.parametrize(("proof", "code"), [("--no-binary {tmpdir}/proof.out", 0), ("", 1)])
+def test_cadical_conforms_if_it_writes_the_proof_that_is_asked_for(project, proof, code):
+    assert project.command("conform", "cadical -q {instance}", "--format", "cnf").code == 0
+    assert project.command("conform", f"cadical -q {{instance}} {proof}", "--rules", "sat-2026", "--proof").code == code

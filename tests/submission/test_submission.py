@@ -1,0 +1,112 @@
+"""Archives. Those that are really built fetch wheels, and so only with CPBENCHY_TEST_SUBMISSIONS=1."""
+
+import os
+import shutil
+import subprocess
+import tarfile
+
+import pytest
+
+builds = pytest.mark.skipif(not os.environ.get("CPBENCHY_TEST_SUBMISSIONS"), reason="needs CPBENCHY_TEST_SUBMISSIONS=1")
+SIGNED = """
+    from words import WORD
+    class Signed(cpbenchy.observers.XCSP3Output):
+        def __init__(self, name): self.signature = name
+        def on_finish(self, ctx):
+            self.write(ctx, f"c {WORD} {self.signature} {bool(ctx.model)} {ctx.spec.params} {ctx.spec.limits[1:]}")
+            super().on_finish(ctx)
+"""
+
+
+def passes_its_test(project, archive):
+    outcome = project.command("submission", "test", archive, "--budget", 8)
+    assert outcome.code == 0, outcome
+    return outcome.out
+
+
+@builds
+@pytest.mark.parametrize(
+    ("rules", "archive", "call"),
+    [
+        ("pb26", "a.tar.xz", "run.sh {instance} {cpu_time_limit}"),
+        ("maxsat-2026", "a.zip", "bin/run_ANYTIME-W {instance} {time_limit}"),
+        ("sat-2026", "a.tar", "run.sh {instance} {tmpdir}"),
+        ("minizinc-2026-free", "a.tgz", "minizinc -i --output-mode dzn --output-objective -f {instance}"),
+    ],
+)
+def test_each_competition(project, rules, archive, call):
+    if "minizinc" in rules and not shutil.which("minizinc"):
+        pytest.skip("needs the program minizinc")
+    assert project.command("submission", "build", "--rules", rules, "-o", archive).code == 0
+    assert call in passes_its_test(project, archive)
+
+
+@builds
+def test_an_xcsp3_entry_with_an_observer(project):
+    project.plugin(SIGNED, "my code/signed.py")
+    project.write("my code/words.py", "WORD = 'by'")
+    for name in "my code/secret.txt", "cpbenchy_conf.py":
+        project.write(name, "")
+    settings = [
+        "-p",
+        "my code/signed.py:Signed('us')",
+        "--include",
+        "my code/words.py",
+        "-s",
+        "ortools",
+        "-P",
+        "symmetry_level=0",
+    ]
+    outcome = project.command("submission", "build", "--rules", "xcsp3-2025", "-o", "entry.tar.gz", *settings)
+    assert (outcome.code, "DIR/run.sh BENCHNAME TIMELIMIT" in outcome.out) == (0, True), outcome
+    passes_its_test(project, "entry.tar.gz")
+
+    with tarfile.open(project.folder / "entry.tar.gz") as archive:
+        archive.extractall(top := project.folder / "it's $HOME", filter="data")
+        names = archive.getnames()
+    assert {name for name in names if name.startswith("code/entry/my code/")} == {
+        f"code/entry/my code/{name}.py" for name in ("signed", "words")
+    }
+    assert not [name for name in names if "cpbenchy_conf" in name or "wheels/cpbenchy" in name or "plotly" in name]
+    assert any(name.startswith("licences/numpy/") for name in names)
+
+    def call(*command, **env):
+        return subprocess.run(command, cwd=project.folder, env=os.environ | env, capture_output=True, text=True)
+
+    assert "run build.sh first" in call(top / "run.sh", "small.xml").stderr
+    (tools := project.folder / "tools").mkdir()
+    (tools / "dirname").symlink_to(shutil.which("dirname"))
+    assert "built for Python 3." in call(top / "build.sh", PATH=str(tools)).stderr
+    assert call(top / "build.sh").returncode == 0
+    assert (
+        "c by us True {'symmetry_level': 0} (60.0, 900.0)\ns OPTIMUM FOUND"
+        in call(top / "run.sh", "small.xml", "60", "900").stdout
+    )
+    (top / "code/entry/my code/words.py").write_text("")
+    assert "words.py is missing, or differs from its checksum" in call(top / "build.sh").stderr
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        (
+            ["--rules", "pb26", "-o", "a.zip", "-p", "signed.py:Signed('x')"],
+            "signed.py imports words.py; name that with --include",
+        ),
+        (["--rules", "pb26", "-o", "a.rar"], "expected the extension .zip or .tar"),
+        (
+            ["--rules", "pb26", "-o", "a.zip", "--require", "not-installed"],
+            "needs not-installed, which is not installed",
+        ),
+        (["-o", "a.zip"], "expected --rules"),
+    ],
+)
+def test_what_would_not_work_is_refused(project, args, message):
+    project.plugin(SIGNED, "signed.py")
+    project.write("words.py", "WORD = 'by'")
+    outcome = project.command("submission", "build", *args)
+    assert (outcome.code, message in outcome.err) == (2, True), outcome
+
+
+def test_an_archive_that_is_none(project):
+    assert "small.xml: cannot be unpacked" in project.command("submission", "test", "small.xml").err

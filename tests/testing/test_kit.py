@@ -1,0 +1,67 @@
+"""The testing kit, and with it the built-in outputs."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cpbenchy import formats, observers
+from cpbenchy.testing import as_saved, check_output, edge_cases, instances
+from project import solve_here
+
+FORMATS = [name for name in formats.FORMATS if name != "minizinc"]  # `conform` has that one
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@given(data=st.data())
+def test_the_answer_of_a_case_holds_however_it_is_saved(tmp_path, format, data):
+    case = data.draw(st.one_of(instances(format), *map(st.just, edge_cases(format))))
+    (path := tmp_path / "instance").write_bytes(data.draw(as_saved(case)))
+    ctx = solve_here(path, format=format)
+    assert (ctx.status, ctx.objective) == (case.status, case.optimum), ctx.error
+
+
+@pytest.mark.parametrize("name", ["XCSP3", "SAT", "MaxSAT", "PB", "Schedule", "MiniZinc"])
+def test_the_built_in_outputs(name):
+    check_output(getattr(observers, f"{name}Output"), examples=6)
+
+
+class Stale(observers.MaxSATOutput):
+    def on_solution(self, ctx, objective):
+        self.write(ctx, f"o {objective + 1}")
+
+
+class Repetitive(observers.MaxSATOutput):
+    def on_solution(self, ctx, objective):
+        self.write(ctx, f"o {objective}", f"o {objective}")
+
+
+class Twice(observers.MaxSATOutput):
+    def on_finish(self, ctx):
+        super().on_finish(ctx)
+        self.write(ctx, *["s UNKNOWN"] * (ctx.status == "memout"))
+
+
+class Short(observers.MaxSATOutput):
+    def solution(self, ctx):
+        return [super().solution(ctx)[0][:-1] if ctx.terminated else super().solution(ctx)[0]]
+
+
+class Careless(observers.MaxSATOutput):
+    def on_finish(self, ctx):
+        assert ctx.model.has_objective()
+        super().on_finish(ctx)
+
+
+@pytest.mark.parametrize(
+    ("output", "message"),
+    [
+        (Stale, "the cost of the v lines"),
+        (Repetitive, "o lines that improve"),
+        (Twice, "expected one s line(?s:.*)a memory limit"),
+        (Short, "values in the v line(?s:.*)a signal after a solution"),
+        (Careless, "has_objective(?s:.*)a broken file"),
+    ],
+)
+def test_a_faulty_output_is_caught(output, message):
+    with pytest.raises(AssertionError, match=message):
+        check_output(output, examples=3)
