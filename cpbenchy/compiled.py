@@ -1,0 +1,76 @@
+"""Hot loops, compiled by numba. Importing this takes a third of a second, so only an engine's own process does."""
+
+import inspect
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, cast, get_type_hints
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from cpbenchy.arrays import Ints
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+Indices = NDArray[np.uint32]  # unsigned, which spares each lookup the test for counting from the end
+Table = Annotated[Ints, "two axes"]
+IndexTable = Annotated[Indices, "two axes"]
+
+NEVER = 1 << 62  # later or dearer than anything, with room to add
+
+_TYPES: dict[Any, Any] = {
+    int: numba.int64,
+    float: numba.float64,
+    Ints: numba.int64[::1],
+    Table: numba.int64[:, ::1],
+    Indices: numba.uint32[::1],
+    IndexTable: numba.uint32[:, ::1],
+}
+
+
+def njit(function: Function) -> Function:
+    """Compile now, for the annotated types: those above, and NamedTuples of them. So an import warms the cache.
+
+    The function cannot allocate arrays. If its name starts with an underscore, only compiled code can call it.
+    Both halve the time to compile. Each function is cached as soon as it is done, so even short runs make progress.
+    """
+    signature = tuple(_field_types(function))
+    options: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options["no_cpython_wrapper"] = function.__name__.startswith("_")
+    # numba renames finished files into place, but the index before the code. Killed in between, it would later load
+    # the code of an older source, unless that has another name.
+    function.__qualname__ += f"_{_fingerprint(function):x}"
+    try:
+        return cast(Function, numba.njit(signature, cache=True, **options)(function))
+    except (RuntimeError, OSError):  # no folder is writable, or the disk is full
+        return cast(Function, numba.njit(signature, **options)(function))
+
+
+def _fingerprint(function: Callable[..., Any]) -> int:
+    """Of the source, and through their names of the functions that it calls, which numba does not watch."""
+    callees = [getattr(function.__globals__.get(name), "__qualname__", "") for name in function.__code__.co_names]
+    sources = [Path(path).read_bytes() for path in (inspect.getfile(function), __file__)]
+    return zlib.crc32(b"".join([*sources, *map(str.encode, callees)]))
+
+
+def _field_types(owner: Any) -> list[Any]:
+    hints = [hint for name, hint in get_type_hints(owner, include_extras=True).items() if name != "return"]
+    tuples: Any = numba.types.BaseTuple
+    return [_TYPES.get(hint) or tuples.from_types(_field_types(hint), hint) for hint in hints]
+
+
+def random_state(draw: np.random.Generator) -> Ints:
+    return draw.integers(1, NEVER, 1)
+
+
+@njit
+def random_below(state: Ints, limit: int) -> int:
+    """Marsaglia's xorshift. The state is one number, which is not 0."""
+    bits = state[0]
+    bits ^= bits << 13
+    bits ^= (bits >> 7) & ((1 << 57) - 1)
+    bits ^= bits << 17
+    state[0] = bits
+    return ((bits & 0x7FFFFFFF) * limit) >> 31
