@@ -13,7 +13,7 @@ from cpbenchy.scheduling.project import Project
 
 
 def problem_of(project: Project) -> Problem:
-    model = _Model(project)
+    model = Model(project)
     if schedule := first_schedule(project):
         model.problem.start = model.values_of(*schedule)
     return model.problem
@@ -36,7 +36,7 @@ def _labelled_tasks(project: Project) -> Ints:
     return ((project.mode_counts > 1) | project.is_flexible).nonzero()[0]
 
 
-class _Model:
+class Model:
     def __init__(self, project: Project) -> None:
         self.project, self.problem = project, Problem()
         self.problem.structure = project

@@ -58,6 +58,13 @@ class Project:
                     order.append(successor)
         return order
 
+    @property
+    def kind(self) -> str | None:
+        """Which heuristics can take it."""
+        if len(self.lags) or len(self.order) < len(self.mode_counts):
+            return None
+        return "project" if self.job_sizes is None else "shop"
+
     def tails(self, durations: Ints) -> list[int]:
         """For each task, the longest chain of durations that begins with it."""
         tails, successors = durations.tolist(), self.successors
