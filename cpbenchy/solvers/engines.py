@@ -9,6 +9,8 @@ from __future__ import annotations
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from cpbenchy.importing import imported
+
 if TYPE_CHECKING:
     from cpbenchy.arrays import Ints
     from cpbenchy.solvers.shape import Shape
@@ -23,17 +25,22 @@ class Engine(NamedTuple):
     takes: int
     bits: int | None = None  # of the largest sum that it handles exactly
     is_checked: bool = False  # it checks its own solutions
+    is_heuristic: bool = False  # it proves nothing, and searches until it is stopped
+    restarts: bool = False  # it gains more from a heuristic's solution than it loses by starting again
+    structure: str | None = None  # the one that it needs, as `Shape` names it
 
 
-_HERMAX = "cpbenchy.solvers.hermax"
+_HERMAX, _SCHEDULING = "cpbenchy.solvers.hermax", "cpbenchy.scheduling"
 ENGINES = {
-    "ortools": Engine("cpbenchy.solvers.cpsat:search", "ortools", GENERAL, bits=61, is_checked=True),
+    "ortools": Engine("cpbenchy.solvers.cpsat:search", "ortools", GENERAL, bits=61, is_checked=True, restarts=True),
     "pysat": Engine("cpbenchy.solvers.sat:search", "pysat", CLAUSAL),
     "rc2": Engine("cpbenchy.solvers.rc2:search", "pysat", CLAUSAL),
     "exact": Engine("cpbenchy.solvers.exact:search", "exact", LINEAR),
     "uwrmaxsat": Engine(f"{_HERMAX}:uwrmaxsat", "hermax", CLAUSAL, bits=60),
     "evalmaxsat": Engine(f"{_HERMAX}:evalmaxsat", "hermax", CLAUSAL, bits=60),
     "aperture": Engine(f"{_HERMAX}:aperture", "hermax", CLAUSAL, bits=60),
+    "tabu": Engine(f"{_SCHEDULING}.relinking:search", "numba", GENERAL, 61, is_heuristic=True, structure="shop"),
+    "genetic": Engine(f"{_SCHEDULING}.genetic:search", "numba", GENERAL, 61, is_heuristic=True, structure="project"),
 }
 
 
@@ -68,6 +75,13 @@ def is_installed(name: str) -> bool:
     return find_spec(engine_of(name).package) is not None
 
 
+def compile_all() -> None:
+    """Fill the cache of compiled code, so that no run has to. An engine compiles its loops when it is imported."""
+    for name, engine in ENGINES.items():
+        if engine.package == "numba" and is_installed(name):
+            imported(engine.search)
+
+
 def is_exact_for(name: str, shape: Shape) -> bool:
     bits = engine_of(name).bits
     return bits is None or shape.bits <= bits
@@ -76,7 +90,9 @@ def is_exact_for(name: str, shape: Shape) -> bool:
 def choose(shape: Shape) -> list[str]:
     """The engines for `-s auto`, in the order in which they start. Each place goes to its first usable candidate."""
     places: list[Any]
-    if shape.kind == CLAUSAL and not shape.has_objective:
+    if shape.structure:
+        places = [["ortools"], [name for name, engine in ENGINES.items() if engine.structure == shape.structure]]
+    elif shape.kind == CLAUSAL and not shape.has_objective:
         places = [["pysat"]]
     elif shape.kind == CLAUSAL:
         places = [["pysat"], ["uwrmaxsat", "rc2"], ["ortools", "exact"]]

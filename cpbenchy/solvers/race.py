@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 # Short turns at first, since most instances are easy for one of the engines; then long ones, which spare the caches.
 _SHORTEST_TURN_S, _LONGEST_TURN_S = 0.25, 2.0
+# A heuristic's turn is this many times longer while it gains, and as many times shorter once it has stalled.
+_HEURISTIC_FACTOR = 4
 
 
 class ProblemSolution:
@@ -43,10 +45,13 @@ class ProblemSolution:
 
 class _Runner:
     def __init__(self, name: str, params: dict[str, Any]) -> None:
-        self.name, self.params = name, params
+        self.name, self.params, self.engine = name, params, engine_of(name)
         self.child: Child | None = None
         self.best: ProblemSolution | None = None
         self.turn_ends = math.inf
+        self.began_at = 0.0
+        self.began_from: int | None = None  # the best objective then
+        self.gained_at = math.inf  # when it was ready, or last had the best solution
 
 
 class Race:
@@ -57,6 +62,7 @@ class Race:
         self.runners = [_Runner(*item) for item in params.items()]
         self.waiting = deque(self.runners)
         self.running: dict[Child, _Runner] = {}
+        self.leader: _Runner | None = None  # the one that found the best solution
         self.failures: list[Exception] = []
         self.started = time.monotonic()
         self.is_decided = self.is_loaded = False
@@ -66,10 +72,11 @@ class Race:
             self.ctx.search_begins()
             self._decide_if(True)
         try:
-            while (self.waiting or self.running) and not self.is_decided and time.monotonic() < deadline:
+            while self._goes_on() and time.monotonic() < deadline:
                 while self.waiting and len(self.running) < self.ctx.spec.cores:
                     self._give_turn(self.waiting.popleft())
                 turns = [runner.turn_ends for runner in self.running.values() if self.waiting]
+                turns.append(time.monotonic() + _LONGEST_TURN_S)  # to see whether an engine is outdated
                 for child in with_news(list(self.running), min([deadline, *turns]) - time.monotonic()):
                     self._listen(child)
                 self._end_turns()
@@ -80,12 +87,23 @@ class Race:
         if len(self.failures) == len(self.runners):
             raise self.failures[-1]
 
+    def _goes_on(self) -> bool:
+        """Heuristics never end by themselves. They end with the other engines, unless those have failed."""
+        left = [*self.waiting, *self.running.values()]
+        if not self.failures and not all(runner.engine.is_heuristic for runner in self.runners):
+            left = [runner for runner in left if not runner.engine.is_heuristic]
+        return bool(left) and not self.is_decided
+
     def _give_turn(self, runner: _Runner) -> None:
+        if runner.child and self._is_outdated(runner):
+            runner.child.close()
+            runner.child = None
         if runner.child:
             runner.child.resume()
         elif self.ctx.terminated:
             return
         else:
+            runner.began_at, runner.began_from = time.monotonic(), self.ctx.objective
             runner.child = Child(partial(self._search, runner))
             self.ctx.on_stop(runner.child.kill)
         self.running[runner.child] = runner
@@ -94,7 +112,20 @@ class Race:
 
     def _time_turn(self, runner: _Runner) -> None:
         now = time.monotonic()
-        runner.turn_ends = now + min(max((now - self.started) / 10, _SHORTEST_TURN_S), _LONGEST_TURN_S)
+        length = min(max((now - self.started) / 10, _SHORTEST_TURN_S), _LONGEST_TURN_S)
+        if runner.engine.is_heuristic:
+            length *= 1 / _HEURISTIC_FACTOR if self._is_long_ago(runner.gained_at) else _HEURISTIC_FACTOR
+        runner.turn_ends = now + length
+
+    def _is_long_ago(self, moment: float) -> bool:
+        """In the first half of the race so far."""
+        return moment - self.started < time.monotonic() - moment
+
+    def _is_outdated(self, runner: _Runner) -> bool:
+        """An engine learns the best solution only when it starts. It starts again at most once as the time doubles."""
+        known = (runner.began_from, runner.best and runner.best.objective)
+        is_behind = self.leader and self.leader.engine.is_heuristic and self.ctx.objective not in known
+        return bool(runner.engine.restarts and is_behind and self._is_long_ago(runner.began_at))
 
     def _end_turns(self) -> None:
         for child, runner in list(self.running.items()):
@@ -102,7 +133,7 @@ class Race:
                 del self.running[child]
                 child.close()
                 runner.child = None
-            elif self.waiting and time.monotonic() >= runner.turn_ends:
+            elif (self.waiting and time.monotonic() >= runner.turn_ends) or self._is_outdated(runner):
                 child.pause()
                 self.waiting.append(self.running.pop(child))
 
@@ -110,7 +141,7 @@ class Race:
         """In the child."""
         best = getattr(self.ctx.best, "all_values", None)
         link = Link(send, runner.name.partition(":")[2], best, self.ctx.options.get("proof"), len(self.runners) == 1)
-        if imported(engine_of(runner.name).search)(self.problem, runner.params, link):
+        if imported(runner.engine.search)(self.problem, runner.params, link):
             send(("complete", None))
 
     def _listen(self, child: Child) -> None:
@@ -126,6 +157,7 @@ class Race:
                 print(f"cpbenchy: going on without {runner.name}: {describe(error)}", file=sys.stderr)
 
     def _on_ready(self, runner: _Runner, _: None) -> None:
+        runner.gained_at = time.monotonic()
         if not self.is_loaded:
             self.is_loaded = True
             self.ctx.search_begins()
@@ -134,11 +166,13 @@ class Race:
 
     def _on_solution(self, runner: _Runner, values: Ints) -> None:
         solution = ProblemSolution(self.problem, values)
-        if not (engine_of(runner.name).is_checked or is_solution(self.problem, values)):
+        if not (runner.engine.is_checked or is_solution(self.problem, values)):
             raise EngineError(f"{runner.name} gave an assignment that is no solution")
         if not runner.best or self._cost(solution.objective) < self._cost(runner.best.objective):
             runner.best = solution
         self.ctx.offer(solution)
+        if self.ctx.best is solution:
+            self.leader, runner.gained_at = runner, time.monotonic()
         if self.display:
             self.display()
         if self.ctx.objective is not None:

@@ -30,7 +30,7 @@ _SEED = {
     "minizinc": "random_seed",
     "z3": "random_seed",
 }
-_DIRECT_SEED = {"pysat": "seed", "exact": "seed"}
+_DIRECT_SEED = {"pysat": "seed", "exact": "seed", "tabu": "seed", "genetic": "seed"}
 _SEED_LIMIT = 2_000_000_000  # competitions draw 32 unsigned bits, which is more than solvers take
 
 

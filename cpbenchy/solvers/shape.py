@@ -16,6 +16,7 @@ class Shape:
         self._problem = problem
         self._constraints = [one.rows if isinstance(one, Soft) else one for one in problem.constraints]
         self.has_objective = problem.objective is not None
+        self.structure: str | None = getattr(problem.structure, "kind", None)
         self.is_boolean = not problem.low.any() and bool((problem.high[1:] == 1).all())
         kinds = set(map(type, self._constraints))
         if self.is_boolean and kinds <= {Clauses, Implications}:
