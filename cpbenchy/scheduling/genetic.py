@@ -35,7 +35,7 @@ def search(problem: Problem, params: dict[str, Any], link: Link) -> bool:
 def schedules(project: Project, first: Schedule | None, draw: np.random.Generator) -> Iterator[Schedule]:
     """The best member after each batch of births. The time limit is unknown, so each population is larger."""
     network, modes, random = network_of(project), modes_of(project), random_state(draw)
-    profile, count, horizon = profile_of(modes), len(project.mode_counts), int(project.durations.sum())
+    profile, count, horizon = profile_of(modes), len(project.mode_counts), int(project.longest_steps.sum())
     chosen, batch = first.modes if first else project.first_modes, 10 + 50_000 // count
     spent = np.zeros_like(modes.budgets)
     for size in (_FIRST_SIZE << doublings for doublings in itertools.count()):

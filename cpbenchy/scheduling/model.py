@@ -60,10 +60,9 @@ class Model:
 
     def _add_variables(self) -> None:
         project, problem = self.project, self.problem
-        shortest, steps = (ufunc.reduceat(project.durations, project.first_modes) for ufunc in (np.minimum, np.maximum))
-        # If any schedule exists, one fits in this. Engines cut it down to the best schedule so far.
-        np.maximum.at(steps, project.lags[:, 0], project.lags[:, 2])
+        shortest, steps = np.minimum.reduceat(project.durations, project.first_modes), project.longest_steps
         check_magnitude(steps.sum(dtype=float) * project.demands[:, 2].max(initial=1))
+        # Engines cut the horizon down to the best schedule so far.
         horizon, tails = int(steps.sum()), np.array(project.tails(shortest))
         self.start_variables = problem.add_variables(shortest.shape, 0, horizon - tails)
         self.starts = Linear.of_variables(self.start_variables)

@@ -61,9 +61,18 @@ class Project:
     @property
     def kind(self) -> str | None:
         """Which heuristics can take it."""
-        if len(self.lags) or len(self.order) < len(self.mode_counts):
+        if len(self.order) < len(self.mode_counts):
             return None
+        if len(self.lags):
+            return "project with time lags" if self.is_renewable.all() and self.mode_counts.max() == 1 else None
         return "project" if self.job_sizes is None else "shop"
+
+    @cached_property
+    def longest_steps(self) -> Ints:
+        """For each task, the longest that it can delay another. If any schedule exists, one fits in their sum."""
+        steps = np.maximum.reduceat(self.durations, self.first_modes)
+        np.maximum.at(steps, self.lags[:, 0], self.lags[:, 2])
+        return steps
 
     def tails(self, durations: Ints) -> list[int]:
         """For each task, the longest chain of durations that begins with it."""

@@ -146,7 +146,7 @@ def _list_transfers(graph: Graph, options: Options, node: int, moves: Table, cou
     head, tail = reach[0, job[0, node]], reach[1, job[1, node]]
     left_behind = reach[0, machine[0, node]] + reach[1, machine[1, node]]
     for mode in range(options.firsts[node], options.firsts[node + 1]):
-        if mode == options.chosen[node] or not durations[node]:
+        if options.rings[mode] == options.rings[options.chosen[node]] or not durations[node]:
             continue
         shortest, target, before = NEVER, -1, options.rings[mode]
         while True:
@@ -164,7 +164,10 @@ def _list_transfers(graph: Graph, options: Options, node: int, moves: Table, cou
 
 @njit
 def _slot(side: int, first: int, second: int) -> int:
-    """Where the tabu list says until when `first` may not lie on that side of `second`. Pairs may share a slot."""
+    """Where the tabu list says until when `first` may not lie on that side of `second`. Pairs may share a slot.
+
+    The slot of an operation with itself says until when it has to stay on its machine.
+    """
     return (second * 40503 + first if side else first * 40503 + second) & (_TABU_SLOTS - 1)
 
 
@@ -264,6 +267,7 @@ def walk(
 
         row = _choose(machine, moves, count, tabu, step, record, random)
         node, side, target, mode = moves[row, 1], moves[row, 2], moves[row, 3], moves[row, 4]
+        # The more moves there are, the more ways lead back.
         tenure, passed = _SHORTEST_TENURE + random_below(random, _TENURE_SPREAD + count // 5), node
         if mode >= 0:
             tabu[_slot(0, node, node)] = step + tenure

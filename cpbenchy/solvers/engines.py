@@ -30,7 +30,11 @@ class Engine(NamedTuple):
     structure: str | None = None  # the one that it needs, as `Shape` names it
 
 
-_HERMAX, _SCHEDULING = "cpbenchy.solvers.hermax", "cpbenchy.scheduling"
+def _heuristic(module: str, structure: str) -> Engine:
+    return Engine(f"cpbenchy.scheduling.{module}:search", "numba", GENERAL, 61, is_heuristic=True, structure=structure)
+
+
+_HERMAX = "cpbenchy.solvers.hermax"
 ENGINES = {
     "ortools": Engine("cpbenchy.solvers.cpsat:search", "ortools", GENERAL, bits=61, is_checked=True, restarts=True),
     "pysat": Engine("cpbenchy.solvers.sat:search", "pysat", CLAUSAL),
@@ -39,8 +43,9 @@ ENGINES = {
     "uwrmaxsat": Engine(f"{_HERMAX}:uwrmaxsat", "hermax", CLAUSAL, bits=60),
     "evalmaxsat": Engine(f"{_HERMAX}:evalmaxsat", "hermax", CLAUSAL, bits=60),
     "aperture": Engine(f"{_HERMAX}:aperture", "hermax", CLAUSAL, bits=60),
-    "tabu": Engine(f"{_SCHEDULING}.relinking:search", "numba", GENERAL, 61, is_heuristic=True, structure="shop"),
-    "genetic": Engine(f"{_SCHEDULING}.genetic:search", "numba", GENERAL, 61, is_heuristic=True, structure="project"),
+    "tabu": _heuristic("relinking", "shop"),
+    "genetic": _heuristic("genetic", "project"),
+    "unscheduling": _heuristic("unscheduling", "project with time lags"),
 }
 
 

@@ -70,7 +70,7 @@ def _direct_engines(name: str, shape: Shape) -> list[str]:
     if not _is_direct(name) or engines.engine_of(name).takes < shape.kind:
         return []
     if (structure := engines.engine_of(name).structure) not in (None, shape.structure):
-        raise Unsupported(f"an instance that is no {structure}, which is all that {name} takes")
+        raise Unsupported(f"this instance with {name}, which takes only a {structure}")
     if not engines.is_exact_for(name, shape):
         raise Unsupported(f"sums of {shape.bits} bits, which {name} cannot handle exactly")
     is_silent = engines.engine_of(name).package == "hermax" and shape.kind == CLAUSAL and shape.has_objective

@@ -30,7 +30,7 @@ _SEED = {
     "minizinc": "random_seed",
     "z3": "random_seed",
 }
-_DIRECT_SEED = {"pysat": "seed", "exact": "seed", "tabu": "seed", "genetic": "seed"}
+_DIRECT_SEED = dict.fromkeys(("pysat", "exact", "tabu", "genetic", "unscheduling"), "seed")
 _SEED_LIMIT = 2_000_000_000  # competitions draw 32 unsigned bits, which is more than solvers take
 
 
@@ -54,6 +54,9 @@ def cpbenchy_worker_solver_args(ctx: WorkerContext) -> dict[str, Any]:
 def _tuned(engine: str, shape: Shape) -> dict[str, Any]:
     if engine == "ortools" and shape.kind == LINEAR and shape.is_boolean:
         return {"linearization_level": 2}  # 0/1 programs are mostly closed by the bound of their LP
+    if engine == "ortools" and shape.structure:
+        # The heuristic finds the schedules. These make the proof that none is shorter several times quicker.
+        return {"linearization_level": 0, "use_strong_propagation_in_disjunctive": shape.structure == "shop"}
     if engine == "exact" and shape.bits > 61:
         return {
             "bits-overflow": 0,
