@@ -38,12 +38,13 @@ def test_each_sat_solver_can_be_stopped(project, solver):
     assert (outcome.status, outcome.code, outcome.err) == ("UNKNOWN", 0, "")
 
 
-def with_engines(project, *bodies):
+def with_engines(project, *bodies, traits=None):
     """Arguments that make `auto` race these functions of `problem` and `link`."""
     plugin = "from cpbenchy.solvers import engines\nimport numpy as np\n"
     for i, body in enumerate(bodies):
         plugin += f"def search{i}(problem, params, link):\n    link.ready(); {body}\n"
-        plugin += f"engines.ENGINES['e{i}'] = engines.Engine('plugin:search{i}', 'numpy', engines.GENERAL)\n"
+        trait = f"{traits[i]}=True" if traits else ""
+        plugin += f"engines.ENGINES['e{i}'] = engines.Engine('plugin:search{i}', 'numpy', engines.GENERAL, {trait})\n"
     plugin += f"engines.choose = lambda shape: {[f'e{i}' for i in range(len(bodies))]}"
     return project.write("a.wcnf", "h 1 2 0\n3 -1 0\n5 -2 0\n"), *project.plugin(plugin)
 
@@ -69,6 +70,20 @@ def test_what_counts_of_what_engines_say(project, bodies, status, objectives, co
     outcome = project.solve(*with_engines(project, *bodies))
     assert (outcome.status, outcome.objectives) == (status, objectives)
     assert complaint in outcome.err if complaint else outcome.err == ""
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_an_engine_starts_again_from_a_heuristics_solution(project, cores):
+    prover = "link.best is None and time.sleep(99); link.found(link.best); return True"
+    arguments = with_engines(project, prover, f"{BEST}; time.sleep(99)", traits=["restarts", "is_heuristic"])
+    outcome = project.solve(*arguments, "--cores", cores)
+    assert (outcome.status, outcome.objectives, outcome.err) == ("OPTIMUM FOUND", [3], "")
+
+
+@pytest.mark.parametrize(("ending", "objectives"), [("return False", [5]), ("os.abort()", [5, 3])])
+def test_a_heuristic_outlasts_only_an_engine_that_failed(project, ending, objectives):
+    arguments = with_engines(project, f"{WORSE}; {ending}", BEST, traits=["restarts", "is_heuristic"])
+    assert project.solve(*arguments).objectives == objectives
 
 
 @pytest.mark.parametrize("cores", [1, 2])
