@@ -13,7 +13,7 @@ from cpbenchy.scheduling.project import Project
 
 
 def problem_of(project: Project) -> Problem:
-    model = _Model(project)
+    model = Model(project)
     if schedule := first_schedule(project):
         model.problem.start = model.values_of(*schedule)
     return model.problem
@@ -36,7 +36,7 @@ def _labelled_tasks(project: Project) -> Ints:
     return ((project.mode_counts > 1) | project.is_flexible).nonzero()[0]
 
 
-class _Model:
+class Model:
     def __init__(self, project: Project) -> None:
         self.project, self.problem = project, Problem()
         self.problem.structure = project
@@ -60,10 +60,9 @@ class _Model:
 
     def _add_variables(self) -> None:
         project, problem = self.project, self.problem
-        shortest, steps = (ufunc.reduceat(project.durations, project.first_modes) for ufunc in (np.minimum, np.maximum))
-        # If any schedule exists, one fits in this. Engines cut it down to the best schedule so far.
-        np.maximum.at(steps, project.lags[:, 0], project.lags[:, 2])
+        shortest, steps = np.minimum.reduceat(project.durations, project.first_modes), project.longest_steps
         check_magnitude(steps.sum(dtype=float) * project.demands[:, 2].max(initial=1))
+        # Engines cut the horizon down to the best schedule so far.
         horizon, tails = int(steps.sum()), np.array(project.tails(shortest))
         self.start_variables = problem.add_variables(shortest.shape, 0, horizon - tails)
         self.starts = Linear.of_variables(self.start_variables)
