@@ -22,6 +22,7 @@ NEVER = 1 << 62  # later or dearer than anything, with room to add
 
 _TYPES: dict[Any, Any] = {
     int: numba.int64,
+    bool: numba.boolean,
     float: numba.float64,
     Ints: numba.int64[::1],
     Table: numba.int64[:, ::1],

@@ -1,20 +1,27 @@
 """Checking an assignment from a heuristic, or from an engine that has no check of its own."""
 
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from cpbenchy.arrays import Ints, Mask
 from cpbenchy.problem.constraints import (
+    AllDifferent,
+    Automaton,
+    Circuit,
     Clauses,
     Constraint,
     Cumulative,
+    Element,
     Implications,
     Intervals,
     LinearRows,
     Maximum,
     NoOverlap,
+    Operation,
     Soft,
+    Table,
 )
 from cpbenchy.problem.domain import INFINITY
 from cpbenchy.problem.problem import Problem
@@ -30,6 +37,10 @@ def mend_penalties(problem: Problem, values: Ints) -> None:
 
 def is_solution(problem: Problem, values: Ints) -> bool:
     if len(values) != problem.variable_count or (values < problem.low).any() or (values > problem.high).any():
+        return False
+    holed = problem.sparse.nonzero()[0]
+    owners, lows, highs = problem.intervals(holed)
+    if ((lows <= values[holed][owners]) & (values[holed][owners] <= highs)).sum() < len(holed):
         return False
     truths = _truths(values)
     return all(_holds(constraint, values, truths).all() for constraint in problem.constraints)
@@ -57,11 +68,59 @@ def _holds(constraint: Constraint, values: Ints, truths: Mask) -> Any:
             return _holds(rows, values, truths) != truths[violated]
         case Maximum(result, terms):
             return values[result] == terms.value(values).max(axis=1)
+        case Operation(operator, result, left, right):
+            return _is_result(operator, values[result], left.value(values), right.value(values))
+        case Element(result, position, items):
+            return (
+                (items.value(values) == values[result, None])
+                & (np.arange(items.shape[1]) == position.value(values)[:, None])
+            ).any(axis=1)
+        case AllDifferent(terms):
+            return np.diff(np.sort(terms.value(values), axis=1), axis=1).all(axis=1)
+        case Table(variables, tuples, allowed):
+            return _are_among(values[variables], tuples) == allowed
+        case Automaton(variables, transitions, finals):
+            return _are_accepted(values[variables], transitions, finals)
+        case Circuit(tails, heads, literals):
+            return np.bool_(_is_circuit(tails, heads, truths[literals]))
         case NoOverlap((tasks,), present):
             return _peaks(tasks, truths[present].astype(np.int64), values) <= 1
         case Cumulative(tasks, demands, capacity):
             return _peaks(tasks, demands.value(values), values) <= capacity.value(values)
     raise TypeError(f"no check for {type(constraint).__name__}")
+
+
+def _is_result(operator: str, results: Ints, left: Ints, right: Ints) -> Mask:
+    if operator == "product":
+        return results == left * right
+    quotients = np.sign(left) * (np.abs(left) // np.maximum(right, 1))
+    return (right > 0) & (results == (quotients if operator == "quotient" else left - quotients * right))
+
+
+def _are_among(rows: Ints, tuples: Ints) -> Mask:
+    for column in range(rows.shape[1]):  # far quicker than sorting a large table
+        tuples = tuples[np.isin(tuples[:, column], rows[:, column])]
+    known = set(map(tuple, tuples.tolist()))
+    return np.array([tuple(row) in known for row in rows.tolist()], bool)
+
+
+def _are_accepted(words: Ints, transitions: Ints, finals: Ints) -> Mask:
+    steps = {(state, value): target for state, value, target in transitions.tolist()}
+    return np.isin(
+        [reduce(lambda state, value: steps.get((state, value), -1), word, 0) for word in words.tolist()], finals
+    )
+
+
+def _is_circuit(tails: Ints, heads: Ints, is_chosen: Mask) -> bool:
+    nodes = np.union1d(tails, heads)
+    if not all(np.array_equal(np.sort(ends[is_chosen]), nodes) for ends in (tails, heads)):
+        return False
+    is_step = is_chosen & (tails != heads)
+    successors = dict(zip(tails[is_step].tolist(), heads[is_step].tolist(), strict=True))
+    node = next(iter(successors), None)
+    while node in successors:
+        node = successors.pop(node)
+    return not successors
 
 
 def _peaks(tasks: Intervals, demands: Ints, values: Ints) -> Ints:

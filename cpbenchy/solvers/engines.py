@@ -9,14 +9,18 @@ from __future__ import annotations
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from cpbenchy.errors import UsageError
 from cpbenchy.importing import imported
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from cpbenchy.arrays import Ints
     from cpbenchy.solvers.shape import Shape
     from cpbenchy.worker.child import Send
 
-CLAUSAL, LINEAR, GENERAL = range(3)  # each class of problems includes those before it
+# Each class of problems includes those before it. Only the last has tasks that share resources.
+CLAUSAL, LINEAR, UNSCHEDULED, GENERAL = range(4)
 
 
 class Engine(NamedTuple):
@@ -43,6 +47,7 @@ ENGINES = {
     "uwrmaxsat": Engine(f"{_HERMAX}:uwrmaxsat", "hermax", CLAUSAL, bits=60),
     "evalmaxsat": Engine(f"{_HERMAX}:evalmaxsat", "hermax", CLAUSAL, bits=60),
     "aperture": Engine(f"{_HERMAX}:aperture", "hermax", CLAUSAL, bits=60),
+    "domains": Engine("cpbenchy.propagation.engine:search", "numba", UNSCHEDULED, bits=60),
     "tabu": _heuristic("relinking", "shop"),
     "genetic": _heuristic("genetic", "project"),
     "unscheduling": _heuristic("unscheduling", "project with time lags"),
@@ -52,8 +57,17 @@ ENGINES = {
 class Link:
     """What an engine knows of the run, and how it reports to it."""
 
-    def __init__(self, send: Send, variant: str, best: Ints | None, proof: str | None, is_alone: bool) -> None:
+    def __init__(
+        self,
+        send: Send,
+        variant: str,
+        best: Ints | None,
+        proof: str | None,
+        is_alone: bool,
+        news: Callable[[], Ints | None] = lambda: None,
+    ) -> None:
         self._send = send
+        self.news = news  # returns the best solution of all engines, if it has changed since the last call
         self.variant = variant  # as in `pysat:kissat404`
         self.best = best  # the best solution when the engine started
         self.proof = proof  # the file to write one to
@@ -70,6 +84,14 @@ class Link:
     def bound(self, objective: int) -> None:
         """No solution is better than this."""
         self._send(("bound", objective))
+
+
+def seed_of(engine: str, params: dict[str, Any]) -> int:
+    """For the engines that have no other parameter."""
+    seed = params.get("seed", 0)
+    if set(params) - {"seed"} or not isinstance(seed, int) or seed < 0:
+        raise UsageError(f"expected only a natural number `seed` as a parameter of {engine}, found {params}")
+    return seed
 
 
 def engine_of(name: str) -> Engine:

@@ -16,6 +16,7 @@ from cpbenchy.importing import imported
 from cpbenchy.problem import Problem
 from cpbenchy.problem.checking import is_solution, mend_penalties
 from cpbenchy.solvers.engines import Link, engine_of
+from cpbenchy.solvers.noticeboard import Noticeboard
 from cpbenchy.worker.child import Child, Send, with_news
 
 if TYPE_CHECKING:
@@ -63,6 +64,7 @@ class Race:
         self.waiting = deque(self.runners)
         self.running: dict[Child, _Runner] = {}
         self.leader: _Runner | None = None  # the one that found the best solution
+        self.board = Noticeboard(self.problem.variable_count)
         self.failures: list[Exception] = []
         self.started = time.monotonic()
         self.is_decided = self.is_loaded = False
@@ -92,7 +94,7 @@ class Race:
         left = [*self.waiting, *self.running.values()]
         if not self.failures and not all(runner.engine.is_heuristic for runner in self.runners):
             left = [runner for runner in left if not runner.engine.is_heuristic]
-        return bool(left) and not self.is_decided
+        return bool(left) and not (self.is_decided or (self.ctx.terminated and not self.running))
 
     def _give_turn(self, runner: _Runner) -> None:
         if runner.child and self._is_outdated(runner):
@@ -140,7 +142,14 @@ class Race:
     def _search(self, runner: _Runner, send: Send) -> None:
         """In the child."""
         best = getattr(self.ctx.best, "all_values", None)
-        link = Link(send, runner.name.partition(":")[2], best, self.ctx.options.get("proof"), len(self.runners) == 1)
+        link = Link(
+            send,
+            runner.name.partition(":")[2],
+            best,
+            self.ctx.options.get("proof"),
+            len(self.runners) == 1,
+            self.board.news,
+        )
         if imported(runner.engine.search)(self.problem, runner.params, link):
             send(("complete", None))
 
@@ -173,6 +182,8 @@ class Race:
         self.ctx.offer(solution)
         if self.ctx.best is solution:
             self.leader, runner.gained_at = runner, time.monotonic()
+            if len(self.runners) > 1:
+                self.board.post(values)
         if self.display:
             self.display()
         if self.ctx.objective is not None:

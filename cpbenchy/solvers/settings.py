@@ -30,7 +30,7 @@ _SEED = {
     "minizinc": "random_seed",
     "z3": "random_seed",
 }
-_DIRECT_SEED = dict.fromkeys(("pysat", "exact", "tabu", "genetic", "unscheduling"), "seed")
+_DIRECT_SEED = dict.fromkeys(("pysat", "exact", "domains", "tabu", "genetic", "unscheduling"), "seed")
 _SEED_LIMIT = 2_000_000_000  # competitions draw 32 unsigned bits, which is more than solvers take
 
 

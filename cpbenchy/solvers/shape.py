@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from cpbenchy.problem import Linear, Problem
-from cpbenchy.problem.constraints import Clauses, Implications, LinearRows, Soft
+from cpbenchy.problem.constraints import Clauses, Cumulative, Implications, LinearRows, NoOverlap, Soft
 from cpbenchy.problem.linear import reach
-from cpbenchy.solvers.engines import CLAUSAL, GENERAL, LINEAR
+from cpbenchy.solvers.engines import CLAUSAL, GENERAL, LINEAR, UNSCHEDULED
 
 
 class Shape:
@@ -21,8 +21,10 @@ class Shape:
         kinds = set(map(type, self._constraints))
         if self.is_boolean and kinds <= {Clauses, Implications}:
             self.kind = CLAUSAL
+        elif kinds <= {Clauses, Implications, LinearRows} and not problem.sparse.any():
+            self.kind = LINEAR
         else:
-            self.kind = LINEAR if kinds <= {Clauses, Implications, LinearRows} and not problem.sparse.any() else GENERAL
+            self.kind = GENERAL if kinds & {Cumulative, NoOverlap} else UNSCHEDULED
 
     @cached_property
     def bits(self) -> int:

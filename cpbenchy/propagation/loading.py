@@ -1,0 +1,215 @@
+"""Laying out a Problem in the solver's memory, many records at a time."""
+
+import numpy as np
+
+from cpbenchy.arrays import Ints, side_by_side, starts_of
+from cpbenchy.errors import Unsupported
+from cpbenchy.problem import Problem
+from cpbenchy.problem import constraints as kinds
+from cpbenchy.problem.domain import INFINITY, complement
+from cpbenchy.propagation import memory as at
+from cpbenchy.propagation.recasting import Recast
+
+_OPERATIONS = {"product": at.PRODUCT, "quotient": at.QUOTIENT, "remainder": at.REMAINDER}
+_WIDEST_BITS, _MOST_BITS = 1 << 16, 1 << 29
+_MOST_WORDS = 1 << 28
+_LEAST_TRAIL = 1 << 24  # only the part that is used takes memory
+
+
+def address_of(variables: Ints) -> Ints:
+    return at.VARIABLES + variables * at.VARIABLE_WIDTH
+
+
+def _literals(literals: Ints) -> tuple[Ints, Ints]:
+    """Their variables, and the values that make them true."""
+    return np.where(literals < 0, ~literals, literals), (literals >= 0).astype(np.int64)
+
+
+def _columns(*values: Ints | int) -> Ints:
+    return np.stack(np.broadcast_arrays(*map(np.atleast_1d, values)), axis=-1)
+
+
+class Loader:
+    def __init__(self, original: Problem) -> None:
+        recast = Recast(original)
+        self.problem, self.objective = recast.problem, recast.objective
+        self.blocks: list[Ints] = []
+        self.end = int(address_of(np.array(self.problem.variable_count)))
+        self.propagators: list[Ints] = [np.zeros(0, np.int64)]
+        self.watchers: list[Ints] = [np.zeros((0, 4), np.int64)]  # variable, event, propagator, coefficient
+        self.records = np.zeros((self.problem.variable_count, at.VARIABLE_WIDTH), np.int64)
+        self.scratch = 1024
+        self._add_domains()
+        for place, constraint in enumerate(self.problem.constraints):
+            if isinstance(constraint, kinds.Circuit):
+                self._add_arcs(constraint, recast.cycle_lengths[place])
+            elif kinds.count_of(constraint):
+                self._add(constraint)
+        self.m = self._assemble(original.own_variables(), recast.cost)
+
+    def _append(self, block: Ints) -> int:
+        self.blocks.append(block.ravel())
+        self.end += block.size
+        if self.end > _MOST_WORDS:
+            raise Unsupported("an instance of this size with the engine domains")
+        return self.end - block.size
+
+    def _add_domains(self) -> None:
+        problem, records = self.problem, self.records
+        low, high = problem.low, problem.high
+        records[:, at.LOW], records[:, at.HIGH], records[:, at.ORIGIN], records[:, at.SIZE] = (
+            low,
+            high,
+            low,
+            high - low + 1,
+        )
+        has_bits = (high - low >= 2) & (high - low < _WIDEST_BITS)
+        has_bits &= ((high - low + 64) * has_bits).cumsum() < _MOST_BITS
+        words = ((high - low) // 64 + 1) * has_bits
+        records[has_bits, at.BITS] = (self._append(np.full(words.sum(), -1)) + starts_of(words))[has_bits]
+        # The holes are made by propagators, which also keep a variable without bits out of them.
+        holed = problem.sparse.nonzero()[0]
+        owners, starts, ends = problem.intervals(holed)
+        is_gap = owners[1:] == owners[:-1]
+        gaps = _columns(0, ends[:-1][is_gap] + 1, starts[1:][is_gap] - 1, 0)
+        variables = holed[owners[1:][is_gap]]
+        self._post(at.MEMBER, _columns(variables, 0), gaps, np.where(has_bits[variables], -1, at.ON_BOUNDS)[:, None])
+
+    def _post(self, kind: int, scopes: Ints, data: Ints, events: Ints | int, running: Ints | int = 0) -> None:
+        """`running` are the coefficients of a sum that is kept up to date."""
+        count, arity = scopes.shape
+        if count:
+            records = side_by_side(np.array([[kind, 1, 0, arity]]), address_of(scopes), data)
+            self.propagators.append(self._append(records) + records.shape[1] * np.arange(count))
+            watchers = _columns(scopes, events, self.propagators[-1][:, None], running).reshape(-1, 4)
+            self.watchers.append(watchers[(self.records[watchers[:, 0], at.SIZE] > 1) & (watchers[:, 1] >= 0)])
+
+    def _add(self, constraint: kinds.Constraint) -> None:
+        nothing = np.zeros((1, 0), np.int64)
+        match constraint:
+            case kinds.Clauses(literals):
+                self._post(at.CLAUSE, *_literals(literals), at.ON_FIXING)
+            case kinds.LinearRows():
+                self._add_members(constraint) or self._add_sums(constraint)
+            case kinds.Operation(operator, result, left, right):
+                self._post(
+                    _OPERATIONS[operator],
+                    side_by_side(result[:, None], left.variables, right.variables),
+                    nothing,
+                    at.ON_CHANGE,
+                )
+            case kinds.Maximum(result, terms):
+                event = at.ON_CHANGE if terms.shape[1] <= 2 else at.ON_BOUNDS
+                self._post(at.MAXIMUM, side_by_side(result[:, None], terms.variables[..., 0]), nothing, event)
+            case kinds.AllDifferent(terms):
+                self._post(at.ALL_DIFFERENT, terms.variables[..., 0], _columns(0), at.ON_FIXING)
+            case kinds.Table(variables, tuples, False):
+                start = self._append(tuples.astype(np.int64))
+                self._post(at.CONFLICTS, variables, _columns(start, self.end), at.ON_FIXING)
+            case kinds.Table(variables, tuples):
+                self._add_tables(variables, tuples.astype(np.int64))
+            case _:
+                raise Unsupported(f"{type(constraint).__name__} with the engine domains")
+
+    def _add_members(self, rows: kinds.LinearRows) -> bool:
+        """If the rows are of that form."""
+        conditions, sums, domain = rows
+        is_inside = len(domain) == 1
+        ranges = domain if is_inside else complement(domain)
+        if sums.width != 1 or conditions.shape[1] != 1 or len(ranges) != 1 or (np.abs(sums.coefficients) != 1).any():
+            return False
+        ends = np.sort((np.array(ranges).clip(-INFINITY, INFINITY) - sums.offset[:, None]) * sums.coefficients, axis=1)
+        condition, wanted = _literals(conditions)
+        events = np.array([at.ON_BOUNDS if INFINITY in np.abs(ranges) else at.ON_CHANGE, at.ON_FIXING])
+        self._post(
+            at.MEMBER,
+            side_by_side(sums.variables, condition),
+            side_by_side(wanted, ends, _columns(int(is_inside))),
+            events,
+        )
+        return True
+
+    def _add_sums(self, rows: kinds.LinearRows) -> bool:
+        conditions, sums, domain = rows
+        start, (condition, wanted) = self._append(np.array(domain, np.int64)), _literals(conditions)
+        widths = np.abs(sums.coefficients) * (self.problem.high - self.problem.low)[sums.variables]
+        fields = _columns(
+            *self.problem.bounds(sums), widths.max(axis=1, initial=0), sums.width, sums.offset, start, self.end
+        )
+        is_equation = sums.width <= 3 and len(domain) == 1 and domain[0][0] == domain[0][1]
+        events = np.repeat(
+            [at.ON_CHANGE if is_equation else at.ON_BOUNDS, at.ON_FIXING], [sums.width, conditions.shape[1]]
+        )
+        running = side_by_side(sums.coefficients * (sums.width >= at.LONG_SUM), conditions * 0)
+        self._post(
+            at.SUM,
+            side_by_side(sums.variables, condition),
+            side_by_side(fields, sums.coefficients, wanted),
+            events,
+            running,
+        )
+        self.scratch = max(self.scratch, 2 * sums.width)
+        return True
+
+    def _add_tables(self, scopes: Ints, tuples: Ints) -> None:
+        (count, arity), words = tuples.shape, len(tuples) // 64 + 1
+        entries = [np.zeros((0, at.ENTRY_WIDTH), np.int64)] * arity
+        for column, values in enumerate(tuples.T if count else ()):
+            rows = np.argsort(values, kind="stable")
+            is_new_value = np.append(True, np.diff(values[rows]) != 0)
+            firsts = (is_new_value | np.append(True, np.diff(rows >> 6) != 0)).nonzero()[0]
+            start = self._append(_columns(rows[firsts] >> 6, np.bitwise_or.reduceat(1 << (rows & 63), firsts)))
+            starts = start + 2 * is_new_value[firsts].nonzero()[0]
+            entries[column] = _columns(values[rows][is_new_value], starts, np.append(starts[1:], self.end), starts)
+        limits = self._append(np.concatenate(entries)) + np.cumsum([0, *(column.size for column in entries)])
+        live = np.append(np.full(words - 1, -1), (1 << count % 64) - 1)
+        self._post(
+            at.TABLE, scopes, np.concatenate([np.zeros(arity, np.int64), limits, [words], live])[None], at.ON_CHANGE
+        )
+        self.scratch = max(self.scratch, words)
+
+    def _add_arcs(self, circuit: kinds.Circuit, length: int) -> None:
+        order = np.argsort(circuit.tails, kind="stable")
+        tails, heads, literals = (part[order] for part in circuit)
+        degrees = np.bincount(tails, minlength=heads.max(initial=0) + 1)
+        nodes = self.end + at.NODE_WIDTH * np.arange(len(degrees))
+        arcs = nodes[-1] + at.NODE_WIDTH + (at.SCOPE + 5) * np.append(0, degrees.cumsum())
+        self._append(_columns(nodes, 1, arcs[:-1], arcs[1:]))
+        variables, wanted = _literals(literals)
+        self._post(
+            at.ARC,
+            variables[:, None],
+            _columns(wanted, nodes[tails], nodes[heads], address_of(np.array(length))),
+            at.ON_FIXING,
+        )
+
+    def _assemble(self, own: Ints, cost: int) -> Ints:
+        records, header = self.records, np.zeros(at.VARIABLES, np.int64)
+        watchers = np.concatenate(self.watchers)
+        keys = 3 * watchers[:, 0] + watchers[:, 1] - at.ON_FIXING
+        counts = np.bincount(keys, minlength=3 * len(records))
+        starts = self._append(watchers[np.argsort(keys, kind="stable"), 2:]) + 2 * np.append(0, counts.cumsum())
+        records[:, at.ON_FIXING : at.WATCHERS_END], records[:, at.WATCHERS_END] = (
+            starts[:-1].reshape(-1, 3),
+            starts[3::3],
+        )
+        records[:, at.WEIGHT], records[:, at.PHASE] = 16, -INFINITY
+        records[own, at.IS_OWN] = 1
+        records[self.objective.variables, at.DIRECTION] = -np.sign(self.objective.coefficients)
+
+        own, others = (address_of((records[:, at.IS_OWN] == flag).nonzero()[0]) for flag in (1, 0))
+        header[at.ORDER] = header[at.FIRST_OPEN] = self._append(own)
+        header[at.ORDER_OTHERS], header[at.ORDER_END] = self._append(others), self.end
+        header[at.QUEUE] = header[at.QUEUE_HEAD] = self._append(np.append(np.concatenate(self.propagators), 0))
+        header[at.QUEUE_TAIL], header[at.QUEUE_END], header[at.SCRATCH] = self.end - 1, self.end, self.end
+        header[at.DECISIONS] = self.end + self.scratch
+        header[at.DECISIONS_END] = header[at.TRAIL] = header[at.TRAIL_TOP] = header[at.DECISIONS] + 3 * (
+            2 * len(records) + 1000
+        )
+        header[at.OPEN_COUNT] = (records[:, at.IS_OWN] * (records[:, at.SIZE] > 1)).sum()
+        header[at.COST] = address_of(np.array(cost))
+        m = np.zeros(header[at.TRAIL] + max(_LEAST_TRAIL, 4 * self.end), np.int64)
+        np.concatenate([header, records.ravel(), *self.blocks], out=m[: self.end])
+        self.blocks.clear()
+        self.watchers.clear()
+        return m

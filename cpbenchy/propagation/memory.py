@@ -1,0 +1,63 @@
+"""The solver's whole state is one array `m` of records. A variable `x` or a propagator `p` is its record's address.
+
+Compiled functions pay for each array that they are passed, in running and in compiling, and one array can be undone
+by one trail.
+"""
+
+# The header. Regions are given by their first address.
+(
+    TRAIL,  # pairs of an address and its earlier content, up to the end of `m`
+    TRAIL_TOP,
+    IS_FULL,  # the trail has overflowed, and nothing can be trusted any more
+    QUEUE,  # a ring of the propagators to run
+    QUEUE_END,
+    QUEUE_HEAD,
+    QUEUE_TAIL,
+    RUNNING,  # the propagator
+    EPOCH,  # changes at each decision and each undoing
+    DECISIONS,
+    DECISIONS_END,
+    SCRATCH,
+    ORDER,  # the instance's own variables, and then the others
+    ORDER_OTHERS,
+    ORDER_END,
+    FIRST_OPEN,  # all before it in the order are fixed
+    OPEN_COUNT,  # of the instance's own variables
+    COST,  # the variable to minimise
+    WORK,  # propagations so far, as a clock that is the same in each run
+    VARIABLES,
+) = range(20)
+
+# A variable. A value is in its domain if it lies within the bounds, and has its bit set in case there are bits.
+(
+    LOW,
+    HIGH,
+    SIZE,
+    SAVED,  # the epoch in which those three were last put on the trail
+    BITS,
+    ORIGIN,  # the value of the first bit
+    ON_FIXING,  # its watchers, as pairs of a propagator and the coefficient in a running sum; in three parts
+    ON_BOUNDS,
+    ON_CHANGE,
+    WATCHERS_END,
+    IS_OWN,
+    REASON,  # the propagator that last changed it
+    WEIGHT,  # grows with the failures that it takes part in
+    PHASE,  # the value to try first
+    DIRECTION,  # in which the objective wants it to go: -1, 0 or 1
+    VARIABLE_WIDTH,
+) = range(16)
+
+# A propagator: these fields, its variables, and then data of its kind.
+KIND, IS_QUEUED, IS_RETIRED, ARITY, SCOPE = range(5)
+CLAUSE, MEMBER, SUM, TABLE, CONFLICTS, MAXIMUM, PRODUCT, QUOTIENT, REMAINDER, ALL_DIFFERENT, ARC = range(11)
+
+# A sum's data: these fields, then a coefficient for each term, and the wanted value of each condition.
+LEAST, MOST, WIDEST, TERMS, OFFSET, INTERVALS, INTERVALS_END, COEFFICIENTS = range(8)
+LONG_SUM = 8  # from this many terms on, `LEAST` and `MOST` are kept up to date, and not computed anew
+
+# A value in a table's column, with the words of the bit set of its tuples: pairs of a position and a word.
+VALUE, WORDS, WORDS_END, RESIDUE, ENTRY_WIDTH = range(5)
+
+# A node of a circuit. The first two are for a node at one end of a path. Its arcs are their propagators.
+OTHER_END, PATH_LENGTH, ARCS, ARCS_END, NODE_WIDTH = range(5)
