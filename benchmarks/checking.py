@@ -36,9 +36,7 @@ def main() -> None:
             theirs = seconds(official_command(plain.name, output), "OK")
         ratios.append(theirs / ours)
         print(f"{result.instance[:50]:52}{ours:6.2f} s{theirs:7.2f} s{ratios[-1]:6.1f}x", flush=True)
-    print(
-        f"{len(ratios)} solutions: {statistics.geometric_mean(ratios):.1f} times as fast, {min(ratios):.1f} at worst"
-    )
+    print(f"{len(ratios)} solutions: {statistics.geometric_mean(ratios):.1f} times as fast, {min(ratios):.1f} at worst")
 
 
 if __name__ == "__main__":

@@ -104,7 +104,7 @@ class Session:
     def execute(self) -> None:
         self._select()
         with self.store.writing():
-            stored = set() if self.config.getoption("rerun") else self.store.run_ids()
+            stored = set() if self.config.getoption("rerun") else self.store.run_ids() - self.store.unfinished_ids()
             self.already_done = [spec for spec in self.selected if spec.run_id in stored]
             self.runs = [Run(spec, self.store.folder) for spec in self.selected if spec.run_id not in stored]
             self._make_executor()
@@ -182,6 +182,7 @@ class Session:
         self.hook.cpbenchy_run_finished(run=run, result=result)
         self.store.append(result)
         run.outcome_file.unlink()
+        run.outcome_file.with_suffix(".tmp").unlink(missing_ok=True)
         run.env = {}  # 100,000 copies of the environment would add up
         self.results.append(result)
 

@@ -23,6 +23,14 @@ class Limits(NamedTuple):
     cputime_s: float | None = None
     memory_mib: float | None = None
 
+    @property
+    def longest_walltime_s(self) -> float | None:
+        """Under a CPU limit alone, a solver that sleeps would never end."""
+        return self.walltime_s or (self.cputime_s and 2 * self.cputime_s + 2)
+
+    def most_cputime_s(self, cores: int) -> float | None:
+        return min(filter(None, (self.cputime_s, self.walltime_s and self.walltime_s * cores)), default=None)
+
 
 @dataclass
 class RunSpec:

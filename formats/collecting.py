@@ -27,7 +27,9 @@ class Collector:
             return None
         instances = [instance for path in paths for instance in self._instances(path, is_named=path == source)]
         if self.skipped:
-            config.note(f"{len(self.skipped)} files in {source} are of no known format, such as {self.skipped[0]}")
+            config.note(
+                f"{len(self.skipped)} files in {source} are left out for their format, such as {self.skipped[0]}"
+            )
         return instances
 
     @cached_property
@@ -69,6 +71,12 @@ class Collector:
         if _NO_INSTANCES.fullmatch(os.path.basename(path)):
             return []
         found = candidates(path, is_instance=False)
+        if (
+            format in FORMATS
+            and not has_loader
+            and all(FORMATS[one].package != FORMATS[format].package for one in found)
+        ):
+            found = []
         if found or has_loader or (format and format not in FORMATS):
             return [Instance(path, format or (found[0] if len(found) == 1 else None))]
         self.skipped.append(path)

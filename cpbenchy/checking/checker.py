@@ -66,6 +66,10 @@ class Checker:
         """The solution's cost, or None without an objective. Raises `Violation` for anything else."""
         raise NotImplementedError
 
+    def can_cost(self, instance: Instance, solution: list[str], value: int) -> bool:
+        """Whether variables that the solution does not show can give it this value, which is worse than its best."""
+        return False
+
     def check_officially(self, instance: Instance, output: str) -> None:
         """With the organisers' own program. Raises `Violation` if that objects."""
         raise UsageError(f"no official checker is known for the format {instance.format}")

@@ -37,14 +37,18 @@ def read_output(path: str) -> str:
 
 def read_answer(format: str | None, output: str, exit_code: int | None = None) -> Answer:
     sys.set_int_max_str_digits(0)
-    checker = checker_for(format)
-    answer = checker.read(output)
+    answer = checker_for(format).read(output)
     answer.text = output
-    if exit_code is not None and checker.exit_codes is not None and answer.claim:
-        expected = checker.exit_codes.get(answer.claim, 0)
-        if exit_code != expected:
-            answer.breach(None, f"expected the exit code {expected} with {answer.claim}, found {exit_code}")
+    if exit_code is not None and (fault := exit_code_fault(format, answer, exit_code)):
+        answer.breach(None, fault)
     return answer
+
+
+def exit_code_fault(format: str | None, answer: Answer, exit_code: int) -> str | None:
+    codes = checker_for(format).exit_codes
+    if codes is None or not answer.claim or exit_code == (expected := codes.get(answer.claim, 0)):
+        return None
+    return f"expected the exit code {expected} with {answer.claim}, found {exit_code}"
 
 
 def judge(instance: Instance, answer: Answer, is_official: bool = False) -> Verdict:
@@ -60,7 +64,7 @@ def judge(instance: Instance, answer: Answer, is_official: bool = False) -> Verd
         with located(instance.path):
             verdict.cost = checker.evaluate(instance, answer.solution)
         if checker.prints_cost:
-            _compare(answer, verdict.cost)
+            _compare(instance, checker, answer, verdict)
         if is_official:
             checker.check_officially(instance, answer.text)
         verdict.is_verified = True
@@ -71,7 +75,12 @@ def judge(instance: Instance, answer: Answer, is_official: bool = False) -> Verd
     return verdict
 
 
-def _compare(answer: Answer, cost: Cost | None) -> None:
+def _compare(instance: Instance, checker: Checker, answer: Answer, verdict: Verdict) -> None:
+    cost = verdict.cost
+    if cost and answer.objectives and cost.is_better_than(printed := answer.objectives[-1]):
+        cost = verdict.cost = (
+            cost._replace(value=printed) if checker.can_cost(instance, answer.solution, printed) else cost
+        )
     if cost is None and answer.objectives:
         answer.breach(None, f"expected no objective value for an instance without one, found {answer.objectives[-1]}")
     elif cost and not answer.objectives:

@@ -1,5 +1,6 @@
 """`cpbenchy conform`: does this binary keep a track's rules? Exits with 0 if so, and with 1 if not."""
 
+import signal
 from argparse import Namespace
 from pathlib import Path
 
@@ -50,6 +51,8 @@ def binary_for(command: str, rules: Rules, options: Namespace, writes_proof: boo
 
 
 def conform(binary: Binary, formats: list[str], options: Namespace, own_command: list[str]) -> int:
+    for number in signal.SIGTERM, signal.SIGHUP:  # so that the binary under way is ended too
+        signal.signal(number, signal.default_int_handler)
     if not formats:
         raise UsageError("these rules name no format, so give --format too")
     if options.repeat:

@@ -36,6 +36,8 @@ def _build(args: list[str]) -> int:
     config.load_plugins()
     if not config.rules or config.sources:
         raise UsageError(f"expected options, found {config.sources[0]}" if config.sources else "expected --rules")
+    if {"time_limit", "cpu_time_limit", "memory_limit", "scale"} & parser.read_args(args, strict=False).keys():
+        raise UsageError("an entry takes its limits from the organisers, so give none")
     print(build(config, config.rules, config.getoption("archive")))
     if config.pluginmanager.is_blocked(LOCAL_PLUGIN) and os.path.exists(LOCAL_PLUGIN):
         print(f"\n{LOCAL_PLUGIN} is left out; -p {LOCAL_PLUGIN} puts it in.")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from cpbenchy import __version__
 from cpbenchy.checking.checker import STATUS_BY_CLAIM, Answer, Malformed
-from cpbenchy.checking.verdict import checker_for, judge, read_answer, read_output
+from cpbenchy.checking.verdict import checker_for, exit_code_fault, judge, read_answer, read_output
 from cpbenchy.events import Event, append_event, read_events
 from cpbenchy.executors.measurement import Measurement
 from cpbenchy.result import RunResult
@@ -32,7 +32,8 @@ def result_of(run: Run, measurement: Measurement) -> RunResult:
     reports = [event.data for event in events if event.kind == "result"]
     if reports and not run.spec.command:
         result = replace(result, **reports[-1])
-        result.termination = result.termination or measurement.termination
+        if result.termination in (None, "signal"):
+            result.termination = measurement.termination or result.termination
     elif result.termination == "output":
         result.status, result.error = "error", "its output grew past the limit"
     else:
@@ -73,6 +74,13 @@ def read_the_claim(result: RunResult, output_file: Path) -> None:
         last_words = _last_words(output_file.with_suffix(".log"))
         result.status, result.error = "error", f"it {ending} without an answer{last_words}"
         return
+    was_stopped = result.termination is not None
+    if not was_stopped and (fault := exit_code_fault(result.format, answer, result.exitcode or 0)):
+        # A wrapper may fail to pass the code on, but one that the competition does not know is a crash.
+        if (result.exitcode or 0) not in (0, *(checker_for(result.format).exit_codes or {}).values()):
+            result.status, result.error = "error", fault
+            return
+        answer.breach(None, fault)
     result.status = STATUS_BY_CLAIM[answer.claim or "UNKNOWN"]
     if answer.claim == "UNSUPPORTED":
         result.error = "unsupported"
@@ -113,8 +121,8 @@ def checked(result: RunResult, instance: Instance, output_file: Path, is_officia
         result.checked = True
         if verdict.cost:
             result.objective, result.sense = verdict.cost
-        elif result.status == "optimal":
-            result.status = "feasible"
+        else:
+            result.status, result.objective, result.bound = "feasible", None, None
     elif is_malformed and result.termination in _STATUS_BY_LIMIT:  # it was killed while printing
         result.status, result.objective, result.best_found_s = _STATUS_BY_LIMIT[result.termination], None, None
     elif verdict.obstacle or (is_malformed and result.setup and not result.command):  # a plugin's own variables

@@ -71,8 +71,8 @@ def do(executor: Executor, run: Run, watch: Watch | None) -> None:
 
 
 def _measure(executor: Executor, run: Run, watch: Watch | None) -> RunResult | None:
-    _clear_earlier_attempt(run)
     run.outcome_file.with_suffix(".tmp").write_bytes(b" " * _RESERVED_BYTES)
+    _clear_earlier_attempt(run)
     started = datetime.now(UTC).isoformat(timespec="seconds")
     try:
         if run.spec.command:
@@ -85,8 +85,7 @@ def _measure(executor: Executor, run: Run, watch: Watch | None) -> RunResult | N
     finally:
         shutil.rmtree(run.scratch, ignore_errors=True)
     if watch and watch.is_aborted:
-        run.outcome_file.with_suffix(".tmp").unlink()
-        return None
+        return None  # its draft stays, as a sign that its logs are those of no result
     result = conclusion.result_of(run, measurement)
     result.executor, result.reliable, result.started = executor.name, executor.reliable, started
     if not shutil.disk_usage(run.out).free and not (result.solved and conclusion.is_whole(run)):

@@ -138,8 +138,7 @@ class SlurmExecutor(Executor):
 
 
 def _longest_s(run: Run) -> float:
-    walltime_s, cputime_s, _ = run.spec.limits
-    return (walltime_s or 2 * (cputime_s or 0)) + run.grace_s + _OVERHEAD_S
+    return (run.spec.limits.longest_walltime_s or 0) + run.grace_s + _OVERHEAD_S
 
 
 def _done_marker(run: Run) -> Path:

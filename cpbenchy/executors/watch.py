@@ -31,7 +31,8 @@ _BYTES_AT_ONCE = 1 << 22
 class Watch:
     def __init__(self, run: Run, samples_memory: bool) -> None:
         self.run, self.samples_memory, self.family = run, samples_memory, processes.Family()
-        self.walltime_s, self.cputime_s, self.memory_mib = (limit or math.inf for limit in run.spec.limits)
+        _, self.cputime_s, self.memory_mib = (limit or math.inf for limit in run.spec.limits)
+        self.walltime_s = run.spec.limits.longest_walltime_s or math.inf
         self.is_aborted = self.exits_on_abort = False
         self.termination: str | None = None
         self.kill_time = math.inf
@@ -108,16 +109,19 @@ class Watch:
 
     def _stop(self, reason: str, at_once: bool = False) -> None:
         # A worker stops by itself, so that it knows the reason.
-        if not self.termination and self.run.terminates and self.run.spec.command and not at_once:
+        knows_the_limit = not self.run.spec.command and (reason != "walltime" or self.run.spec.limits.walltime_s)
+        if not self.termination and self.run.terminates and not (at_once or knows_the_limit):
             self._signal(signal.SIGTERM)
         self.termination = self.termination or reason
         grace_s = self.run.grace_s if self.run.terminates and not at_once else 0
         self.kill_time = min(self.kill_time, self._elapsed() + grace_s)
 
     def _signal(self, number: int) -> None:
+        """A script that only waits for the solver is spared SIGTERM: its end would be the run's, before the answer."""
         for process in self.family.members()[1:]:
             with suppress(psutil.Error):
-                process.send_signal(number)
+                if number == signal.SIGKILL or not _is_waiting_wrapper(process):
+                    process.send_signal(number)
 
     def _announce_solutions(self, now: float) -> bool:
         """Returns whether there was more to read."""
@@ -126,6 +130,14 @@ class Watch:
             if len(line) > 2 and (match := self.progress.match(COLOUR.sub("", line[:30_000].decode("latin-1")))):
                 append_event(self.run.events_file, Event(now, "solution", {"objective": int(match[1])}))
         return self.output.size > before
+
+
+def _is_waiting_wrapper(process: Any) -> bool:
+    """It has children, and no handler of its own for SIGTERM. Only Linux tells."""
+    with suppress(OSError), open(f"/proc/{process.pid}/status", "rb") as status:
+        caught = next(int(line.split()[1], 16) for line in status if line.startswith(b"SigCgt"))
+        return not caught >> (signal.SIGTERM - 1) & 1 and bool(process.children())
+    return False
 
 
 def _peak_mib(who: int) -> float:

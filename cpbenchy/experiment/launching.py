@@ -93,7 +93,9 @@ class Launcher:
     def _setups(self) -> tuple[str | None, str | None]:
         """A digest of all else that can change a result, for a worker and for a rival. None if that is as usual."""
         option = self.config.getoption
-        stopping = {} if option("terminate") else {"terminate": False}
+        stopping = {
+            name: option(name) for name in ("terminate", "grace") if option(name) != self.config.default_of(name)
+        }
         setup: dict[str, Any] = stopping | ({"python": self.python} if option("python") else {})
         outside = [reference for name, reference in self._plugins.items() if name not in WORKER_PLUGINS]
         outside += [Reference.parse(option("loader"))] if option("loader") else []

@@ -24,7 +24,7 @@ def parse_solver(text: str) -> tuple[str, str | None]:
     if not (equals and re.fullmatch(r"[^\s{]+", name)):
         raise UsageError(f"expected a solver's name or 'NAME=COMMAND {{instance}}', found {text!r}")
     check_command(command)
-    return name, command
+    return name, canonical(command)
 
 
 def check_command(command: str) -> None:
@@ -49,7 +49,7 @@ def command_of(spec: RunSpec, scratch: Path) -> list[str]:
         "seed": spec.seed or 0,
         "cores": spec.cores,
         "time_limit": walltime_s or cputime_s,
-        "cpu_time_limit": cputime_s or (walltime_s and walltime_s * spec.cores),
+        "cpu_time_limit": math.ceil(spec.limits.most_cputime_s(spec.cores) or 0) or None,
         "memory_limit": memory_mib,
         "tmpdir": scratch,
     }
@@ -65,6 +65,12 @@ def command_of(spec: RunSpec, scratch: Path) -> list[str]:
     return [_PLACEHOLDER.sub(filled, word) for word in words if word != "{data}" or spec.instance.data]
 
 
+def canonical(command: str) -> str:
+    """With each path in one spelling."""
+    words = (os.path.abspath(w) if re.search("[./]", w) and os.path.isfile(w) else w for w in _words(command))
+    return " ".join(word if _PLACEHOLDER.fullmatch(word) else shlex.quote(word) for word in words)
+
+
 @cache
 def _words(command: str) -> list[str]:
     return [os.path.expanduser(word) for word in shlex.split(command)]
@@ -72,8 +78,8 @@ def _words(command: str) -> list[str]:
 
 def environment_of(spec: RunSpec, scratch: Path) -> dict[str, str]:
     """What the competitions set."""
-    walltime_s, cputime_s, memory_mib = spec.limits
-    numbers = dict.fromkeys(("TIMELIMIT", "TIMEOUT"), cputime_s or walltime_s)
+    memory_mib = spec.limits.memory_mib
+    numbers = dict.fromkeys(("TIMELIMIT", "TIMEOUT"), spec.limits.most_cputime_s(spec.cores))
     numbers |= dict.fromkeys(("MEMLIMIT", "MEMORY_LIMIT"), memory_mib) | dict.fromkeys(
         ("NBCORE", "NUM_CPUS"), spec.cores
     )

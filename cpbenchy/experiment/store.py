@@ -12,7 +12,7 @@ from typing import Any
 
 from cpbenchy.errors import UsageError, writing_to
 from cpbenchy.events import json_line
-from cpbenchy.result import SCHEMA, Results, RunResult
+from cpbenchy.result import FIELDS, SCHEMA, Results, RunResult
 
 _PATIENCE_S = 2.0  # for the processes of a killed session to go
 
@@ -49,6 +49,10 @@ class Store:
     def run_ids(self) -> set[str]:
         return {result.run_id for result in self.load()}
 
+    def unfinished_ids(self) -> set[str]:
+        """Of the runs that have begun and not been stored. If one has an earlier result, that has lost its logs."""
+        return {path.stem for path in self.folder.glob("unstored/*")}
+
     def unstored_count(self) -> int:
         return len(list(self.folder.glob("unstored/*.json")))
 
@@ -70,8 +74,9 @@ class Store:
         finally:
             os.close(self._descriptor)
 
-    def append(self, result: RunResult) -> None:
-        line = json_line({**vars(result), "extra": _storable(result.extra)})
+    def append(self, *results: RunResult) -> None:
+        records = ({name: getattr(one, name) for name in FIELDS} | {"extra": _storable(one.extra)} for one in results)
+        line = b"".join(map(json_line, records))
         with writing_to(self.file):
             while line:
                 line = line[os.write(self._descriptor, line) :]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 import time
 from collections import Counter, defaultdict
+from contextlib import suppress
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
@@ -71,7 +72,8 @@ class Terminal:
         self.say(f"{summary} in {session.config.getoption('out')}: {ending}")
 
     def say(self, line: str) -> None:
-        print(printable(line), flush=True)
+        with suppress(OSError):  # the experiment goes on without its reader
+            print(printable(line), flush=True)
 
     def _time_left(self) -> str:
         """Each solver goes on as it has, and the machine gets through their seconds as quickly as it has."""

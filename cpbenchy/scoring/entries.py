@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from cpbenchy.result import RunResult
+from cpbenchy.spec import Limits
 
 
 class Entry(NamedTuple):
@@ -35,4 +36,5 @@ def entry_of(result: RunResult, sense: str | None) -> Entry:
 
 
 def time_limit_s(result: RunResult) -> float | None:
-    return result.limits.get("cputime_s") or result.limits.get("walltime_s")
+    limits = Limits(**result.limits)
+    return limits.most_cputime_s(result.cores) if limits.cputime_s else limits.walltime_s

@@ -114,9 +114,12 @@ class _Table:
             (name, one) for name, one in zip(self.entrants, self.results, strict=True) if one.run_id in self.faults
         ]
         notes = [f"{name} on {one.instance}: {self.faults[one.run_id]}" for name, one in faulty[:_MOST_FAULTS_SHOWN]]
+        versions = {(one.path or one.instance, one.data, one.format, one.instance_id) for one in self.results}
         counts = {
             "more answers are wrong.": len(faulty[_MOST_FAULTS_SHOWN:]),
             "runs are missing, and count as unsolved.": self.missing.total(),
+            "files have changed between runs, and each version counts.": len(versions)
+            - len({one[:3] for one in versions}),
             "solutions are not checked.": sum(one.has_solution and not one.checked for one in self.results),
             "runs were measured without control groups, or on shared cores.": sum(not r.reliable for r in self.results),
             "objectives have no known direction, and count as minimised; `cpbenchy check` finds it.": sum(

@@ -94,7 +94,7 @@ def _texts(entry: Entry, rules: Rules, layout: Layout, licences: list[tuple[str,
     manifest = {
         "rules": Path(rules.name).stem,
         "options": {key: rules.options[key] for key in ("format", "memory-limit", "grace") if key in rules.options},
-        "track": rules.track._asdict(),
+        "track": rules.track._replace(scoring="solved")._asdict(),  # a scoring may be a path of this machine
         "python": _version(),
         "machine": platform.machine(),
     }

@@ -51,11 +51,19 @@ class Entry:
             raise UsageError(f"{path}: no such file")
         relative = Path(os.path.relpath(path))
         place = Path(path.resolve().name) if ".." in relative.parts else relative
-        for file in [path] if path.is_file() else sorted(filter(Path.is_file, path.rglob("*"))):
+        for file in [path] if path.is_file() else sorted(path.rglob("*")):
             parts = file.relative_to(path).parts
             if any(part.startswith(".") or part == "__pycache__" for part in parts):
                 continue
-            if not self.files.setdefault(name := place.joinpath(*parts).as_posix(), file).samefile(file):
+            if (
+                file != path
+                and file.is_symlink()
+                and not (file.is_file() and file.resolve().is_relative_to(path.resolve()))
+            ):
+                raise UsageError(f"{file} is a link to {file.resolve()}, which you have not named; put a copy there")
+            if file.is_file() and not self.files.setdefault(name := place.joinpath(*parts).as_posix(), file).samefile(
+                file
+            ):
                 raise UsageError(f"{file} and {self.files[name]} would both be {name} in the archive")
         return place.as_posix()
 

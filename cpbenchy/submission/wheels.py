@@ -10,7 +10,7 @@ from email import message_from_bytes
 from importlib.metadata import Distribution, PackageNotFoundError, distribution
 from pathlib import Path
 
-from packaging.requirements import Requirement
+from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from cpbenchy.errors import UsageError
@@ -19,7 +19,10 @@ from cpbenchy.errors import UsageError
 def with_dependencies(names: Iterable[str]) -> list[Distribution]:
     """Without cpbenchy, whose name means another package to an index."""
     found: dict[str, Distribution] = {}
-    wanted, seen = [Requirement(name) for name in names], {"cpbenchy"}
+    try:
+        wanted, seen = [Requirement(name) for name in names], set()
+    except InvalidRequirement as error:
+        raise UsageError(f"expected the name of a package: {error}") from None
     for requirement in wanted:
         name = canonicalize_name(requirement.name)
         if name == "cpbenchy" or (key := f"{name}{sorted(requirement.extras)}") in seen:

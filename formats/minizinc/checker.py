@@ -5,6 +5,7 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Mapping
+from pathlib import Path
 from typing import ClassVar
 
 from cpbenchy import files
@@ -79,6 +80,19 @@ class MiniZincChecker(Checker):
         if missing := {*_ASSIGNED.findall("\n".join(answer.solution))} - {*_ASSIGNED.findall("\n".join(solution))}:
             raise Malformed(f"{min(missing)} has no value")
         return Cost(answer.objectives[-1], json.loads(interface.stdout)["method"]) if answer.objectives else None
+
+    def can_cost(self, instance: Instance, solution: list[str], value: int) -> bool:
+        """`_objective` cannot be given as data, so the model is flattened, and its objective fixed there."""
+        command = [*minizinc_command(instance.path, instance.data), "--solver", "gecode", "-G", "std"]
+        with tempfile.TemporaryDirectory() as folder:
+            data, flat = Path(folder, "solution.dzn"), Path(folder, "flat.fzn")
+            data.write_text("\n".join(solution), encoding="utf-8")
+            _call([*command, "--allow-multiple-assignments", "-c", "--no-output-ozn", "--fzn", str(flat), str(data)])
+            text = flat.read_text(encoding="utf-8") if flat.exists() else ""
+            if not (solve := re.search(r"(?ms)^solve\b.*\b(?:min|max)imize (.*);", text)):
+                return False
+            flat.write_text(f"{text[: solve.start()]}constraint int_eq({solve[1]}, {value});\nsolve satisfy;\n")
+            return "----------" in _call([command[0], "--solver", "gecode", str(flat)]).stdout
 
 
 class FlatZincChecker(MiniZincChecker):

@@ -24,6 +24,13 @@ FORKS = "for _ in range(3):\n  if not os.fork():\n    os.setsid()\n    os.fork()
 SOLVERS = {
     "hangs": ("signal.signal(15, signal.SIG_IGN); time.sleep(600)", ["-t", 0.5], "timeout", "walltime"),
     "answers SIGTERM": (ON_SIGTERM.format(answer("SATISFIABLE", 1, 1)), ["-t", 1], "feasible", "walltime"),
+    "is wrapped": (
+        "if os.fork(): os._exit(os.wait()[1])\n"
+        + ON_SIGTERM.format(f"time.sleep(0.2) or {answer('SATISFIABLE', 1, 1)}"),
+        ["-t", 1],
+        "feasible",
+        "walltime",
+    ),
     "proves too late": (ON_SIGTERM.format(answer("OPTIMUM FOUND", 3, 2)), ["-t", 1], "feasible", "walltime"),
     "refutes too late": (ON_SIGTERM.format("print('s UNSATISFIABLE')"), ["-t", 1], "timeout", "walltime"),
     "is cut short": (
@@ -178,3 +185,16 @@ def test_a_bad_solver_is_refused_before_any_run(project, solver, message):
 
 def test_the_doctor_knows_about_runexec(project):
     assert ("yes  reliable measurements" in project.command("doctor").out) == HAS_RUNEXEC
+
+
+@pytest.mark.parametrize(
+    ("program", "status", "solved"),
+    [
+        ("print('s UNSATISFIABLE'); os.abort()", "error", False),
+        ("print('o 0\\ns SATISFIABLE\\nv -1 2 0')", "feasible", True),
+        ("time.sleep(600)", "timeout", False),
+    ],
+)
+def test_odd_endings_under_a_cpu_limit_alone(project, program, status, solved):
+    (result,) = project.run(*project.cnfs(1), *project.rival(program), "--cpu-time-limit", 0.3)
+    assert (result.status, result.solved) == (status, solved)

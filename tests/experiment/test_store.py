@@ -118,7 +118,7 @@ def test_a_file_that_an_editor_has_saved_or_damaged(project, experiment, capsys)
 
 def test_a_store_that_cannot_grow_keeps_the_result_for_later(project, experiment):
     project.write("go", "")
-    project.write("results/results.jsonl", "\n" * 49_000)
+    project.write("results/results.jsonl", "\n" * 48_500)
     limited = project.start(*experiment, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000)))
     outcome = outcome_of(limited)
     assert (outcome.code, len(stored(project)), len(starts(project))) == (1, 1, 2)
@@ -180,3 +180,19 @@ def test_a_second_process_on_the_same_folder(project, experiment):
     assert outcome_of(first, so_far).code == 0
     finishes(project, experiment, 3)
     assert not processes_in(project.folder)
+
+
+def test_an_interrupted_rerun_is_taken_up_and_its_logs_are_not_judged(project, experiment):
+    finishes(project, experiment, 3)
+    (project.folder / "go").unlink()
+    process = project.start(*experiment, "--rerun")
+    wait_for((project.folder / "waiting").exists)
+    process.send_signal(signal.SIGINT)
+    process.wait()
+    assert project.command("check", "results").out.endswith("2 verified solutions, 0 wrong, 1 unchecked\n")
+    finishes(project, experiment, 6)
+
+
+def test_a_stray_attribute_of_a_plugin_costs_no_result(project, experiment):
+    plugin = project.plugin("@hookimpl\ndef cpbenchy_run_finished(result): result.note = 1")
+    finishes(project, [*experiment, *plugin], 3)
