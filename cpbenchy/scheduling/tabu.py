@@ -215,6 +215,61 @@ def _reorder(graph: Graph, order: Order, side: int, node: int) -> int:
 
 
 @njit
+def _last_to_end(reach: Table, lasts: Ints, random: Ints) -> int:
+    """One of the operations that end at the makespan."""
+    makespan, node, ties = -1, 0, 0
+    for last in lasts:
+        if reach[0, last] >= makespan:
+            ties = ties + 1 if reach[0, last] == makespan else 1
+            makespan = reach[0, last]
+            node = node if random_below(random, ties) else last
+    return node
+
+
+@njit
+def _list_moves(graph: Graph, options: Options, last: int, moves: Table, random: Ints) -> int:
+    """Follow a critical path back from its last operation. A block is a stretch of it on one machine."""
+    job, machine, reach, durations = graph
+    count, node, block_end, start = 0, last, last, reach[0, last]
+    while start:
+        if len(options.durations) > len(options.chosen):
+            count = _list_transfers(graph, options, node, moves, count)
+        start -= durations[node]
+        waits_for_machine = start > 0 and reach[0, machine[0, node]] == start
+        if waits_for_machine and (reach[0, job[0, node]] < start or random_below(random, 2)):
+            node = machine[0, node]
+            continue
+        if start:  # nothing is gained at the two ends of the path
+            count = _list_shifts(graph, 0, node, block_end, moves, count)
+        if reach[0, block_end] < reach[0, last]:
+            count = _list_shifts(graph, 1, block_end, node, moves, count)
+        node = block_end = job[0, node]
+    return count
+
+
+@njit
+def _make(graph: Graph, options: Options, order: Order, move: Ints, tabu: Ints, until: int) -> None:
+    """Make the move, and forbid its undoing until that step."""
+    machine, node, side, target, mode = graph.machine, move[1], move[2], move[3], move[4]
+    if mode >= 0:
+        tabu[_slot(0, node, node)] = until
+        options.chosen[node], graph.durations[node] = mode, options.durations[mode]
+    passed = node
+    while mode < 0 and passed != target:
+        passed = machine[1 - side, passed]
+        tabu[_slot(side, node, passed)] = until
+    machine[1, machine[0, node]], machine[0, machine[1, node]] = machine[1, node], machine[0, node]
+    beyond = machine[1 - side, target]
+    machine[side, node], machine[1 - side, node] = target, beyond
+    machine[1 - side, target] = machine[side, beyond] = node
+    low = high = order.places[node]
+    for side in range(2):
+        place = _reorder(graph, order, side, node)
+        low, high = min(low, place), max(high, place)
+    _measure(graph, order.operations, low, high)
+
+
+@njit
 def walk(
     graph: Graph,
     options: Options,
@@ -229,58 +284,18 @@ def walk(
     last_step: int,
 ) -> int:
     """Return the shortest makespan so far, whose starts and modes are the rows of `best`."""
-    job, machine, reach, durations = graph
-    low, high = 0, len(order.operations) - 1
+    _measure(graph, order.operations, 0, len(order.operations) - 1)
     for step in range(first_step, last_step):
-        _measure(graph, order.operations, low, high)
-        makespan, node, ties = -1, 0, 0
-        for last in lasts:
-            if reach[0, last] >= makespan:
-                ties = ties + 1 if reach[0, last] == makespan else 1
-                makespan = reach[0, last]
-                node = node if random_below(random, ties) else last
-        if makespan < record:
-            record = makespan
-            for one in range(len(order.operations)):
-                best[0, one], best[1, one] = reach[0, one] - durations[one], options.chosen[one]
-
-        # Follow a critical path backwards. A block is a stretch of it on one machine.
-        count, block_end, start = 0, node, makespan
-        while start:
-            if len(options.durations) > len(options.chosen):
-                count = _list_transfers(graph, options, node, moves, count)
-            start -= durations[node]
-            if (
-                start
-                and reach[0, machine[0, node]] == start
-                and (reach[0, job[0, node]] < start or random_below(random, 2))
-            ):
-                node = machine[0, node]
-                continue
-            if start:  # nothing is gained at the two ends of the path
-                count = _list_shifts(graph, 0, node, block_end, moves, count)
-            if reach[0, block_end] < makespan:
-                count = _list_shifts(graph, 1, block_end, node, moves, count)
-            node = block_end = job[0, node]
+        last = _last_to_end(graph.reach, lasts, random)
+        if graph.reach[0, last] < record:
+            record = graph.reach[0, last]
+            for node in range(len(order.operations)):
+                best[0, node], best[1, node] = graph.reach[0, node] - graph.durations[node], options.chosen[node]
+        count = _list_moves(graph, options, last, moves, random)
         if not count:
             break
-
-        row = _choose(machine, moves, count, tabu, step, record, random)
-        node, side, target, mode = moves[row, 1], moves[row, 2], moves[row, 3], moves[row, 4]
+        row = _choose(graph.machine, moves, count, tabu, step, record, random)
         # The more moves there are, the more ways lead back.
-        tenure, passed = _SHORTEST_TENURE + random_below(random, _TENURE_SPREAD + count // 5), node
-        if mode >= 0:
-            tabu[_slot(0, node, node)] = step + tenure
-            options.chosen[node], durations[node] = mode, options.durations[mode]
-        while mode < 0 and passed != target:
-            passed = machine[1 - side, passed]
-            tabu[_slot(side, node, passed)] = step + tenure
-        machine[1, machine[0, node]], machine[0, machine[1, node]] = machine[1, node], machine[0, node]
-        beyond = machine[1 - side, target]
-        machine[side, node], machine[1 - side, node] = target, beyond
-        machine[1 - side, target] = machine[side, beyond] = node
-        low = high = order.places[node]
-        for side in range(2):
-            place = _reorder(graph, order, side, node)
-            low, high = min(low, place), max(high, place)
+        tenure = _SHORTEST_TENURE + random_below(random, _TENURE_SPREAD + count // 5)
+        _make(graph, options, order, moves[row], tabu, step + tenure)
     return record
