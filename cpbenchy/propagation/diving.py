@@ -7,24 +7,27 @@ from cpbenchy.propagation.domains import _at_least, _has, _is_fixed, _narrow, _r
 from cpbenchy.propagation.propagators import _run
 
 FOUND, EXHAUSTED, GAVE_UP = range(3)
-LOWEST, HIGHEST, RANDOM = range(3)  # the value to try if the phase is gone
-_WINDOW = 1500  # of variables that compete for a decision
+PROFITABLE, LOWEST, HIGHEST, RANDOM = range(4)  # the value to try if the phase is gone
 _MOST_BLAMED, _MOST_BLAMED_IN_ONE = 60, 20
 _MOST_REFUSED_FIXINGS = 20
 
 
 @njit
 def _propagate(m: Ints, is_consistent: int) -> bool:
-    """Empties the queue. After a failure, `RUNNING` is the propagator that failed."""
-    while m[at.QUEUE_HEAD] != m[at.QUEUE_TAIL]:
-        head = m[at.QUEUE_HEAD]
-        p = m[head]
-        m[p + at.IS_QUEUED], m[at.QUEUE_HEAD] = 0, head + 1 if head + 1 < m[at.QUEUE_END] else m[at.QUEUE]
+    """Empties the queues. After a failure, `RUNNING` is the propagator that failed."""
+    while True:
+        queue = m[at.CHEAP_QUEUE]
+        if m[queue + at.TAKEN] == m[queue + at.PUT]:
+            queue = m[at.COSTLY_QUEUE]
+        if m[queue + at.TAKEN] == m[queue + at.PUT]:
+            return is_consistent != 0
+        p = m[queue + at.RING + (m[queue + at.TAKEN] & (m[at.QUEUE_LENGTH] - 1))]
+        m[queue + at.TAKEN] += 1
+        m[p + at.IS_QUEUED] = 0
         if is_consistent and not m[p + at.IS_RETIRED]:
             m[at.RUNNING] = p
             m[at.WORK] += 1
-            is_consistent = _run(m, p) and not m[at.IS_FULL]
-    return is_consistent != 0
+            is_consistent = _run(m, p) and not m[at.IS_FULL] and m[at.WORK] <= m[at.MOST_WORK]
 
 
 @njit
@@ -48,14 +51,14 @@ def _blame(m: Ints, random: Ints) -> None:
 
 
 @njit
-def _choose_variable(m: Ints) -> int:
-    """The smallest domain for its weight, or 0 if all are fixed."""
+def _choose_variable(m: Ints, window: int) -> int:
+    """Among the next ones in the order, that with the smallest domain for its weight; 0 if all are fixed."""
     first = m[at.FIRST_OPEN]
     while first < m[at.ORDER_END] and _is_fixed(m, m[first]):
         first += 1
     _store(m, at.FIRST_OPEN, first)
     best, best_size, best_weight = 0, 1.0, 0.0
-    end = min(first + _WINDOW, m[at.ORDER_OTHERS] if first < m[at.ORDER_OTHERS] else m[at.ORDER_END])
+    end = min(first + window, m[at.ORDER_OTHERS] if first < m[at.ORDER_OTHERS] else m[at.ORDER_END])
     m[at.WORK] += (end - first) >> 4
     for place in range(first, end):
         x = m[place]
@@ -71,7 +74,7 @@ def _choose_value(m: Ints, x: int, random: Ints, style: int, keeps_phase: int) -
     low, high, direction = m[x + at.LOW], m[x + at.HIGH], m[x + at.DIRECTION]
     if style == RANDOM:
         return _at_least(m, x, low + random_below(random, min(high - low + 1, 1 << 30)))
-    return high if direction > 0 or (direction == 0 and style == HIGHEST) else low
+    return high if style == HIGHEST or (style == PROFITABLE and direction > 0) else low
 
 
 @njit
@@ -84,13 +87,23 @@ def _branch(m: Ints, x: int, value: int, is_refuted: int) -> bool:
 
 @njit
 def dive(
-    m: Ints, random: Ints, most_cost: int, kept: Ints, most_open: int, failures: int, style: int, keeps_phase: int
+    m: Ints,
+    random: Ints,
+    most_cost: int,
+    kept: Ints,
+    most_open: int,
+    failures: int,
+    work_each: int,
+    window: int,
+    style: int,
+    keeps_phase: int,
 ) -> int:
     """First the `kept` variables take their phases, as far as they can, until at most `most_open` are left open."""
     _undo(m, m[at.TRAIL])
+    m[at.MOST_WORK] = NEVER
     if not _propagate(m, 1):  # only the first time is there anything to do, and that is never undone
         return EXHAUSTED
-    m[at.TRAIL_TOP], m[at.RUNNING] = m[at.TRAIL], 0
+    m[at.TRAIL_TOP], m[at.RUNNING], m[at.MOST_WORK] = m[at.TRAIL], 0, m[at.WORK] + failures * work_each
     m[at.EPOCH] += 1
     if not _propagate(m, _narrow(m, m[at.COST], -NEVER, most_cost)):
         return EXHAUSTED
@@ -107,7 +120,7 @@ def dive(
 
     decision, culprit = m[at.DECISIONS], 0
     while True:
-        x = culprit if culprit and not _is_fixed(m, culprit) else _choose_variable(m)
+        x = culprit if culprit and not _is_fixed(m, culprit) else _choose_variable(m, window)
         if not x:
             return FOUND
         if decision == m[at.DECISIONS_END]:
@@ -123,7 +136,7 @@ def dive(
             failures -= 1
             if decision == m[at.DECISIONS]:
                 return EXHAUSTED
-            if failures < 0 or m[at.IS_FULL]:
+            if failures < 0 or m[at.IS_FULL] or m[at.WORK] > m[at.MOST_WORK]:
                 return GAVE_UP
             decision -= 3
             _undo(m, m[decision])

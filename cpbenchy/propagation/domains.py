@@ -82,6 +82,14 @@ def _count(m: Ints, x: int, low: int, high: int, removes: int) -> int:
 
 
 @njit
+def _wake(m: Ints, p: int) -> None:
+    if not (m[p + at.IS_QUEUED] or m[p + at.IS_RETIRED]):
+        queue = m[m[p + at.QUEUE]]
+        m[queue + at.RING + (m[queue + at.PUT] & (m[at.QUEUE_LENGTH] - 1))], m[p + at.IS_QUEUED] = p, 1
+        m[queue + at.PUT] += 1
+
+
+@njit
 def _update(m: Ints, x: int, low: int, high: int, size: int) -> None:
     """Also wakes the propagators that watch for such a change."""
     rise, fall = low - m[x + at.LOW], high - m[x + at.HIGH]
@@ -95,8 +103,6 @@ def _update(m: Ints, x: int, low: int, high: int, size: int) -> None:
     first = m[x + (at.ON_FIXING if low == high else at.ON_BOUNDS if rise or fall else at.ON_CHANGE)]
     for watcher in range(first, m[x + at.WATCHERS_END], 2):
         p, coefficient = m[watcher], m[watcher + 1]
-        if m[p + at.IS_RETIRED]:
-            continue
         if coefficient:
             data = p + at.SCOPE + m[p + at.ARITY]
             for field, change in (
@@ -105,10 +111,7 @@ def _update(m: Ints, x: int, low: int, high: int, size: int) -> None:
             ):
                 if change:
                     _store(m, data + field, m[data + field] + coefficient * change)
-        if not m[p + at.IS_QUEUED]:
-            tail = m[at.QUEUE_TAIL]
-            m[tail], m[p + at.IS_QUEUED] = p, 1
-            m[at.QUEUE_TAIL] = tail + 1 if tail + 1 < m[at.QUEUE_END] else m[at.QUEUE]
+        _wake(m, p)
 
 
 @njit

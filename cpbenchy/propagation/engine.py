@@ -9,13 +9,15 @@ from cpbenchy.compiled import NEVER, random_state
 from cpbenchy.errors import EngineError
 from cpbenchy.problem import Problem
 from cpbenchy.propagation import memory as at
-from cpbenchy.propagation.diving import EXHAUSTED, FOUND, HIGHEST, LOWEST, RANDOM, dive
+from cpbenchy.propagation.diving import EXHAUSTED, FOUND, GAVE_UP, HIGHEST, LOWEST, PROFITABLE, RANDOM, dive
 from cpbenchy.propagation.loading import Loader
 from cpbenchy.solvers.engines import Link, seed_of
 
 _FIRST_FAILURES, _GROWTH = 30, 1.12
 _FAILURES_NEARBY = 40
-_STYLES = (LOWEST, RANDOM, LOWEST, HIGHEST)
+_STYLES = (PROFITABLE, HIGHEST, RANDOM, LOWEST, PROFITABLE)
+_WINDOW = 1500  # of variables that compete for a decision
+_WINDOWS = (1, _WINDOW, _WINDOW)  # the order of the instance is often a good one
 _WORK_OF_A_CALL = 500  # Python's part, in propagations
 _SHARE_OF_RESTARTS = 0.25  # of the work, once there is a solution
 
@@ -32,6 +34,7 @@ class _Search:
         self.own = self.m[self.m[at.ORDER] : self.m[at.ORDER_OTHERS]].copy()
         self.draw = np.random.default_rng(seed)
         self.random = random_state(self.draw)
+        self.work_each = 30_000 + loader.end // 40  # that a failure may take, on average
         self.best: int | None = None  # its cost
         self.step = 1  # by which the next solution must be better; it doubles as long as that succeeds
         self.restarts = self.restart_work = 0
@@ -54,7 +57,14 @@ class _Search:
     def _restart(self) -> bool:
         """Returns whether the search is complete."""
         failures, step, before = int(_FIRST_FAILURES * _GROWTH ** min(self.restarts, 300)), self.step, self.m[at.WORK]
-        outcome = self._dive(step, self.own[:0], 0, failures, _STYLES[self.restarts % len(_STYLES)], True)
+        window, style = (choices[self.restarts % len(choices)] for choices in (_WINDOWS, _STYLES))
+        # Without a solution, the phases are where the last dive got to. Every other dive goes on from there.
+        outcome = self._dive(
+            step, self.own[:0], 0, failures, window, style, self.best is not None or self.restarts % 2 == 1
+        )
+        if self.best is None:
+            is_fixed = self.records[:, at.SIZE] == 1
+            self.records[is_fixed, at.PHASE] = self.records[is_fixed, at.LOW]
         self.restart_work += self.m[at.WORK] - before
         self.step = 2 * step if outcome == FOUND else max(step // 4, 1)
         if outcome != FOUND:
@@ -79,16 +89,22 @@ class _Search:
         step = int(self.draw.integers(2)) * self.step
         style = _STYLES[self.draw.integers(len(_STYLES))] if step else RANDOM
         outcome = self._dive(
-            step, kept, int(self.sizes[kind]), _FAILURES_NEARBY, style, step > 0 and self.draw.random() < 0.5
+            step, kept, int(self.sizes[kind]), _FAILURES_NEARBY, _WINDOW, style, step > 0 and self.draw.random() < 0.5
         )
         if step:
             self.step = 2 * step if outcome == FOUND else max(step // 2, 1)
             factor = 1.05 if outcome == EXHAUSTED else 1 if outcome == FOUND else 0.9
             self.sizes[kind] = min(max(self.sizes[kind] * factor, 2), count)
 
-    def _dive(self, step: int, kept: Ints, most_open: int, failures: int, style: int, keeps_phase: bool) -> int:
+    def _dive(
+        self, step: int, kept: Ints, most_open: int, failures: int, window: int, style: int, keeps_phase: bool
+    ) -> int:
         most_cost = NEVER if self.best is None else max(self.best - step, -NEVER)
-        outcome = dive(self.m, self.random, most_cost, kept, most_open, failures, style, keeps_phase)
+        outcome = dive(
+            self.m, self.random, most_cost, kept, most_open, failures, self.work_each, window, style, keeps_phase
+        )
+        if outcome == EXHAUSTED and self.m[at.WORK] > self.m[at.MOST_WORK]:
+            outcome = GAVE_UP
         self.m[at.WORK] += _WORK_OF_A_CALL
         if self.m[at.IS_FULL]:
             raise EngineError("domains has run out of room to undo its changes")

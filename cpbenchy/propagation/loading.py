@@ -12,6 +12,7 @@ from cpbenchy.propagation.recasting import Recast
 
 _OPERATIONS = {"product": at.PRODUCT, "quotient": at.QUOTIENT, "remainder": at.REMAINDER}
 _WIDEST_BITS, _MOST_BITS = 1 << 16, 1 << 29
+_MANY_WATCHERS = 24
 _MOST_WORDS = 1 << 28
 _LEAST_TRAIL = 1 << 24  # only the part that is used takes memory
 
@@ -45,6 +46,7 @@ class Loader:
                 self._add_arcs(constraint, recast.cycle_lengths[place])
             elif kinds.count_of(constraint):
                 self._add(constraint)
+        self._add_relays()
         self.m = self._assemble(original.own_variables(), recast.cost)
 
     def _append(self, block: Ints) -> int:
@@ -78,8 +80,10 @@ class Loader:
     def _post(self, kind: int, scopes: Ints, data: Ints, events: Ints | int, running: Ints | int = 0) -> None:
         """`running` are the coefficients of a sum that is kept up to date."""
         count, arity = scopes.shape
+        is_costly = kind in (at.TABLE, at.CONFLICTS) or arity >= at.LONG_SUM
+        queue = at.COSTLY_QUEUE if is_costly else at.CHEAP_QUEUE
         if count:
-            records = side_by_side(np.array([[kind, 1, 0, arity]]), address_of(scopes), data)
+            records = side_by_side(np.array([[kind, 1, 0, queue, arity]]), address_of(scopes), data)
             self.propagators.append(self._append(records) + records.shape[1] * np.arange(count))
             watchers = _columns(scopes, events, self.propagators[-1][:, None], running).reshape(-1, 4)
             self.watchers.append(watchers[(self.records[watchers[:, 0], at.SIZE] > 1) & (watchers[:, 1] >= 0)])
@@ -133,21 +137,18 @@ class Loader:
         conditions, sums, domain = rows
         start, (condition, wanted) = self._append(np.array(domain, np.int64)), _literals(conditions)
         widths = np.abs(sums.coefficients) * (self.problem.high - self.problem.low)[sums.variables]
-        fields = _columns(
-            *self.problem.bounds(sums), widths.max(axis=1, initial=0), sums.width, sums.offset, start, self.end
+        order = np.argsort(-widths, axis=1, kind="stable")
+        variables, coefficients, widths = (
+            np.take_along_axis(part, order, 1) for part in (sums.variables, sums.coefficients, widths)
         )
+        fields = _columns(*self.problem.bounds(sums), sums.width, sums.offset, start, self.end)
         is_equation = sums.width <= 3 and len(domain) == 1 and domain[0][0] == domain[0][1]
         events = np.repeat(
             [at.ON_CHANGE if is_equation else at.ON_BOUNDS, at.ON_FIXING], [sums.width, conditions.shape[1]]
         )
-        running = side_by_side(sums.coefficients * (sums.width >= at.LONG_SUM), conditions * 0)
-        self._post(
-            at.SUM,
-            side_by_side(sums.variables, condition),
-            side_by_side(fields, sums.coefficients, wanted),
-            events,
-            running,
-        )
+        running = side_by_side(coefficients * (sums.width >= at.LONG_SUM), conditions * 0)
+        data = side_by_side(fields, coefficients, wanted, widths)
+        self._post(at.SUM, side_by_side(variables, condition), data, events, running)
         self.scratch = max(self.scratch, 2 * sums.width)
         return True
 
@@ -183,6 +184,19 @@ class Loader:
             at.ON_FIXING,
         )
 
+    def _add_relays(self) -> None:
+        """Or else a variable that loses its values one by one would take quadratic time."""
+        watchers = np.concatenate(self.watchers)
+        is_of_changes = (watchers[:, 1] == at.ON_CHANGE) & (watchers[:, 3] == 0)
+        counts = np.bincount(watchers[is_of_changes, 0], minlength=len(self.records))
+        is_relayed, busy = (
+            is_of_changes & (counts[watchers[:, 0]] >= _MANY_WATCHERS),
+            (counts >= _MANY_WATCHERS).nonzero()[0],
+        )
+        relayed, self.watchers = watchers[is_relayed], [watchers[~is_relayed]]
+        starts = self._append(relayed[np.argsort(relayed[:, 0], kind="stable"), 2]) + starts_of(counts[busy])
+        self._post(at.RELAY, busy[:, None], _columns(starts, starts + counts[busy]), at.ON_CHANGE)
+
     def _assemble(self, own: Ints, cost: int) -> Ints:
         records, header = self.records, np.zeros(at.VARIABLES, np.int64)
         watchers = np.concatenate(self.watchers)
@@ -200,9 +214,14 @@ class Loader:
         own, others = (address_of((records[:, at.IS_OWN] == flag).nonzero()[0]) for flag in (1, 0))
         header[at.ORDER] = header[at.FIRST_OPEN] = self._append(own)
         header[at.ORDER_OTHERS], header[at.ORDER_END] = self._append(others), self.end
-        header[at.QUEUE] = header[at.QUEUE_HEAD] = self._append(np.append(np.concatenate(self.propagators), 0))
-        header[at.QUEUE_TAIL], header[at.QUEUE_END], header[at.SCRATCH] = self.end - 1, self.end, self.end
-        header[at.DECISIONS] = self.end + self.scratch
+        propagators = np.concatenate(self.propagators)
+        header[at.QUEUE_LENGTH] = length = 1 << len(propagators).bit_length()
+        header[at.CHEAP_QUEUE] = self._append(
+            np.pad(np.append([0, len(propagators)], propagators), (0, length - len(propagators)))
+        )
+        header[at.COSTLY_QUEUE] = self.end
+        header[at.SCRATCH] = self.end + at.RING + length
+        header[at.DECISIONS] = header[at.SCRATCH] + self.scratch
         header[at.DECISIONS_END] = header[at.TRAIL] = header[at.TRAIL_TOP] = header[at.DECISIONS] + 3 * (
             2 * len(records) + 1000
         )

@@ -9,10 +9,9 @@ by one trail.
     TRAIL,  # pairs of an address and its earlier content, up to the end of `m`
     TRAIL_TOP,
     IS_FULL,  # the trail has overflowed, and nothing can be trusted any more
-    QUEUE,  # a ring of the propagators to run
-    QUEUE_END,
-    QUEUE_HEAD,
-    QUEUE_TAIL,
+    QUEUE_LENGTH,
+    CHEAP_QUEUE,  # of the propagators to run
+    COSTLY_QUEUE,  # of those that wait until the cheap ones are done
     RUNNING,  # the propagator
     EPOCH,  # changes at each decision and each undoing
     DECISIONS,
@@ -25,8 +24,12 @@ by one trail.
     OPEN_COUNT,  # of the instance's own variables
     COST,  # the variable to minimise
     WORK,  # propagations so far, as a clock that is the same in each run
+    MOST_WORK,  # beyond it, each propagation fails, and the dive proves nothing
     VARIABLES,
 ) = range(20)
+
+# A queue: a ring whose length is a power of two, with counts of what has been taken and put.
+TAKEN, PUT, RING = range(3)
 
 # A variable. A value is in its domain if it lies within the bounds, and has its bit set in case there are bits.
 (
@@ -49,11 +52,12 @@ by one trail.
 ) = range(16)
 
 # A propagator: these fields, its variables, and then data of its kind.
-KIND, IS_QUEUED, IS_RETIRED, ARITY, SCOPE = range(5)
-CLAUSE, MEMBER, SUM, TABLE, CONFLICTS, MAXIMUM, PRODUCT, QUOTIENT, REMAINDER, ALL_DIFFERENT, ARC = range(11)
+KIND, IS_QUEUED, IS_RETIRED, QUEUE, ARITY, SCOPE = range(6)
+CLAUSE, MEMBER, SUM, TABLE, CONFLICTS, MAXIMUM, PRODUCT, QUOTIENT, REMAINDER, ALL_DIFFERENT, ARC, RELAY = range(12)
 
-# A sum's data: these fields, then a coefficient for each term, and the wanted value of each condition.
-LEAST, MOST, WIDEST, TERMS, OFFSET, INTERVALS, INTERVALS_END, COEFFICIENTS = range(8)
+# A sum's data: these fields, a coefficient for each term, the wanted value of each condition, and then how wide
+# each term is at first. The widest come first.
+LEAST, MOST, TERMS, OFFSET, INTERVALS, INTERVALS_END, COEFFICIENTS = range(7)
 LONG_SUM = 8  # from this many terms on, `LEAST` and `MOST` are kept up to date, and not computed anew
 
 # A value in a table's column, with the words of the bit set of its tuples: pairs of a position and a word.

@@ -6,7 +6,7 @@ Each is woken by its own changes too, so none has to reach a fixed point. On fix
 from cpbenchy.arrays import Ints
 from cpbenchy.compiled import NEVER, njit
 from cpbenchy.propagation import memory as at
-from cpbenchy.propagation.domains import _at_least, _has, _is_fixed, _narrow, _remove, _store
+from cpbenchy.propagation.domains import _at_least, _has, _is_fixed, _narrow, _remove, _store, _wake
 
 _MOST_VALUES, _MOST_PAIRS = 300, 1000  # to go through one by one
 
@@ -117,19 +117,19 @@ def _sum(m: Ints, scope: int, data: int) -> bool:
         return not is_broken or _narrow(m, m[scope + condition], unwanted, unwanted)
     if low > high:
         return False
-    if min(high - least, most - low) < m[data + at.WIDEST]:
-        m[at.WORK] += terms >> 3
-        # From the bounds as they were: a variable that has two terms may have been narrowed for the first already.
-        for i in range(terms):
-            y, b = m[scope + i], m[coefficients + i]
-            m[m[at.SCRATCH] + 2 * i], m[m[at.SCRATCH] + 2 * i + 1] = _lowest_term(m, y, b), -_lowest_term(m, y, -b)
-        for i in range(terms):
-            lowest, highest = m[m[at.SCRATCH] + 2 * i], m[m[at.SCRATCH] + 2 * i + 1]
-            is_too_wide = highest - lowest > min(high - least, most - low)
-            if is_too_wide and not _scaled_within(
-                m, m[scope + i], m[coefficients + i], low - most + highest, high - least + lowest, 0
-            ):
-                return False
+    slack, widths, wide = min(high - least, most - low), coefficients + data - scope, 0
+    # From the bounds as they were: a variable that has two terms may have been narrowed for the first already.
+    while wide < terms and m[widths + wide] > slack:
+        y, b, noted = m[scope + wide], m[coefficients + wide], m[at.SCRATCH] + 2 * wide
+        m[noted], m[noted + 1] = _lowest_term(m, y, b), -_lowest_term(m, y, -b)
+        wide += 1
+    m[at.WORK] += wide >> 3
+    for i in range(wide):
+        lowest, highest = m[m[at.SCRATCH] + 2 * i], m[m[at.SCRATCH] + 2 * i + 1]
+        if highest - lowest > slack and not _scaled_within(
+            m, m[scope + i], m[coefficients + i], low - most + highest, high - least + lowest, 0
+        ):
+            return False
     if open_count == 1:
         for interval in range(first, last, 2):
             if not _scaled_within(m, x, a, m[interval + 1] + 1 - rest, m[interval + 2] - 1 - rest, 1):
@@ -321,6 +321,11 @@ def _run(m: Ints, p: int) -> bool:
         return _clause(m, scope, data)
     if kind == at.SUM:
         return _sum(m, scope, data)
+    if kind == at.RELAY:  # wakes the many watchers of one variable, once for all its changes so far
+        m[at.WORK] += (m[data + 1] - m[data]) >> 3
+        for watcher in range(m[data], m[data + 1]):
+            _wake(m, m[watcher])
+        return True
     if kind == at.TABLE:
         return _table(m, scope, data)
     if kind == at.CONFLICTS:

@@ -125,7 +125,9 @@ def choose(shape: Shape) -> list[str]:
         places = [["pysat"], ["uwrmaxsat", "rc2"], ["ortools", "exact"]]
     elif shape.kind == LINEAR and shape.is_boolean:
         places = [["ortools"], ["exact"]]
+    elif shape.kind == GENERAL:
+        places = [["ortools"]]
     else:
-        places = [["ortools", "exact"] if shape.kind == LINEAR else ["ortools"]]
+        places = [["ortools", "exact"] if shape.kind == LINEAR else ["ortools"], ["domains"]]
     usable = ([name for name in place if is_exact_for(name, shape) and is_installed(name)] for place in places)
     return [names[0] for names in usable if names]
