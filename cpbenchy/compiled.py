@@ -1,13 +1,16 @@
 """Hot loops, compiled by numba. Importing this takes a third of a second, so only an engine's own process does."""
 
 import inspect
+import os
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast, get_type_hints
 
 import numba
 import numpy as np
+from numba.core import caching
 from numpy.typing import NDArray
 
 from cpbenchy.arrays import Ints
@@ -15,20 +18,40 @@ from cpbenchy.arrays import Ints
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 Indices = NDArray[np.uint32]  # unsigned, which spares each lookup the test for counting from the end
+Floats = NDArray[np.float64]
 Table = Annotated[Ints, "two axes"]
 IndexTable = Annotated[Indices, "two axes"]
 
 NEVER = 1 << 62  # later or dearer than anything, with room to add
 
+_READ_ONLY = "CPBENCHY_READ_ONLY_CACHE"
 _TYPES: dict[Any, Any] = {
     int: numba.int64,
     bool: numba.boolean,
     float: numba.float64,
     Ints: numba.int64[::1],
+    Floats: numba.float64[::1],
     Table: numba.int64[:, ::1],
     Indices: numba.uint32[::1],
     IndexTable: numba.uint32[:, ::1],
 }
+
+
+class _BesideTheSource(caching.InTreeCacheLocator):  # type: ignore[misc]
+    def ensure_cache_path(self) -> None:
+        """numba would write a file to test the folder, and pass over a warm cache that it cannot write to."""
+        if not os.environ.get(_READ_ONLY):
+            super().ensure_cache_path()
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    class _impl_class(caching.CompileResultCacheImpl):  # type: ignore[misc]
+        _locator_classes = (caching.UserProvidedCacheLocator, _BesideTheSource, caching.UserWideCacheLocator)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if not os.environ.get(_READ_ONLY):
+            with suppress(OSError):  # the disk is full
+                super().save_overload(signature, compiled)
 
 
 def njit(function: Function) -> Function:
@@ -43,10 +66,12 @@ def njit(function: Function) -> Function:
     # numba renames finished files into place, but the index before the code. Killed in between, it would later load
     # the code of an older source, unless that has another name.
     function.__qualname__ += f"_{_fingerprint(function):x}"
-    try:
-        return cast(Function, numba.njit(signature, cache=True, **options)(function))
-    except (RuntimeError, OSError):  # no folder is writable, or the disk is full
-        return cast(Function, numba.njit(signature, **options)(function))
+    dispatcher = numba.njit(**options)(function)
+    with suppress(RuntimeError):  # no folder is writable
+        dispatcher._cache = _Cache(function)
+    dispatcher.compile(signature)
+    dispatcher.disable_compile()
+    return cast(Function, dispatcher)
 
 
 def _fingerprint(function: Callable[..., Any]) -> int:

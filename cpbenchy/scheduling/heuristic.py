@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cpbenchy.arrays import Ints
-from cpbenchy.errors import UsageError
 from cpbenchy.problem import Problem
 from cpbenchy.scheduling.model import Model, schedule_of
 from cpbenchy.scheduling.project import Project
-from cpbenchy.solvers.engines import Link
+from cpbenchy.solvers.engines import Link, seed_of
 
 
 class Schedule(NamedTuple):
@@ -24,9 +23,7 @@ Heuristic = Callable[[Project, Schedule | None, np.random.Generator], Iterator[S
 
 def report(heuristic: Heuristic, problem: Problem, params: dict[str, Any], link: Link) -> bool:
     """Pass on each schedule that beats all before it. Heuristics count steps and read no clock, so a run repeats."""
-    seed = params.get("seed", 0)
-    if set(params) - {"seed"} or not isinstance(seed, int) or seed < 0:
-        raise UsageError(f"expected only a natural number `seed` as a heuristic's parameter, found {params}")
+    seed = seed_of("a heuristic", params)
     project, best = problem.structure, None
     if link.best is not None:
         starts, modes = schedule_of(project, link.best[problem.own_variables()].tolist())

@@ -10,7 +10,6 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cpbenchy.errors import UsageError
-from cpbenchy.importing import imported
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
     from cpbenchy.worker.child import Send
 
 # Each class of problems includes those before it. Only the last has tasks that share resources.
-CLAUSAL, LINEAR, UNSCHEDULED, GENERAL = range(4)
+CLAUSAL, BOOLEAN, LINEAR, UNSCHEDULED, GENERAL = range(5)
 
 
 class Engine(NamedTuple):
@@ -30,12 +29,21 @@ class Engine(NamedTuple):
     bits: int | None = None  # of the largest sum that it handles exactly
     is_checked: bool = False  # it checks its own solutions
     is_heuristic: bool = False  # it proves nothing, and searches until it is stopped
+    is_sprinter: bool = False  # what it finds at all, it mostly finds soon
     restarts: bool = False  # it gains more from a heuristic's solution than it loses by starting again
     structure: str | None = None  # the one that it needs, as `Shape` names it
 
 
 def _heuristic(module: str, structure: str) -> Engine:
-    return Engine(f"cpbenchy.scheduling.{module}:search", "numba", GENERAL, 61, is_heuristic=True, structure=structure)
+    return Engine(
+        f"cpbenchy.scheduling.{module}:search",
+        "numba",
+        GENERAL,
+        61,
+        is_heuristic=True,
+        is_sprinter=True,
+        structure=structure,
+    )
 
 
 _HERMAX = "cpbenchy.solvers.hermax"
@@ -47,7 +55,8 @@ ENGINES = {
     "uwrmaxsat": Engine(f"{_HERMAX}:uwrmaxsat", "hermax", CLAUSAL, bits=60),
     "evalmaxsat": Engine(f"{_HERMAX}:evalmaxsat", "hermax", CLAUSAL, bits=60),
     "aperture": Engine(f"{_HERMAX}:aperture", "hermax", CLAUSAL, bits=60),
-    "domains": Engine("cpbenchy.propagation.engine:search", "numba", UNSCHEDULED, bits=60),
+    "domains": Engine("cpbenchy.propagation.engine:search", "numba", UNSCHEDULED, bits=60, is_sprinter=True),
+    "walk": Engine("cpbenchy.walking.engine:search", "numba", BOOLEAN, 60, is_heuristic=True, is_sprinter=True),
     "tabu": _heuristic("relinking", "shop"),
     "genetic": _heuristic("genetic", "project"),
     "unscheduling": _heuristic("unscheduling", "project with time lags"),
@@ -102,13 +111,6 @@ def is_installed(name: str) -> bool:
     return find_spec(engine_of(name).package) is not None
 
 
-def compile_all() -> None:
-    """Fill the cache of compiled code, so that no run has to. An engine compiles its loops when it is imported."""
-    for name, engine in ENGINES.items():
-        if engine.package == "numba" and is_installed(name):
-            imported(engine.search)
-
-
 def is_exact_for(name: str, shape: Shape) -> bool:
     bits = engine_of(name).bits
     return bits is None or shape.bits <= bits
@@ -120,11 +122,11 @@ def choose(shape: Shape) -> list[str]:
     if shape.structure:
         places = [["ortools"], [name for name, engine in ENGINES.items() if engine.structure == shape.structure]]
     elif shape.kind == CLAUSAL and not shape.has_objective:
-        places = [["pysat"]]
+        places = [["pysat"], ["walk"] * shape.looks_random]
     elif shape.kind == CLAUSAL:
-        places = [["pysat"], ["uwrmaxsat", "rc2"], ["ortools", "exact"]]
-    elif shape.kind == LINEAR and shape.is_boolean:
-        places = [["ortools"], ["exact"]]
+        places = [["pysat"], ["uwrmaxsat", "rc2"], ["walk"], ["ortools", "exact"]]
+    elif shape.kind == BOOLEAN:
+        places = [["ortools"], ["exact"], ["walk"]]
     elif shape.kind == GENERAL:
         places = [["ortools"]]
     else:

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 
 # Short turns at first, since most instances are easy for one of the engines; then long ones, which spare the caches.
 _SHORTEST_TURN_S, _LONGEST_TURN_S = 0.25, 2.0
-# A heuristic's turn is this many times longer while it gains, and as many times shorter once it has stalled.
-_HEURISTIC_FACTOR = 4
+# A sprinter's turn is this many times longer while it gains, and as many times shorter once it has stalled.
+_SPRINT_FACTOR = 4
 
 
 class ProblemSolution:
@@ -115,8 +115,8 @@ class Race:
     def _time_turn(self, runner: _Runner) -> None:
         now = time.monotonic()
         length = min(max((now - self.started) / 10, _SHORTEST_TURN_S), _LONGEST_TURN_S)
-        if runner.engine.is_heuristic:
-            length *= 1 / _HEURISTIC_FACTOR if self._is_long_ago(runner.gained_at) else _HEURISTIC_FACTOR
+        if runner.engine.is_sprinter:
+            length *= 1 / _SPRINT_FACTOR if self._is_long_ago(runner.gained_at) else _SPRINT_FACTOR
         runner.turn_ends = now + length
 
     def _is_long_ago(self, moment: float) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from cpbenchy.markers import hookimpl
-from cpbenchy.solvers.engines import LINEAR
+from cpbenchy.solvers.engines import BOOLEAN
 
 if TYPE_CHECKING:
     from cpbenchy.solvers.shape import Shape
@@ -30,7 +30,7 @@ _SEED = {
     "minizinc": "random_seed",
     "z3": "random_seed",
 }
-_DIRECT_SEED = dict.fromkeys(("pysat", "exact", "domains", "tabu", "genetic", "unscheduling"), "seed")
+_DIRECT_SEED = dict.fromkeys(("pysat", "exact", "domains", "walk", "tabu", "genetic", "unscheduling"), "seed")
 _SEED_LIMIT = 2_000_000_000  # competitions draw 32 unsigned bits, which is more than solvers take
 
 
@@ -52,7 +52,7 @@ def cpbenchy_worker_solver_args(ctx: WorkerContext) -> dict[str, Any]:
 
 
 def _tuned(engine: str, shape: Shape) -> dict[str, Any]:
-    if engine == "ortools" and shape.kind == LINEAR and shape.is_boolean:
+    if engine == "ortools" and shape.kind == BOOLEAN:
         return {"linearization_level": 2}  # 0/1 programs are mostly closed by the bound of their LP
     if engine == "ortools" and shape.structure:
         # The heuristic finds the schedules. These make the proof that none is shorter several times quicker.

@@ -8,7 +8,7 @@ import numpy as np
 from cpbenchy.problem import Linear, Problem
 from cpbenchy.problem.constraints import Clauses, Cumulative, Implications, LinearRows, NoOverlap, Soft
 from cpbenchy.problem.linear import reach
-from cpbenchy.solvers.engines import CLAUSAL, GENERAL, LINEAR, UNSCHEDULED
+from cpbenchy.solvers.engines import BOOLEAN, CLAUSAL, GENERAL, LINEAR, UNSCHEDULED
 
 
 class Shape:
@@ -22,7 +22,7 @@ class Shape:
         if self.is_boolean and kinds <= {Clauses, Implications}:
             self.kind = CLAUSAL
         elif kinds <= {Clauses, Implications, LinearRows} and not problem.sparse.any():
-            self.kind = LINEAR
+            self.kind = BOOLEAN if self.is_boolean else LINEAR
         else:
             self.kind = GENERAL if kinds & {Cumulative, NoOverlap} else UNSCHEDULED
 
@@ -35,6 +35,11 @@ class Shape:
             terms = sums.coefficients if self.is_boolean else sums.coefficients * sizes[sums.variables]
             largest = max(largest, int(np.max(reach(terms, sums.offset), initial=0)))
         return largest.bit_length()
+
+    @property
+    def looks_random(self) -> bool:
+        """Generated formulas have clauses of one or two lengths, and those from applications of many."""
+        return len({one.literals.shape[1] for one in self._constraints if isinstance(one, Clauses)}) <= 2
 
     def _sums(self) -> Iterator[Linear]:
         parts = [self._problem.objective, *(part for constraint in self._constraints for part in constraint)]

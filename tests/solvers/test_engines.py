@@ -20,6 +20,7 @@ SOLVERS = {
     "opb": ("auto", "exact", "ortools", "cpmpy:ortools", "cpmpy:exact"),
     "wbo": ("auto", "exact", "ortools", "cpmpy:ortools"),
 }
+SOLVERS = {format: (*names, "domains") for format, names in SOLVERS.items()}
 
 
 @pytest.mark.parametrize(("format", "solver"), [(name, solver) for name in SOLVERS for solver in SOLVERS[name]])
