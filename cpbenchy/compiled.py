@@ -11,6 +11,7 @@ from typing import Annotated, Any, TypeVar, cast, get_type_hints
 import numba
 import numpy as np
 from numba.core import caching
+from numba.core.registry import cpu_target
 from numpy.typing import NDArray
 
 from cpbenchy.arrays import Ints
@@ -25,6 +26,7 @@ IndexTable = Annotated[Indices, "two axes"]
 NEVER = 1 << 62  # later or dearer than anything, with room to add
 
 _READ_ONLY = "CPBENCHY_READ_ONLY_CACHE"
+_waiting: list[tuple[Any, Any]] = []  # functions with their signatures, each after those that it calls
 _TYPES: dict[Any, Any] = {
     int: numba.int64,
     bool: numba.boolean,
@@ -48,6 +50,10 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
     class _impl_class(caching.CompileResultCacheImpl):  # type: ignore[misc]
         _locator_classes = (caching.UserProvidedCacheLocator, _BesideTheSource, caching.UserWideCacheLocator)
 
+    def holds(self, signature: Any) -> bool:
+        name = self._cache_file._load_index().get(self._index_key(signature, cpu_target.target_context.codegen()))
+        return bool(name) and os.path.exists(self._cache_file._data_path(name))
+
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if not os.environ.get(_READ_ONLY):
             with suppress(OSError):  # the disk is full
@@ -69,8 +75,14 @@ def njit(function: Function) -> Function:
     dispatcher = numba.njit(**options)(function)
     with suppress(RuntimeError):  # no folder is writable
         dispatcher._cache = _Cache(function)
-    dispatcher.compile(signature)
-    dispatcher.disable_compile()
+    _waiting.append((dispatcher, signature))
+    if not function.__name__.startswith("_"):
+        # Cached code holds its callees, so those are needed only to compile.
+        is_cached = isinstance(dispatcher._cache, _Cache) and dispatcher._cache.holds(signature)
+        for waiting, types in [_waiting.pop()] if is_cached else _waiting:
+            if not waiting.signatures:
+                waiting.compile(types)
+                waiting.disable_compile()
     return cast(Function, dispatcher)
 
 

@@ -9,10 +9,13 @@ from cpbenchy.solvers.engines import ENGINES, is_installed
 
 
 def main(args: list[str]) -> int:
-    parser = Parser("prepare", "", "Load the plugins and the engines, and compile those that need it.")
+    parser = Parser("prepare", "[ENGINE...]", "Load the plugins and the engines, and compile those that need it.")
     run_options.add_to(parser)
-    Config(parser, args).load_plugins()
-    for name in filter(is_installed, ENGINES):
+    config = Config(parser, args)
+    config.load_plugins()
+    for name in set(config.sources) - ENGINES.keys():
+        raise UsageError(f"no engine is named {name!r}; the engines are: {', '.join(ENGINES)}")
+    for name in filter(is_installed, config.sources or ENGINES):
         try:
             imported(ENGINES[name].search)
         except Exception as error:

@@ -28,8 +28,7 @@ class Engine(NamedTuple):
     takes: int
     bits: int | None = None  # of the largest sum that it handles exactly
     is_checked: bool = False  # it checks its own solutions
-    is_heuristic: bool = False  # it proves nothing, and searches until it is stopped
-    is_sprinter: bool = False  # what it finds at all, it mostly finds soon
+    is_sprinter: bool = False  # what it finds at all it mostly finds soon, and it ends with the other engines
     restarts: bool = False  # it gains more from a heuristic's solution than it loses by starting again
     structure: str | None = None  # the one that it needs, as `Shape` names it
 
@@ -40,7 +39,6 @@ def _heuristic(module: str, structure: str) -> Engine:
         "numba",
         GENERAL,
         61,
-        is_heuristic=True,
         is_sprinter=True,
         structure=structure,
     )
@@ -56,7 +54,7 @@ ENGINES = {
     "evalmaxsat": Engine(f"{_HERMAX}:evalmaxsat", "hermax", CLAUSAL, bits=60),
     "aperture": Engine(f"{_HERMAX}:aperture", "hermax", CLAUSAL, bits=60),
     "domains": Engine("cpbenchy.propagation.engine:search", "numba", UNSCHEDULED, bits=60, is_sprinter=True),
-    "walk": Engine("cpbenchy.walking.engine:search", "numba", BOOLEAN, 60, is_heuristic=True, is_sprinter=True),
+    "walk": Engine("cpbenchy.walking.engine:search", "numba", BOOLEAN, 60, is_sprinter=True),
     "tabu": _heuristic("relinking", "shop"),
     "genetic": _heuristic("genetic", "project"),
     "unscheduling": _heuristic("unscheduling", "project with time lags"),

@@ -49,6 +49,8 @@ def cpbenchy_worker_solver(ctx: WorkerContext) -> Any:
 
     name, shape = ctx.spec.solver.lower(), ctx.problem and Shape(ctx.problem)
     names = _direct_engines(name, shape) if shape and not ctx.model_is_taken else []
+    if ctx.options.get("proof") and name == "auto":
+        del names[1:]
     can_prove = ctx.spec.instance.format == "cnf" and len(names) == 1 and names[0].startswith("pysat")
     if ctx.options.get("proof") and (ctx.options.get("loader") or not can_prove):
         raise UsageError("--proof needs a CNF that no plugin has changed, and the solver auto or pysat")

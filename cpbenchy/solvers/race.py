@@ -90,10 +90,10 @@ class Race:
             raise self.failures[-1]
 
     def _goes_on(self) -> bool:
-        """Heuristics never end by themselves. They end with the other engines, unless those have failed."""
+        """Sprinters seldom end by themselves. They end with the other engines, unless those have failed."""
         left = [*self.waiting, *self.running.values()]
-        if not self.failures and not all(runner.engine.is_heuristic for runner in self.runners):
-            left = [runner for runner in left if not runner.engine.is_heuristic]
+        if not self.failures and not all(runner.engine.is_sprinter for runner in self.runners):
+            left = [runner for runner in left if not runner.engine.is_sprinter]
         return bool(left) and not (self.is_decided or (self.ctx.terminated and not self.running))
 
     def _give_turn(self, runner: _Runner) -> None:
@@ -115,7 +115,7 @@ class Race:
     def _time_turn(self, runner: _Runner) -> None:
         now = time.monotonic()
         length = min(max((now - self.started) / 10, _SHORTEST_TURN_S), _LONGEST_TURN_S)
-        if runner.engine.is_sprinter:
+        if runner.engine.is_sprinter and runner.gained_at < math.inf:  # before that it may be compiling
             length *= 1 / _SPRINT_FACTOR if self._is_long_ago(runner.gained_at) else _SPRINT_FACTOR
         runner.turn_ends = now + length
 
@@ -126,7 +126,7 @@ class Race:
     def _is_outdated(self, runner: _Runner) -> bool:
         """An engine learns the best solution only when it starts. It starts again at most once as the time doubles."""
         known = (runner.began_from, runner.best and runner.best.objective)
-        is_behind = self.leader and self.leader.engine.is_heuristic and self.ctx.objective not in known
+        is_behind = self.leader and self.leader.engine.is_sprinter and self.ctx.objective not in known
         return bool(runner.engine.restarts and is_behind and self._is_long_ago(runner.began_at))
 
     def _end_turns(self) -> None:

@@ -56,16 +56,24 @@ def build(config: Config, rules: Rules, archive: Path) -> str:
     return f"Wrote {archive}, with {len(packages)} wheels. Your files in it:{files}\n\n{layout.instructions}"
 
 
+def _engines(entry: Entry, layout: Layout) -> list[str]:
+    """Beside a named one, a SAT solver gives first solutions, and CP-SAT serves MiniZinc's fixed search and CPMpy."""
+    solver = entry.settings["solver"].lower().partition(":")[0]
+    names = (
+        layout.engines
+        if solver == "auto"
+        else [solver, *(one for one in layout.engines if one in ("pysat", "ortools"))]
+    )
+    return [name for name in dict.fromkeys(names) if name in engines.ENGINES and engines.is_installed(name)]
+
+
 def _add_solver_packages(entry: Entry, layout: Layout) -> None:
     solver = entry.settings["solver"].lower()
     is_direct = solver.partition(":")[0] in engines.ENGINES
-    for name in (layout.engines or engines.ENGINES) if solver == "auto" or is_direct else ():
-        if engines.is_installed(name):
-            entry.need_module(engines.engine_of(name).package)
     if is_direct and not engines.is_installed(solver):
         raise UsageError(f"the solver {solver} is not installed")
-    if is_direct:
-        entry.need_module(engines.engine_of(solver).package)
+    for name in _engines(entry, layout):
+        entry.need_module(engines.engine_of(name).package)
     if entry.has_own_code or solver != "auto":
         entry.need_module("cpmpy")
     if solver != "auto" and not is_direct:
@@ -95,6 +103,7 @@ def _texts(entry: Entry, rules: Rules, layout: Layout, licences: list[tuple[str,
         "rules": Path(rules.name).stem,
         "options": {key: rules.options[key] for key in ("format", "memory-limit", "grace") if key in rules.options},
         "track": rules.track._replace(scoring="solved")._asdict(),  # a scoring may be a path of this machine
+        "engines": _engines(entry, layout),
         "python": _version(),
         "machine": platform.machine(),
     }

@@ -39,9 +39,10 @@ def main() -> None:
         unpack(wheel, code / "lib")
     compileall.compile_dir(code / "lib", quiet=2, rx=re.compile(r"/tests?/"))
     (link := code / "python").unlink(missing_ok=True)
+    engines = json.loads((code / "submission.json").read_bytes())["engines"]
     python = Path(sys.executable).resolve()
     link.symlink_to(python.relative_to(code) if python.is_relative_to(code) else python)
-    if subprocess.call([link, "-I", "-S", "-B", code / "start.py", "prepare"]):
+    if subprocess.call([link, "-I", "-S", "-B", code / "start.py", "prepare", *engines]):
         link.unlink()
         sys.exit("build.sh: the entry does not work on this machine")
     print("The entry is ready.")

@@ -23,6 +23,7 @@ from cpbenchy.formats.xcsp3.instance import (
     kinds,
     payloads,
 )
+from cpbenchy.formats.xcsp3.translation.tabulation import tabulate
 from cpbenchy.problem import Linear, Problem
 
 _BOOLEAN = frozenset(("lt", "le", "ge", "gt", "eq", "ne", "in", "notin", "not", "and", "or", "xor", "iff", "imp"))
@@ -67,7 +68,9 @@ class Expressions:
             require(self.problem, equal(self.values(terms[~is_expression]), 1))
         for _, tree, leaves, _ in self._by_tree(terms[is_expression]):
             if tree.operator in _BOOLEAN:
-                require(self.problem, self._boolean(tree, leaves))
+                is_left = tabulate(self.problem, tree, leaves)
+                if is_left.any():
+                    require(self.problem, self._boolean(tree, leaves if is_left.all() else leaves[is_left]))
             else:
                 require(self.problem, equal(self._integer(tree, leaves), 1))
 

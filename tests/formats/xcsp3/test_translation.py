@@ -27,6 +27,7 @@ def as_if_large():
     with pytest.MonkeyPatch.context() as patch:
         for name in thresholds:
             patch.setattr(f"cpbenchy.flatten.{name}", 0)
+        patch.setattr("cpbenchy.formats.xcsp3.translation.tabulation._LEAST_INTRICACY", 0)
         patch.setattr("cpbenchy.solvers.cpsat_model._LONG_ROW", 0)
         yield
 
