@@ -12,6 +12,7 @@ import numba
 import numpy as np
 from numba.core import caching
 from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 
 from cpbenchy.arrays import Ints
@@ -49,6 +50,12 @@ class _BesideTheSource(caching.InTreeCacheLocator):  # type: ignore[misc]
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
     class _impl_class(caching.CompileResultCacheImpl):  # type: ignore[misc]
         _locator_classes = (caching.UserProvidedCacheLocator, _BesideTheSource, caching.UserWideCacheLocator)
+
+    def load_overload(self, signature: Any, target_context: Any) -> Any:
+        """The original first imports all of the compiler, which takes a quarter of a second."""
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, target_context)
 
     def holds(self, signature: Any) -> bool:
         name = self._cache_file._load_index().get(self._index_key(signature, cpu_target.target_context.codegen()))

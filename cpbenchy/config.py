@@ -94,8 +94,8 @@ class Config:
         for path, table in self._tables.items():
             try:
                 shared = {key: value for key, value in table.items() if key not in _COMMANDS}
-                if not isinstance(own := table.get(self.command, {}), dict):
-                    raise UsageError(f"expected a table for {self.command}, found {own!r}")
+                if not isinstance(own := table.get(self._parser.section, {}), dict):
+                    raise UsageError(f"expected a table for {self._parser.section}, found {own!r}")
                 shared = {key: value for key, value in shared.items() if key not in own or key in _ADDING_UP}
                 layers += [self._parser.read_table(part, strict) for part in (shared, own)]
             except UsageError as error:

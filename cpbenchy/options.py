@@ -43,6 +43,7 @@ class Parser:
         )
         self._parser.add_argument("sources", nargs="*", help=argparse.SUPPRESS)
         self.command = command
+        self.section = "solve"  # of a file of settings
         self.elsewhere: set[str] = set()  # the settings of other commands, which may share a file with these
         self._groups: dict[str, Group] = {}
         self.actions: list[argparse.Action] = []

@@ -13,6 +13,7 @@ _OF_EXPERIMENTS = {"out", "jobs", "keywords", "limit", "executor", "rerun", "ter
 def add_to(parser: Parser, many: bool = False) -> None:
     """An experiment has `many` runs."""
     repeated: dict[str, Any] = {"action": "append", "default": []} if many else {}
+    parser.section = "run" if many else "solve"
     parser.elsewhere |= {"proof"} if many else _OF_EXPERIMENTS
     add = parser.getgroup("instance").addoption
     add("--rules", metavar="NAME", help="a track's format, limits and plugins; see `cpbenchy rules`")

@@ -13,7 +13,7 @@ MOST_VARIABLES = 5
 
 
 def literals(size: int) -> st.SearchStrategy[int]:
-    return st.sampled_from([sign * variable for variable in range(1, size + 1) for sign in (1, -1)])
+    return st.builds(int.__mul__, st.sampled_from([1, -1]), st.integers(1, size))
 
 
 def is_true(literal: int, values: Values) -> bool:

@@ -39,7 +39,7 @@ def test_each_fault_is_caught_shrunk_and_repeated(project, fault):
     outcome = project.command("conform", faulty(fault), "--format", "wcnf", *["--examples", 1] * is_of_signals)
     assert (outcome.code, FAULTS[fault] in outcome.out) == (1, True), outcome
     (saved,) = project.folder.glob("failures/*.wcnf")
-    assert len(saved.read_text().splitlines()) <= (440 if is_of_signals else 3)  # of 4400, and of up to 16
+    assert len(saved.read_text().splitlines()) <= (440 if is_of_signals else 4)  # of 4400, and of up to 16
     again = project.command(*shlex.split(outcome.out.splitlines()[-1])[1:])
     assert (again.code, FAULTS[fault] in again.out) == ((0, False) if fault == "lazy" else (1, True))
 

@@ -63,10 +63,10 @@ def test_the_sources_come_in_order_and_each_can_be_turned_off(project):
     project.env["PYTHONPATH"] = str(project.folder / "site")
 
     outcome = project.command("plugins", "-p", "from_args.py")
-    built_in = ["formats", "engines", "solvers", "output"]
+    built_in = ["formats", "engines", "solvers", "output", "collect", "executors", "check", "terminal"]
     assert listed(outcome) == [*built_in, "mine", "cpbenchy_conf.py", "from_toml.py", "from_args.py"]
     assert outcome.out.endswith("from_args.py (asked for)\n    cpbenchy_worker_start\n")
-    off = [word for name in ("mine", "cpbenchy_conf.py", "from_toml.py", "output") for word in ("-p", f"no:{name}")]
+    off = [word for name in ("mine", "cpbenchy_conf.py", "from_toml.py", "terminal") for word in ("-p", f"no:{name}")]
     assert listed(project.command("plugins", *off)) == built_in[:-1]
     project.env["CPBENCHY_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     assert "mine" not in listed(project.command("plugins"))

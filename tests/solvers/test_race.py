@@ -75,14 +75,14 @@ def test_what_counts_of_what_engines_say(project, bodies, status, objectives, co
 @pytest.mark.parametrize("cores", [1, 2])
 def test_an_engine_starts_again_from_a_heuristics_solution(project, cores):
     prover = "link.best is None and time.sleep(99); link.found(link.best); return True"
-    arguments = with_engines(project, prover, f"{BEST}; time.sleep(99)", traits=["restarts", "is_heuristic"])
+    arguments = with_engines(project, prover, f"{BEST}; time.sleep(99)", traits=["restarts", "is_sprinter"])
     outcome = project.solve(*arguments, "--cores", cores)
     assert (outcome.status, outcome.objectives, outcome.err) == ("OPTIMUM FOUND", [3], "")
 
 
 @pytest.mark.parametrize(("ending", "objectives"), [("return False", [5]), ("os.abort()", [5, 3])])
 def test_a_heuristic_outlasts_only_an_engine_that_failed(project, ending, objectives):
-    arguments = with_engines(project, f"{WORSE}; {ending}", BEST, traits=["restarts", "is_heuristic"])
+    arguments = with_engines(project, f"{WORSE}; {ending}", BEST, traits=["restarts", "is_sprinter"])
     assert project.solve(*arguments).objectives == objectives
 
 

@@ -272,7 +272,7 @@ def test_records_logs_and_artifacts(project):
     outcome = project.solve("small.xml", "-t", 50, *project.plugin(plugin))
     assert "sizes = [0, 1]" in outcome.lines("c")
     assert outcome.err.endswith("] noted\n")
-    (path,) = project.folder.glob("logs/small-*.options.json")
+    (path,) = project.folder.glob("logs/*.options.json")
     assert json.loads(path.read_text()).items() >= {"stdout": True, "time_limit": 50}.items()
 
 

@@ -129,7 +129,7 @@ def test_a_plugin_that_hangs_at_the_end_does_not_cost_the_answer(project, option
     assert "--grace" in outcome.err
 
 
-@pytest.mark.parametrize("solver", ["auto", "cpmpy:ortools"])
+@pytest.mark.parametrize("solver", ["ortools", "cpmpy:ortools"])
 def test_the_best_solution_survives_a_crash_of_the_engine(project, solver):
     process = project.start("solve", "hard.xml", "-s", solver)
     so_far = read_until(process, "o ")
