@@ -5,6 +5,7 @@ import os
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast, get_type_hints
 
@@ -46,6 +47,10 @@ class _BesideTheSource(caching.InTreeCacheLocator):  # type: ignore[misc]
         if not os.environ.get(_READ_ONLY):
             super().ensure_cache_path()
 
+    def get_source_stamp(self) -> int:
+        """The names of the cached files tell their source, and a copy of a warm installation stays warm."""
+        return 0
+
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
     class _impl_class(caching.CompileResultCacheImpl):  # type: ignore[misc]
@@ -78,7 +83,7 @@ def njit(function: Function) -> Function:
     options["no_cpython_wrapper"] = function.__name__.startswith("_")
     # numba renames finished files into place, but the index before the code. Killed in between, it would later load
     # the code of an older source, unless that has another name.
-    function.__qualname__ += f"_{_fingerprint(function):x}"
+    function.__qualname__ += f"_{_fingerprint(Path(inspect.getfile(function)).parent):x}"
     dispatcher = numba.njit(**options)(function)
     with suppress(RuntimeError):  # no folder is writable
         dispatcher._cache = _Cache(function)
@@ -93,11 +98,10 @@ def njit(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
-def _fingerprint(function: Callable[..., Any]) -> int:
-    """Of the source, and through their names of the functions that it calls, which numba does not watch."""
-    callees = [getattr(function.__globals__.get(name), "__qualname__", "") for name in function.__code__.co_names]
-    sources = [Path(path).read_bytes() for path in (inspect.getfile(function), __file__)]
-    return zlib.crc32(b"".join([*sources, *map(str.encode, callees)]))
+@cache
+def _fingerprint(folder: Path) -> int:
+    """Of all sources that a function there can use. numba would watch only the function's own file."""
+    return zlib.crc32(b"".join(path.read_bytes() for path in [*sorted(folder.glob("*.py")), Path(__file__)]))
 
 
 def _field_types(owner: Any) -> list[Any]:

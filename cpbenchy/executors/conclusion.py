@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from cpbenchy.session import Run
     from cpbenchy.spec import Instance
 
-WRONG = "wrong answer: "
 _STATUS_BY_LIMIT = {"walltime": "timeout", "cputime": "timeout", "memory": "memout"}
 
 
@@ -128,6 +127,7 @@ def checked(result: RunResult, instance: Instance, output_file: Path, is_officia
     elif verdict.obstacle or (is_malformed and result.setup and not result.command):  # a plugin's own variables
         result.extra["unchecked"] = verdict.obstacle or str(verdict.violation)
     elif answer.has_solution:
-        result.status, result.checked, result.error = "error", False, f"{WRONG}{verdict.violation}"
+        fault = str(verdict.violation).replace(instance.path, os.path.basename(instance.path))
+        result.status, result.checked, result.error = "error", False, f"wrong answer: {fault}"
         result.objective = result.bound = result.best_found_s = None
     return result

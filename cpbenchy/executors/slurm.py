@@ -45,6 +45,7 @@ class SlurmExecutor(Executor):
         self._session, self._reruns = session, session.config.getoption("rerun")
         self._folder = session.store.folder / "slurm"
         self._unsent: list[Run] = []
+        self._ended: Ended = []
         self._batches: dict[str, list[Run]] = {}  # by task, the runs that have not ended
         self._absences: dict[str, int] = {}
         self._opened, self._next_poll = time.monotonic(), 0.0
@@ -60,6 +61,8 @@ class SlurmExecutor(Executor):
     def start(self, run: Run) -> None:
         if task := self._earlier.get(run.run_id):
             self._batches.setdefault(task, []).append(run)
+        elif run.outcome() and _done_marker(run).exists():  # it has ended while no session was there
+            self._ended.append((run, None))
         else:
             self._unsent.append(run)
 
@@ -74,7 +77,7 @@ class SlurmExecutor(Executor):
         if time.monotonic() >= self._next_poll and (alive := _tasks_alive()) is not None:
             self._next_poll = time.monotonic() + min(1 + (time.monotonic() - self._opened) / 20, _LONGEST_POLL_S)
             self._absences = {task: self._absences.get(task, 0) + 1 for task in self._batches if task not in alive}
-        ended: Ended = []
+        ended, self._ended = self._ended, []
         for task, runs in list(self._batches.items()):
             is_gone = self._absences.get(task, 0) >= _FILE_DELAY_POLLS
             while runs and (is_gone or _done_marker(runs[0]).exists()):

@@ -36,7 +36,7 @@ class Watch:
         self.is_aborted = self.exits_on_abort = False
         self.termination: str | None = None
         self.kill_time = math.inf
-        self.peak_mib = 0.0
+        self.peak_mib, self.cpu_count = 0.0, len(run.cpus or ()) or os.cpu_count() or 1
         self.output, self.progress = Tail(run.output_file), checker_for(run.spec.instance.format).progress
         self.is_over = threading.Event()
 
@@ -81,15 +81,13 @@ class Watch:
         return time.monotonic() - self.started
 
     def _watch(self) -> None:
-        next_look = _SHORTEST_PAUSE_S if self.samples_memory else min(self.cputime_s / self.run.spec.cores, 1)
+        next_look = _SHORTEST_PAUSE_S if self.samples_memory else self.cputime_s / self.cpu_count
         while not self.is_over.wait(min(max(self._elapsed() / 20, _SHORTEST_PAUSE_S), _LONGEST_PAUSE_S)):
             now = self._elapsed()
             if now >= self.walltime_s:
                 self._stop("walltime")
             if now >= next_look:
-                cost_s = time.thread_time()
-                self._look()
-                next_look = now + min(max(now / 4, 20 * (time.thread_time() - cost_s)), 0.25 if now > 5 else 0.05)
+                next_look = now + self._look(now)
             if self.run.spec.command:
                 with suppress(OSError):  # a full disk, which the keeper sees too
                     self._announce_solutions(now)
@@ -98,14 +96,19 @@ class Watch:
             if self.is_aborted or now >= self.kill_time:
                 self._signal(signal.SIGKILL)
 
-    def _look(self) -> None:
-        keeper, *members = self.family.members()
-        if processes.cputime_s(members) + sum(keeper.cpu_times()[2:4]) >= self.cputime_s:
+    def _look(self, now: float) -> float:
+        """Returns the time until the next look. Each takes some CPU time from the runs."""
+        began_s, (keeper, *members) = time.thread_time(), self.family.members()
+        left_s = self.cputime_s - processes.cputime_s(members) - sum(keeper.cpu_times()[2:4])
+        if left_s <= 0:
             self._stop("cputime")
-        if self.samples_memory and processes.resident_mib(members) > self.peak_mib:
+        if not self.samples_memory:
+            return max(left_s / self.cpu_count, _LONGEST_PAUSE_S / 2)
+        if processes.resident_mib(members) > self.peak_mib:
             self.peak_mib = max(self.peak_mib, processes.proportional_mib(members))
             if self.peak_mib > self.memory_mib:
                 self._stop("memory", at_once=True)
+        return min(max(now / 4, 20 * (time.thread_time() - began_s)), 0.25 if now > 5 else _LONGEST_PAUSE_S)
 
     def _stop(self, reason: str, at_once: bool = False) -> None:
         # A worker stops by itself, so that it knows the reason.

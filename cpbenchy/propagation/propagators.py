@@ -109,8 +109,9 @@ def _sum(m: Ints, scope: int, data: int) -> bool:
     if first == last and low == least and high == most:
         return _retire(m)
 
-    x, a = m[scope + one], m[coefficients + one]
-    rest = least - _lowest_term(m, x, a) if 1 <= open_count <= 2 else 0
+    x, a, z, c = m[scope + one], m[coefficients + one], m[scope + other], m[coefficients + other]
+    rest = least - _lowest_term(m, x, a) if 1 <= open_count <= 2 else 0  # the sum of the fixed terms
+    rest -= _lowest_term(m, z, c) if open_count == 2 else 0
     if condition >= 0:
         is_broken = low > high or (open_count == 1 and low == high and not _has(m, x, (low - rest) // a))
         unwanted = 1 - m[coefficients + condition]
@@ -134,10 +135,8 @@ def _sum(m: Ints, scope: int, data: int) -> bool:
         for interval in range(first, last, 2):
             if not _scaled_within(m, x, a, m[interval + 1] + 1 - rest, m[interval + 2] - 1 - rest, 1):
                 return False
-    elif open_count == 2 and low == high and not m[m[at.RUNNING] + at.IS_QUEUED]:  # else the bounds have moved
-        y, b = m[scope + other], m[coefficients + other]
-        total = low - rest + _lowest_term(m, y, b)
-        return _keep_partnered(m, x, a, y, b, total) and _keep_partnered(m, y, b, x, a, total)
+    elif open_count == 2 and low == high:
+        return _keep_partnered(m, x, a, z, c, low - rest) and _keep_partnered(m, z, c, x, a, low - rest)
     return True
 
 

@@ -7,6 +7,8 @@ import shutil
 import sys
 import tarfile
 import tempfile
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 
 import cpbenchy
@@ -121,6 +123,8 @@ def _texts(entry: Entry, rules: Rules, layout: Layout, licences: list[tuple[str,
     filled = {name: (_TEMPLATES / template).read_text(encoding="utf-8") for name, template in texts.items()} | {
         **layout.files
     }
+    with suppress(PackageNotFoundError):  # it runs from a folder that was never installed
+        filled["licences/cpbenchy/LICENSE"] = distribution("cpbenchy").read_text("licenses/LICENSE") or "MIT\n"
     for key, value in values.items():
         filled = {name: text.replace(f"@{key.upper()}@", str(value)) for name, text in filled.items()}
     return filled | {

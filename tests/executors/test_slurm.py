@@ -84,6 +84,7 @@ def test_the_experiment_outlives_the_shell(cluster, returns):
     process.stdout.readline()
     cluster.write("go", "")
     assert outcome_of(process).code == 0
+    assert len(list(cluster.folder.glob("my results/slurm/array-*.json"))) == 1
     assert (len(starts(cluster)), len({job for _, job in starts(cluster)}), solved(cluster)) == (3, 1, [True] * 3)
 
 

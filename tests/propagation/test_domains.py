@@ -11,6 +11,7 @@ from cpbenchy.formats.xcsp3.translation import translate
 from cpbenchy.problem import Linear, Problem
 from cpbenchy.problem.checking import is_solution
 from cpbenchy.problem.constraints import Circuit, LinearRows, Table
+from cpbenchy.problem.domain import of_values
 from cpbenchy.propagation import engine
 from cpbenchy.solvers.engines import GENERAL, Link
 from cpbenchy.solvers.shape import Shape
@@ -28,13 +29,14 @@ def solved(problem, seed=0):
 
 @pytest.mark.parametrize("share", range(4))
 @settings(max_examples=25 * settings().max_examples)
-@given(data=st.data(), has_bits=st.booleans())
-def test_it_has_the_solutions_and_the_optimum_of_brute_force(share, data, has_bits):
+@given(data=st.data(), has_bits=st.booleans(), many=st.sampled_from([1, 99]))
+def test_it_has_the_solutions_and_the_optimum_of_brute_force(share, data, has_bits, many):
     note(text := data.draw(st.sampled_from(list(FORMS)[share::4]).flatmap(FORMS.get)))
     expected, problem = solutions(instance := read_text(text)), translate(instance)
     if Shape(problem).kind == GENERAL:
         return
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("cpbenchy.propagation.loading._MANY_WATCHERS", many)
         if not has_bits:
             patch.setattr("cpbenchy.propagation.loading._WIDEST_BITS", 0)
             patch.setattr("cpbenchy.propagation.recasting._MOST_TUPLES_TO_COMPLEMENT", 0)
@@ -80,3 +82,28 @@ def test_the_shortest_tour(seed):
     assert problem.objective_value(solved(problem, seed)[-1]) == shortest
     two_cycles = np.array([1, 2, 0, 4, 5, 6, 3])[tails] == heads
     assert not is_solution(problem, np.append(0, two_cycles))
+
+
+@pytest.mark.parametrize("many", [1, 99])
+@settings(max_examples=10 * settings().max_examples)
+@given(seed=st.integers(0, 10**6))
+def test_equations_on_domains_with_holes(seed, many):
+    """Under conditions too. Their propagator prunes values after it has moved bounds."""
+    draw, problem = np.random.default_rng(seed), Problem()
+    domains = [of_values(draw.choice(12, 6).tolist()) for _ in range(4)]
+    problem.name("x", numbers := problem.add_sparse_variables(domains, np.arange(4)))
+    problem.name("b", flags := problem.add_variables((2,)))
+    for width in 2, 2, 3:
+        terms = Linear.of_variables(draw.choice(numbers, (1, width))) * draw.choice([1, -1, 1, -1, 2], (1, width))
+        conditions = draw.choice([*flags, *~flags], (1, draw.integers(2)))
+        problem.add(LinearRows(conditions, terms.sum() + int(draw.integers(-4, 5)), ((0, 0),)))
+    problem.objective = (Linear.of_variables(problem.own_variables()) * draw.integers(-9, 9, 6)).sum()
+    choices = [[value for low, high in domain for value in range(low, high + 1)] for domain in domains]
+    everything = np.array(list(itertools.product([0], *choices, (0, 1), (0, 1))))
+    for conditions, sums, _ in problem.constraints:
+        is_active = (everything[:, np.maximum(conditions, ~conditions)[0]] == (conditions[0] >= 0)).all(axis=1)
+        everything = everything[~is_active | (everything[:, sums.variables[0]] @ sums.coefficients[0] == -sums.offset)]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("cpbenchy.propagation.loading._MANY_WATCHERS", many)
+        found = solved(problem, seed)
+    assert list(map(problem.objective_value, found[-1:])) == sorted(map(problem.objective_value, everything))[:1]
