@@ -2,8 +2,8 @@
 
     gaps.py FOLDER... [--known CSV...]
 
-An instance's gap is 0 when it is closed, 1 without a right answer, and otherwise |cost - best| / max(|cost|, |best|), at
-most 1. The best is that of these results, or of the columns `path` and `objective` in the files of known answers.
+An instance's gap is 0 when it is closed, 1 without a right answer, and otherwise |cost - best| / max(|cost|, |best|),
+at most 1. The best is that of these results, or of the columns `path` and `objective` in files of known answers.
 """
 
 import argparse
@@ -44,9 +44,8 @@ def main() -> None:
         )
     for (format, name), rows in sorted(gaps.items()):
         closed, unanswered, each = zip(*rows, strict=True)
-        print(
-            f"{format:9}{name:24}{sum(closed):4}/{len(rows):<4}closed{sum(unanswered):4} unanswered  gap {fmean(each):.3f}"
-        )
+        counts = f"{sum(closed):4}/{len(rows):<4}closed{sum(unanswered):4} unanswered"
+        print(f"{format:9}{name:24}{counts}  gap {fmean(each):.3f}")
 
 
 if __name__ == "__main__":

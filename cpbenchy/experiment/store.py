@@ -14,20 +14,23 @@ from cpbenchy.errors import UsageError, writing_to
 from cpbenchy.events import json_line
 from cpbenchy.result import FIELDS, SCHEMA, Results, RunResult
 
+_FIELDS, _LINE_START = frozenset(FIELDS), b'{"schema": '
 _PATIENCE_S = 2.0  # for the processes of a killed session to go
 
 
 class Store:
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         path = Path(folder).absolute()
-        self.folder, self.file = (path.parent, path) if path.suffix == ".jsonl" else (path, path / "results.jsonl")
+        self.folder, self.file = (
+            (path.parent, path) if path.suffix.lower() == ".jsonl" else (path, path / "results.jsonl")
+        )
         self._descriptor = -1
 
     def load(self) -> Results:
         """A later result of a run supersedes the earlier ones."""
         sys.set_int_max_str_digits(0)
         try:
-            lines = self.file.read_bytes().decode("utf-8-sig", "replace").split("\n")
+            lines = self.file.read_text("utf-8-sig", "replace").split("\n")
         except OSError as error:
             raise UsageError(f"{self.file}: {error.strerror}; `cpbenchy run -o FOLDER` writes it") from None
         by_id: dict[str, RunResult] = {}
@@ -44,6 +47,8 @@ class Store:
     def _result(self, record: dict[str, Any], line: int) -> RunResult:
         if record["schema"] > SCHEMA:
             raise UsageError(f"{self.file}:{line}: the schema {record['schema']} needs a later cpbenchy")
+        if others := record.keys() - _FIELDS:  # added by hand, or by another program
+            record["extra"] = {name: record.pop(name) for name in others} | record.get("extra", {})
         return RunResult(**record)
 
     def run_ids(self) -> set[str]:
@@ -93,12 +98,17 @@ class Store:
     def _end_the_last_line(self) -> None:
         """A torn line is cut off. Its result is still among the unstored ones."""
         content = self.file.read_bytes()
-        if start := content.rfind(b"\n") + 1 - len(content):
-            try:
-                json.loads(content[start:])
-                os.write(self._descriptor, b"\n")
-            except ValueError:
-                os.ftruncate(self._descriptor, len(content) + start)
+        last = content[max(content.rfind(b"\n"), content.rfind(b"\r")) + 1 :]
+        if last and last.startswith(_LINE_START[: len(last)]) and not _is_json(last):
+            os.ftruncate(self._descriptor, len(content) - len(last))
+        elif last:
+            os.write(self._descriptor, b"\n")
+
+
+def _is_json(text: bytes) -> bool:
+    with suppress(ValueError):
+        return bool(json.loads(text))
+    return False
 
 
 def _storable(extra: dict[str, Any]) -> dict[str, Any]:

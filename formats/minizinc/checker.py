@@ -45,7 +45,11 @@ class MiniZincChecker(Checker):
                 answer.solution, block = ["", *(one for one in block if not self.progress.match(one))], []
             elif line in _CLOSING_LINES:
                 closing = line
+                if block:
+                    answer.breach(number, f"expected ---------- after {excerpt(block[-1])}, found {line}")
             else:
+                if "----------" in line or "=====" in line:
+                    answer.breach(number, f"expected a separator alone on its line, found {excerpt(line)}")
                 block.append(line)
         answer.claim = _CLOSING_LINES[closing] if closing else None
         if answer.solution and closing not in (None, "=========="):

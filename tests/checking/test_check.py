@@ -117,6 +117,7 @@ OUTPUTS = [
     ("rcpsp", PROJECT, schedule(4, p=2, q=0), "resource 0 has a capacity of 2, and 3 are in use"),
     ("flatzinc", FLAT, "x = 2;\n----------\nx = 1;\n----------\n% done\nx = ", None),
     ("flatzinc", FLAT, "x = 2;\n----------\n", "no solution of the model has these values"),
+    ("flatzinc", FLAT, "x = 3;\n----------\nx = 1;\n==========\n", "line 4: expected ---------- after 'x = 1;'"),
     ("flatzinc", FLAT, "----------\n", "expected 1 values for x, found 0"),
     ("minizinc", MODEL, "x = 2;\ny = 3;\n_objective = 5;\n----------\n==========\n", None),
     ("minizinc", MODEL.replace("x;", "x :: add_to_output;", 1), "x = 1;\n_objective = 3;\n----------\n", None),

@@ -106,8 +106,10 @@ def test_a_file_that_an_editor_has_saved_or_damaged(project, experiment, capsys)
     finishes(project, experiment, 3)
     file = project.folder / "results/results.jsonl"
     lines = file.read_text().splitlines()
-    file.write_bytes("\r\n\r\n".join(lines).encode("utf-8-sig"))
-    finishes(project, experiment, 3)
+    for separator in "\r\n\r\n", "\r":
+        file.write_bytes(separator.join(lines).replace('"seed"', '"note": 1, "seed"').encode("utf-8-sig"))
+        finishes(project, experiment, 3)
+    assert stored(project)[0].extra["note"] == 1
     file.write_text("\n".join([lines[0], "[1]", lines[1], ""]))
     assert len(stored(project)) == 2
     assert "results.jsonl:2: skipped" in capsys.readouterr().err
