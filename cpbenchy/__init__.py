@@ -51,6 +51,7 @@ _MODULES = {
     "load": "experiment.api",
     "run": "experiment.api",
 }
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> object:
