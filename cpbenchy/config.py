@@ -38,7 +38,7 @@ class Config:
         self.hook = self.pluginmanager.hook
         self.command, self.notes = parser.command, dict[str, None]()
         self._parser, self._args, self._own_options = parser, args, {action.dest for action in parser.actions}
-        file = {SETTINGS_FILE: read_toml(SETTINGS_FILE)} if os.path.exists(SETTINGS_FILE) else {}
+        file = {SETTINGS_FILE: _saved_settings()}
         self._tables = file | {"cpbenchy.run": settings}
         self._read_options(strict=False)
         self.rules: Rules | None = None
@@ -110,8 +110,12 @@ class Config:
 
 def default_out() -> str:
     """Where `cpbenchy run` would write, for the commands that read it."""
-    settings = read_toml(SETTINGS_FILE) if os.path.exists(SETTINGS_FILE) else {}
+    settings = _saved_settings()
     return str((settings | dict(settings.get("run", {}))).get("out", "results"))
+
+
+def _saved_settings() -> dict[str, Any]:
+    return read_toml(SETTINGS_FILE) if os.path.exists(SETTINGS_FILE) else {}
 
 
 def _json_safe(value: Any) -> Any:

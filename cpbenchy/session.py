@@ -77,6 +77,10 @@ class Run:
         """Holds the result from the end of the run until it is stored, so that no parent has to be alive then."""
         return self.out / "unstored" / f"{self.run_id}.json"
 
+    @property
+    def outcome_draft(self) -> Path:
+        return self.outcome_file.with_suffix(".tmp")
+
     def outcome(self) -> RunResult | None:
         try:
             return RunResult(**json.loads(self.outcome_file.read_bytes()))
@@ -182,7 +186,7 @@ class Session:
         self.hook.cpbenchy_run_finished(run=run, result=result)
         self.store.append(result)
         run.outcome_file.unlink()
-        run.outcome_file.with_suffix(".tmp").unlink(missing_ok=True)
+        run.outcome_draft.unlink(missing_ok=True)
         run.env = {}  # 100,000 copies of the environment would add up
         self.results.append(result)
 

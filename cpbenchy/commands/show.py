@@ -1,11 +1,12 @@
 """`cpbenchy show`: stored results as a table, CSV or JSON."""
 
 from operator import attrgetter
+from typing import Any
 
 from cpbenchy.commands import stored
 from cpbenchy.errors import UsageError, did_you_mean
 from cpbenchy.reports.tables import print_rows
-from cpbenchy.result import FIELDS
+from cpbenchy.result import FIELDS, RunResult
 from cpbenchy.scoring.entrants import entrant_names
 
 _COLUMNS = [*FIELDS, "solved"]
@@ -41,13 +42,14 @@ def main(args: list[str]) -> int:
     for name in columns:
         if name not in _COLUMNS and not name.startswith("extra."):
             raise UsageError(f"no field is named {name!r}{did_you_mean(name, _COLUMNS)}")
-    by_column = [
-        entrant_names(results)
-        if name == "solver" and not options.style
-        else list(map(attrgetter(name), results))
-        if name in _COLUMNS
-        else [result.extra.get(name.removeprefix("extra.")) for result in results]
-        for name in columns
-    ]
+    by_column = [_column(name, results, is_table=not options.style) for name in columns]
     print_rows(columns, list(zip(*by_column, strict=True)), options.style)
     return 0
+
+
+def _column(name: str, results: list[RunResult], is_table: bool) -> list[Any]:
+    if name == "solver" and is_table:
+        return entrant_names(results)
+    if name in _COLUMNS:
+        return list(map(attrgetter(name), results))
+    return [result.extra.get(name.removeprefix("extra.")) for result in results]

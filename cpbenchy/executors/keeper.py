@@ -71,7 +71,7 @@ def do(executor: Executor, run: Run, watch: Watch | None) -> None:
 
 
 def _measure(executor: Executor, run: Run, watch: Watch | None) -> RunResult | None:
-    run.outcome_file.with_suffix(".tmp").write_bytes(b" " * _RESERVED_BYTES)
+    run.outcome_draft.write_bytes(b" " * _RESERVED_BYTES)
     _clear_earlier_attempt(run)
     started = datetime.now(UTC).isoformat(timespec="seconds")
     try:
@@ -104,7 +104,7 @@ def _clear_earlier_attempt(run: Run) -> None:
 
 
 def _save(run: Run, result: RunResult) -> None:
-    draft = run.outcome_file.with_suffix(".tmp")
+    draft = run.outcome_draft
     with open(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o666), "wb") as file:  # in the space that is reserved
         file.write(json_line(vars(result)))
         file.truncate()

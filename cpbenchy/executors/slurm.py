@@ -40,7 +40,7 @@ class SlurmExecutor(Executor):
     def open(self, session: Session) -> None:
         if not submitit.SlurmExecutor.affinity() > 0:
             raise UsageError("--executor slurm needs Slurm's programs, and srun is not on the PATH")
-        if not all(run.spec.limits.walltime_s or run.spec.limits.cputime_s for run in session.runs):
+        if not all(run.spec.limits.longest_walltime_s for run in session.runs):
             raise UsageError("--executor slurm needs a time limit")
         self._session, self._reruns = session, session.config.getoption("rerun")
         self._folder = session.store.folder / "slurm"

@@ -94,7 +94,8 @@ class Loader:
             case kinds.Clauses(literals):
                 self._post(at.CLAUSE, *_literals(literals), at.ON_FIXING)
             case kinds.LinearRows():
-                self._add_members(constraint) or self._add_sums(constraint)
+                if not self._add_members(constraint):
+                    self._add_sums(constraint)
             case kinds.Operation(operator, result, left, right):
                 self._post(
                     _OPERATIONS[operator],
@@ -133,7 +134,7 @@ class Loader:
         )
         return True
 
-    def _add_sums(self, rows: kinds.LinearRows) -> bool:
+    def _add_sums(self, rows: kinds.LinearRows) -> None:
         conditions, sums, domain = rows
         start, (condition, wanted) = self._append(np.array(domain, np.int64)), _literals(conditions)
         widths = np.abs(sums.coefficients) * (self.problem.high - self.problem.low)[sums.variables]
@@ -150,7 +151,6 @@ class Loader:
         data = side_by_side(fields, coefficients, wanted, widths)
         self._post(at.SUM, side_by_side(variables, condition), data, events, running)
         self.scratch = max(self.scratch, 2 * sums.width)
-        return True
 
     def _add_tables(self, scopes: Ints, tuples: Ints) -> None:
         (count, arity), words = tuples.shape, len(tuples) // 64 + 1

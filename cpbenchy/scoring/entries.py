@@ -30,9 +30,14 @@ class Scoring(NamedTuple):
 
 def entry_of(result: RunResult, sense: str | None) -> Entry:
     has_cost = result.has_solution and result.objective is not None
-    cost = (result.objective or 0) * (-1 if sense == "max" else 1) if has_cost else None
+    cost = cost_of(result, sense) if has_cost else None
     time_s = result.cputime_s if result.limits.get("cputime_s") else result.walltime_s
     return Entry(result.solved, cost, time_s, result.walltime_s, time_limit_s(result))
+
+
+def cost_of(result: RunResult, sense: str | None = None) -> int:
+    """Less is better. `sense` is for a result that does not know its own."""
+    return (result.objective or 0) * (-1 if (sense or result.sense) == "max" else 1)
 
 
 def time_limit_s(result: RunResult) -> float | None:

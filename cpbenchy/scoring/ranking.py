@@ -83,11 +83,10 @@ class _Table:
         self.results, self.track, self.faults = results, track, faults
         self.entrants = entrant_names(results)
         self.names = list(dict.fromkeys(self.entrants))
-        self.wrong = Counter(
-            name for name, one in zip(self.entrants, results, strict=True) if one.run_id in self.faults
-        )
+        self.faulty = [(name, one) for name, one in zip(self.entrants, results, strict=True) if one.run_id in faults]
+        self.wrong = Counter(name for name, _ in self.faulty)
         by_series = track.wrong_answer_voids == "series"
-        voided = {(n, _series(one)) for n, one in zip(self.entrants, results, strict=True) if one.run_id in self.faults}
+        voided = {(name, _series(one)) for name, one in self.faulty}
         self.senses = {task_of(result)[0]: result.sense for result in results if result.sense}
         self.entries: dict[object, dict[str, Entry]] = defaultdict(dict)
         self.limits = {name: time_limit_s(result) for name, result in zip(self.entrants, results, strict=True)}
@@ -110,9 +109,7 @@ class _Table:
         return _row(VIRTUAL_BEST, [(min(field, key=_merit), field) for field in fields], scoring)
 
     def notes(self) -> list[str]:
-        faulty = [
-            (name, one) for name, one in zip(self.entrants, self.results, strict=True) if one.run_id in self.faults
-        ]
+        faulty = self.faulty
         notes = [f"{name} on {one.instance}: {self.faults[one.run_id]}" for name, one in faulty[:_MOST_FAULTS_SHOWN]]
         versions = {(one.path or one.instance, one.data, one.format, one.instance_id) for one in self.results}
         counts = {

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from cpbenchy.result import RunResult
 from cpbenchy.scoring.entrants import task_of
+from cpbenchy.scoring.entries import cost_of
 
 
 def faults_among(results: Sequence[RunResult]) -> dict[str, str]:
@@ -13,7 +14,7 @@ def faults_among(results: Sequence[RunResult]) -> dict[str, str]:
     for result in results:
         if result.checked:
             witnesses[task_of(result)[0]].append(result)
-    best = {instance: min(found, key=_cost) for instance, found in witnesses.items()}
+    best = {instance: min(found, key=cost_of) for instance, found in witnesses.items()}
     faults = {}
     for result in results:
         witness = best.get(task_of(result)[0])
@@ -21,11 +22,7 @@ def faults_among(results: Sequence[RunResult]) -> dict[str, str]:
             faults[result.run_id] = result.error or "wrong answer"
         elif witness and result.status == "unsat":
             faults[result.run_id] = f"it claims unsatisfiability, but {witness.solver} has a verified solution"
-        elif witness and result.status == "optimal" and _cost(witness) < _cost(result, witness.sense):
+        elif witness and result.status == "optimal" and cost_of(witness) < cost_of(result, witness.sense):
             claim = f"it claims that {result.objective} is optimal"
             faults[result.run_id] = f"{claim}, but {witness.solver} has a verified solution with {witness.objective}"
     return faults
-
-
-def _cost(result: RunResult, sense: str | None = None) -> int:
-    return (result.objective or 0) * (-1 if (sense or result.sense) == "max" else 1)

@@ -61,7 +61,7 @@ class MiniZincChecker(Checker):
         return answer
 
     def evaluate(self, instance: Instance, solution: list[str]) -> Cost | None:
-        command = [*minizinc_command(instance.path, instance.data), "--solver", "gecode", "-G", "std"]
+        command = _with_gecode(instance)
         interface = _call([*command, "--model-interface-only"])
         if interface.returncode:
             raise Unsupported(f"MiniZinc cannot read it: {_gist(interface.stderr)}")
@@ -87,7 +87,7 @@ class MiniZincChecker(Checker):
 
     def can_cost(self, instance: Instance, solution: list[str], value: int) -> bool:
         """`_objective` cannot be given as data, so the model is flattened, and its objective fixed there."""
-        command = [*minizinc_command(instance.path, instance.data), "--solver", "gecode", "-G", "std"]
+        command = _with_gecode(instance)
         with tempfile.TemporaryDirectory() as folder:
             data, flat = Path(folder, "solution.dzn"), Path(folder, "flat.fzn")
             data.write_text("\n".join(solution), encoding="utf-8")
@@ -119,6 +119,10 @@ class FlatZincChecker(MiniZincChecker):
             raise Violation("no solution of the model has these values")
         cost = problem.objective_value(values)
         return None if cost is None else Cost(cost, "max" if problem.maximize else "min")
+
+
+def _with_gecode(instance: Instance) -> list[str]:
+    return [*minizinc_command(instance.path, instance.data), "--solver", "gecode", "-G", "std"]
 
 
 def _call(command: list[str]) -> subprocess.CompletedProcess[str]:
