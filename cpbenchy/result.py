@@ -50,6 +50,7 @@ class RunResult:
     instance_id: str | None = None
     command: str | None = None
     setup: str | None = None
+    plugins: list[str] | None = None
     extra: dict[str, Any] = field(default_factory=dict)
 
     @property

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -39,6 +40,7 @@ class Rules(NamedTuple):
         return [str(self.options["format"]).lower()] if "format" in self.options else list(self.track.formats)
 
 
+@cache
 def built_in_rules() -> dict[str, Path]:
     return {path.stem: path for path in sorted(_BUILT_IN.glob("*/*.toml"), key=lambda path: path.stem)}
 

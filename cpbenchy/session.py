@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +26,8 @@ from cpbenchy.spec import RunSpec
 if TYPE_CHECKING:
     from cpbenchy.config import Config
     from cpbenchy.executors.base import Executor
+
+_MOST_COPIES_NAMED = 10
 
 
 @dataclass(eq=False)
@@ -97,6 +100,7 @@ class Session:
         self.collected: list[RunSpec] = []
         self.selected: list[RunSpec] = []
         self.already_done: list[RunSpec] = []
+        self.earlier: dict[str, RunResult] = {}  # all that the store held at the start
         self.runs: list[Run] = []
         self.results = Results()  # of `runs`, as far as they have finished
         self.interrupted = False
@@ -108,7 +112,8 @@ class Session:
     def execute(self) -> None:
         self._select()
         with self.store.writing():
-            stored = set() if self.config.getoption("rerun") else self.store.run_ids() - self.store.unfinished_ids()
+            self.earlier = {result.run_id: result for result in self.store.load()}
+            stored = set() if self.config.getoption("rerun") else self.earlier.keys() - self.store.unfinished_ids()
             self.already_done = [spec for spec in self.selected if spec.run_id in stored]
             self.runs = [Run(spec, self.store.folder) for spec in self.selected if spec.run_id not in stored]
             self._make_executor()
@@ -132,10 +137,15 @@ class Session:
             specs = list(self.collected)
             self.hook.cpbenchy_modify_runs(config=self.config, runs=specs)
             by_id: dict[str, RunSpec] = {}
+            copies: dict[str, str] = {}  # and their originals
             for spec in specs:
                 self._launcher.identify(spec)
                 if (first := by_id.setdefault(spec.run_id, spec).instance).name != spec.instance.name:
-                    self.config.note(f"{spec.instance.name} has the content of {first.name}, and is left out")
+                    copies[spec.instance.name] = first.name
+        for copy, original in islice(copies.items(), _MOST_COPIES_NAMED):
+            self.config.note(f"{copy} has the content of {original}, and is left out")
+        if len(copies) > _MOST_COPIES_NAMED:
+            self.config.note(f"{len(copies)} such copies are left out in all")
         self.selected = list(by_id.values())
 
     def _make_executor(self) -> None:

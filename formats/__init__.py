@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from cpbenchy import files
 from cpbenchy.bridge.variables import instance_variables, solution_dict
-from cpbenchy.errors import FormatError, InstanceError, located
+from cpbenchy.errors import FormatError, InstanceError, UsageError, located
 from cpbenchy.importing import imported
 
 __all__ = ["FORMATS", "Format", "detect", "instance_variables", "number", "read_dzn", "solution_dict", "status_line"]
@@ -90,6 +90,11 @@ FORMATS = {
 }
 _LARGEST_TO_TRY = 1 << 28
 _HEAD_SIZES = (1 << 14, 1 << 22)  # the second is for files that open with long comments
+
+
+def refuse_needless_data(format: str, data: str | None) -> None:
+    if data and not FORMATS[format].takes_data:
+        raise UsageError(f"{data}: an instance in the format {format} has no data file")
 
 
 def detect(path: str) -> str | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from cpbenchy.errors import FormatError, InstanceError, UsageError, describe, did_you_mean
-from cpbenchy.formats import FORMATS, candidates
+from cpbenchy.formats import FORMATS, candidates, refuse_needless_data
 from cpbenchy.importing import imported
 from cpbenchy.markers import hookimpl
 from cpbenchy.plugins.references import Reference
@@ -29,8 +29,7 @@ def cpbenchy_worker_load(ctx: WorkerContext) -> Any:
         raise UsageError(
             f"unknown format {instance.format!r}{did_you_mean(instance.format, FORMATS)}\nThe formats are: {choices}"
         )
-    if instance.data and not FORMATS[instance.format].takes_data:
-        raise UsageError(f"{instance.data}: an instance in the format {instance.format} has no data file")
+    refuse_needless_data(instance.format, instance.data)
     return imported(FORMATS[instance.format].load)(*filter(None, (instance.path, instance.data)))
 
 

@@ -14,5 +14,5 @@ def layout(track: Track) -> Layout:
         {"run.sh": script("run.sh INSTANCE OUTDIR", arguments)},
         _INSTRUCTIONS + _PROOF * track.needs_proof,
         {"{top}/run.sh {instance} {tmpdir}": None},
-        engines=["pysat"] if track.needs_proof else ["pysat", "walk"],
+        engines=["pysat"] if track.needs_proof else ["pysat", "walk", "choices"],
     )

@@ -54,8 +54,7 @@ def _instance(options: Namespace) -> Instance:
     if (format := options.format or formats.detect(path)) not in formats.FORMATS:
         hint = did_you_mean(format or "", formats.FORMATS) or "; name it with --format"
         raise UsageError(f"{path}: expected a known format, found {format or 'none'}{hint}")
-    if data and not formats.FORMATS[format].takes_data:
-        raise UsageError(f"{data[0]}: an instance in the format {format} has no data file")
+    formats.refuse_needless_data(format, data[0] if data else None)
     return Instance(path, format, *data)
 
 

@@ -47,7 +47,8 @@ def add_trial_options(parser: ArgumentParser) -> None:
 
 def binary_for(command: str, rules: Rules, options: Namespace, writes_proof: bool) -> Binary:
     limits = Limits(options.time_limit, None, rules.options.get("memory-limit", _MEMORY_MIB))
-    return Binary(command, rules.track, limits, rules.options.get("grace", 1), writes_proof=writes_proof)
+    grace_s, cores = rules.options.get("grace", 1), rules.options.get("cores", 1)
+    return Binary(command, rules.track, limits, grace_s, cores, writes_proof)
 
 
 def conform(binary: Binary, formats: list[str], options: Namespace, own_command: list[str]) -> int:

@@ -18,6 +18,8 @@ def main(args: list[str]) -> int:
     for name in filter(is_installed, config.sources or ENGINES):
         try:
             imported(ENGINES[name].search)
+            if module := ENGINES[name].imports_later:
+                imported(module)
         except Exception as error:
             raise UsageError(f"the engine {name} does not work here: {describe(error)}") from None
     return 0

@@ -44,6 +44,7 @@ class Binary:
     track: Track
     limits: Limits
     grace_s: float = 1.0
+    cores: int = 1
     writes_proof: bool = False  # to `{tmpdir}/proof.out`
     env: Mapping[str, str] = field(default_factory=lambda: os.environ)
     cwd: Path | None = None
@@ -66,7 +67,7 @@ class Binary:
         return Trial(case, sigterm_s, ending, fault, verdict.is_verified or verdict.answer.claim == "UNSATISFIABLE")
 
     def _run(self, instance: Instance, scratch: Path, sigterm_s: float) -> Ending:
-        spec = RunSpec(instance, "the binary", limits=self.limits, command=self.command)
+        spec = RunSpec(instance, "the binary", limits=self.limits, cores=self.cores, command=self.command)
         with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
             try:
                 process = subprocess.Popen(

@@ -124,10 +124,15 @@ def checked(result: RunResult, instance: Instance, output_file: Path, is_officia
             result.status, result.objective, result.bound = "feasible", None, None
     elif is_malformed and result.termination in _STATUS_BY_LIMIT:  # it was killed while printing
         result.status, result.objective, result.best_found_s = _STATUS_BY_LIMIT[result.termination], None, None
-    elif verdict.obstacle or (is_malformed and result.setup and not result.command):  # a plugin's own variables
+    elif verdict.obstacle or (is_malformed and _may_have_own_variables(result)):
         result.extra["unchecked"] = verdict.obstacle or str(verdict.violation)
     elif answer.has_solution:
         fault = str(verdict.violation).replace(instance.path, os.path.basename(instance.path))
         result.status, result.checked, result.error = "error", False, f"wrong answer: {fault}"
         result.objective = result.bound = result.best_found_s = None
     return result
+
+
+def _may_have_own_variables(result: RunResult) -> bool:
+    """A plugin can change the model. A record without `plugins` tells only that its setup was not the usual one."""
+    return bool(result.setup and not result.command) if result.plugins is None else bool(result.plugins)

@@ -38,7 +38,7 @@ def run(
     )
     if session.signal:
         raise KeyboardInterrupt
-    by_id = {result.run_id: result for result in session.store.load()}
+    by_id = session.earlier | {result.run_id: result for result in session.results}
     return Results(by_id[spec.run_id] for spec in session.selected if spec.run_id in by_id)
 
 

@@ -60,6 +60,7 @@ class Launcher:
             "data": instance.data and os.path.abspath(instance.data),
             "instance_id": self.identities.of_instance(instance),
             "setup": self._setups[bool(spec.command)],
+            "plugins": [] if spec.command else [one.attribute or Path(one.source).name for one in self._outside],
             "limits": spec.limits._asdict(),
             "rules": self.config.rules and self.config.rules.name,
         }
@@ -90,6 +91,11 @@ class Launcher:
         return self.config.pluginmanager.worker_references()
 
     @cached_property
+    def _outside(self) -> list[Reference]:
+        loaders = [Reference.parse(loader)] if (loader := self.config.getoption("loader")) else []
+        return [reference for name, reference in self._plugins.items() if name not in WORKER_PLUGINS] + loaders
+
+    @cached_property
     def _setups(self) -> tuple[str | None, str | None]:
         """A digest of all else that can change a result, for a worker and for a rival. None if that is as usual."""
         option = self.config.getoption
@@ -97,9 +103,7 @@ class Launcher:
             name: option(name) for name in ("terminate", "grace") if option(name) != self.config.default_of(name)
         }
         setup: dict[str, Any] = stopping | ({"python": self.python} if option("python") else {})
-        outside = [reference for name, reference in self._plugins.items() if name not in WORKER_PLUGINS]
-        outside += [Reference.parse(option("loader"))] if option("loader") else []
-        if outside:
+        if outside := self._outside:
             setup["plugins"] = [(_content(one), one.attribute, one.arguments.strip("() ")) for one in outside]
             setup["options"] = self.config.plugin_options()  # any of which a worker may read
         if turned_off := [name for name in WORKER_PLUGINS if name not in self._plugins]:

@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import mmap
 import os
 import sys
 import time
@@ -51,9 +52,6 @@ class Store:
             record["extra"] = {name: record.pop(name) for name in others} | record.get("extra", {})
         return RunResult(**record)
 
-    def run_ids(self) -> set[str]:
-        return {result.run_id for result in self.load()}
-
     def unfinished_ids(self) -> set[str]:
         """Of the runs that have begun and not been stored. If one has an earlier result, that has lost its logs."""
         return {path.stem for path in self.folder.glob("unstored/*")}
@@ -97,10 +95,12 @@ class Store:
 
     def _end_the_last_line(self) -> None:
         """A torn line is cut off. Its result is still among the unstored ones."""
-        content = self.file.read_bytes()
-        last = content[max(content.rfind(b"\n"), content.rfind(b"\r")) + 1 :]
+        if not (size := os.fstat(self._descriptor).st_size):
+            return
+        with mmap.mmap(self._descriptor, size, access=mmap.ACCESS_READ) as content:
+            last = content[content.rfind(b"\n") + 1 :].rpartition(b"\r")[2]
         if last and last.startswith(_LINE_START[: len(last)]) and not _is_json(last):
-            os.ftruncate(self._descriptor, len(content) - len(last))
+            os.ftruncate(self._descriptor, size - len(last))
         elif last:
             os.write(self._descriptor, b"\n")
 

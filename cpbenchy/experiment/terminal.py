@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from cpbenchy.result import RunResult
     from cpbenchy.session import Run, Session
 
-_MOST_NOTES, _MOST_RUNS_SHOWN = 10, 8
+_MOST_RUNS_SHOWN = 8
 
 
 class Terminal:
@@ -30,8 +30,10 @@ class Terminal:
         self.spent: dict[str, tuple[float, int]] = defaultdict(lambda: (0.0, 0))  # seconds and runs, by solver
         self.under_way: dict[Run, str] = {}
         stored = f", and {len(session.already_done)} stored before" if session.already_done else ""
-        self.say(f"{len(session.runs)} runs with the executor {session.executor.name}{stored}")
-        for note in list(session.config.notes)[-_MOST_NOTES:]:
+        self.say(
+            f"{len(session.runs)} run{'s' * (len(session.runs) != 1)} with the executor {session.executor.name}{stored}"
+        )
+        for note in session.config.notes:
             self.say(note)
         if sys.stdout.isatty() and session.runs and not session.executor.is_inline:
             from rich.live import Live

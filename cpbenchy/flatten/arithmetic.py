@@ -15,6 +15,7 @@ from cpbenchy.problem.linear import check_magnitude
 
 _MAX_EXPONENTS = 256
 _VALUES_PER_TERM = 4
+_MOST_TERMS_TO_SHARE = 8
 
 
 def variables_of(problem: Problem, linear: Linear) -> Ints:
@@ -107,10 +108,21 @@ def _operation(
     low: Ints,
     high: Ints,
 ) -> Linear:
-    result = problem.add_variables(low.shape, low, high)
-    left, right = (affine(problem, side).broadcast_to(low.shape).reshape(-1) for side in (left, right))
-    problem.add(Operation(operator, result.ravel(), left, right))
-    return Linear.of_variables(result)
+    sides = [affine(problem, side).broadcast_to(low.shape)[..., None] for side in (left, right)]
+    results, new, operands = _results_for(problem, Linear.concatenate(sides), low, high)
+    problem.add(Operation(operator, new, operands[:, 0].trimmed(), operands[:, 1].trimmed()))
+    return results
+
+
+def _results_for(problem: Problem, operands: Linear, low: Ints, high: Ints) -> tuple[Linear, Ints, Linear]:
+    """A variable for each list of operands, which equal lists share. Also the new variables, and the list of each."""
+    lists = operands.reshape(low.size, operands.shape[-1])
+    firsts = ranks = np.arange(len(lists))
+    if lists.shape[1] * lists.width <= _MOST_TERMS_TO_SHARE:
+        keys = side_by_side(lists.variables, lists.coefficients, lists.offset[..., None])
+        firsts, ranks = distinct(keys.reshape(len(lists), keys.shape[1] * keys.shape[2]))
+    new = problem.add_variables(firsts.shape, low.ravel()[firsts], high.ravel()[firsts])
+    return Linear.of_variables(new[ranks].reshape(low.shape)), new, lists[firsts]
 
 
 def power(problem: Problem, base: Linear, exponent: Linear) -> Linear:
@@ -143,9 +155,13 @@ def maximum(problem: Problem, terms: Linear) -> Linear:
     low, high = (bound.max(axis=-1) for bound in problem.bounds(terms))
     if terms.is_constant:
         return Linear.of(high)
-    result = problem.add_variables(low.shape, low, high)
-    problem.add(Maximum(result.ravel(), terms.reshape(-1, terms.shape[-1])))
-    return Linear.of_variables(result)
+    return _maximum(problem, terms, low, high)
+
+
+def _maximum(problem: Problem, terms: Linear, low: Ints, high: Ints) -> Linear:
+    results, new, lists = _results_for(problem, terms, low, high)
+    problem.add(Maximum(new, lists))
+    return results
 
 
 def minimum(problem: Problem, terms: Linear) -> Linear:
@@ -156,9 +172,7 @@ def absolute(problem: Problem, value: Linear) -> Linear:
     low, high = problem.bounds(value)
     if ((low >= 0) | (high <= 0)).all():
         return value * np.where(low >= 0, 1, -1)
-    result = problem.add_variables(value.shape, 0, np.maximum(-low, high))
-    problem.add(Maximum(result.ravel(), (value[..., None] * np.array([1, -1])).reshape(-1, 2)))
-    return Linear.of_variables(result)
+    return _maximum(problem, value[..., None] * np.array([1, -1]), 0 * low, np.maximum(-low, high))
 
 
 def choose(problem: Problem, condition: Formula, if_true: Linear, if_false: Linear) -> Linear:

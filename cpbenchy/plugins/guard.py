@@ -14,7 +14,7 @@ from cpbenchy.errors import InstanceError, UsageError, describe
 class Guard(NamedTuple):
     """If a hook's implementation raises, that is reported, and the call goes on as if it were absent."""
 
-    report: Callable[[BaseException], None]
+    report: Callable[[BaseException], object]
     check: Callable[[Any], Any]  # raises if a result is of the wrong kind
     checkpoint: Callable[[], Callable[[], None]]  # returns what undoes a half-done change
     can_refuse: bool  # errors about the instance or the command are the plugin's answer, and pass
@@ -69,23 +69,25 @@ def nothing_to_undo() -> Callable[[], None]:
     return lambda: None
 
 
-def report_failure(plugin: str, hook: str, error: BaseException) -> str:
-    heading = f"plugin {plugin} failed in {hook}"
-    with suppress(OSError):  # the terminal has gone
-        print(f"cpbenchy: {heading}:", file=sys.stderr)
-        sys.excepthook(type(error), error, error.__traceback__)
-    return f"{heading}: {describe(error)}"
+class Failures:
+    """Each plugin's failure in a hook is reported the first time."""
+
+    def __init__(self) -> None:
+        self.known: set[tuple[str, str]] = set()
+
+    def report(self, plugin: str, hook: str, error: BaseException) -> str:
+        heading = f"plugin {plugin} failed in {hook}"
+        if (plugin, hook) not in self.known:
+            self.known.add((plugin, hook))
+            with suppress(OSError):  # the terminal has gone
+                print(f"cpbenchy: {heading}:", file=sys.stderr)
+                sys.excepthook(type(error), error, error.__traceback__)
+        return f"{heading}: {describe(error)}"
 
 
 def guard_parent_hooks(plugins: pluggy.PluginManager) -> None:
-    """Those that come once runs are under way. Each plugin's failure in a hook is reported the first time."""
-    failed: set[tuple[str, str]] = set()
-
-    def report(plugin: str, hook: str, error: BaseException) -> None:
-        if (plugin, hook) not in failed:
-            failed.add((plugin, hook))
-            report_failure(plugin, hook, error)
-
+    """Those that come once runs are under way."""
+    report = Failures().report
     for hook in "cpbenchy_run_start", "cpbenchy_run_event", "cpbenchy_run_finished", "cpbenchy_sessionfinish":
         for impl in getattr(plugins.hook, hook).get_hookimpls():
             Guard(partial(report, impl.plugin_name, hook), lambda result: result, nothing_to_undo, False).apply(impl)

@@ -94,16 +94,21 @@ def dive(
     most_open: int,
     failures: int,
     work_each: int,
+    patience: int,
     window: int,
     style: int,
     keeps_phase: int,
 ) -> int:
-    """First the `kept` variables take their phases, as far as they can, until at most `most_open` are left open."""
+    """First the `kept` variables take their phases, as far as they can, until at most `most_open` are left open.
+
+    After its `failures`, it goes on as long as the whole tree seems to take less work than `patience`.
+    """
     _undo(m, m[at.TRAIL])
-    m[at.MOST_WORK] = NEVER
+    m[at.MOST_WORK], m[at.COVERED] = NEVER, 0
     if not _propagate(m, 1):  # only the first time is there anything to do, and that is never undone
         return EXHAUSTED
-    m[at.TRAIL_TOP], m[at.RUNNING], m[at.MOST_WORK] = m[at.TRAIL], 0, m[at.WORK] + failures * work_each
+    began = m[at.WORK]
+    m[at.TRAIL_TOP], m[at.RUNNING], m[at.MOST_WORK] = m[at.TRAIL], 0, began + max(failures * work_each, patience)
     m[at.EPOCH] += 1
     if not _propagate(m, _narrow(m, m[at.COST], -NEVER, most_cost)):
         return EXHAUSTED
@@ -118,7 +123,7 @@ def dive(
                 _undo(m, top)
                 refusals += 1
 
-    decision, culprit = m[at.DECISIONS], 0
+    decision, culprit, share = m[at.DECISIONS], 0, at.WHOLE
     while True:
         x = culprit if culprit and not _is_fixed(m, culprit) else _choose_variable(m, window)
         if not x:
@@ -126,18 +131,23 @@ def dive(
         if decision == m[at.DECISIONS_END]:
             return GAVE_UP
         value = _choose_value(m, x, random, style, keeps_phase)
-        m[decision], m[decision + 1], m[decision + 2] = m[at.TRAIL_TOP], x, value
+        m[decision + at.TRAIL_THEN], m[decision + at.DECIDED], m[decision + at.CHOSEN] = m[at.TRAIL_TOP], x, value
+        m[decision + at.REST] = share - share // m[x + at.SIZE]
+        share -= m[decision + at.REST]
         m[at.EPOCH] += 1
-        decision += 3
+        decision += at.DECISION_WIDTH
         is_consistent = _branch(m, x, value, 0)
         culprit = 0 if is_consistent else x  # the last one to fail is tried first, until it gets a value
         while not is_consistent:
             _blame(m, random)
             failures -= 1
+            m[at.COVERED] += share
             if decision == m[at.DECISIONS]:
                 return EXHAUSTED
-            if failures < 0 or m[at.IS_FULL] or m[at.WORK] > m[at.MOST_WORK]:
+            is_hopeless = failures < 0 and m[at.WORK] - began > m[at.COVERED] / at.WHOLE * patience
+            if is_hopeless or m[at.IS_FULL] or m[at.WORK] > m[at.MOST_WORK]:
                 return GAVE_UP
-            decision -= 3
-            _undo(m, m[decision])
-            is_consistent = _branch(m, m[decision + 1], m[decision + 2], 1)
+            decision -= at.DECISION_WIDTH
+            _undo(m, m[decision + at.TRAIL_THEN])
+            share = m[decision + at.REST]
+            is_consistent = _branch(m, m[decision + at.DECIDED], m[decision + at.CHOSEN], 1)

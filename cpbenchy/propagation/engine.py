@@ -18,6 +18,7 @@ _FIRST_FAILURES, _GROWTH, _FAILURES_NEARBY = 30, 1.2, 40
 _WINDOW = 1500  # of variables that compete for a decision
 _WORK_OF_A_CALL = 500  # Python's part, in propagations
 _SHARE_OF_RESTARTS = 0.25  # of the work, once there is a solution
+_PATIENCE = 6  # attempts at a proof may take this many times all other work
 
 
 class _Plan(NamedTuple):
@@ -66,6 +67,8 @@ class _Search:
         self.best: int | None = None  # its cost
         self.step = 1  # by which the next solution must be better; it doubles as long as that succeeds
         self.plans, self.failures, self.restart_work = cycle(_RESTARTS), float(_FIRST_FAILURES), 0
+        self.proof_work = self.gained_at = 0
+        self.needs = dict.fromkeys(_RESTARTS, 0.0)  # the work of a proof, as each plan's last attempt estimated it
         self.sizes = [10 + len(self.own) / 20] * 3  # of each kind of neighbourhood, in open variables
 
     def run(self) -> bool:
@@ -78,7 +81,7 @@ class _Search:
         while True:
             if (values := self.link.news()) is not None:
                 self._adopt(values)
-            if self.best is not None and self.restart_work > _SHARE_OF_RESTARTS * self.m[at.WORK]:
+            if self.best is not None and self.restart_work > _SHARE_OF_RESTARTS * self._searching_work():
                 self._look_nearby()
             elif self._restart():
                 return self._conclude()
@@ -90,9 +93,11 @@ class _Search:
 
     def _restart(self) -> bool:
         """Returns whether the search is complete."""
-        step, before = self.step, self.m[at.WORK]
-        outcome = self._dive(next(self.plans), step, int(self.failures), self.own[:0])
+        plan, step, before = next(self.plans), self.step, self.m[at.WORK]
+        outcome = self._dive(plan, step, int(self.failures), self.own[:0])
         self.restart_work += self.m[at.WORK] - before
+        if outcome == GAVE_UP and step == 1 and self.m[at.WORK] > 2 * self.gained_at:
+            outcome = self._try_for_a_proof(plan, self._estimate(before))
         self.step = 2 * step if outcome == FOUND else max(step // 4, 1)
         if outcome != FOUND:
             self.failures = min(self.failures * _GROWTH, 1e9)
@@ -103,6 +108,25 @@ class _Search:
         if outcome == FOUND:
             return self.problem.objective is None
         return outcome == EXHAUSTED and (step == 1 or self.best is None)
+
+    def _searching_work(self) -> int:
+        return int(self.m[at.WORK]) - self.proof_work
+
+    def _estimate(self, began: int) -> float:
+        """The work that the last dive would have taken in all."""
+        return float(self.m[at.WORK] - began) * at.WHOLE / max(int(self.m[at.COVERED]), 1)
+
+    def _try_for_a_proof(self, plan: _Plan, estimate: float) -> int:
+        """Restarts throw their trees away, so one that looks small enough is searched to its end."""
+        before = int(self.m[at.WORK])
+        patience = _PATIENCE * self._searching_work() - self.proof_work
+        if 2 * max(estimate, self.needs[plan]) > patience:
+            return GAVE_UP
+        self.link.hopes()
+        outcome = self._dive(plan, 1, 2 * int(self.failures), self.own[:0], patience=patience)
+        self.proof_work += int(self.m[at.WORK]) - before
+        self.needs[plan] = self._estimate(before) * (outcome == GAVE_UP)
+        return outcome
 
     def _look_nearby(self) -> None:
         kind = int(self.draw.integers(len(self.sizes)))
@@ -124,21 +148,11 @@ class _Search:
         phases = self.m[self.own + at.PHASE]  # those with values near some value, which is often a time or a place
         return self.own[np.argsort(-np.abs(phases - self.draw.choice(phases)) - self.draw.random(len(phases)))]
 
-    def _dive(self, plan: _Plan, step: int, failures: int, kept: Ints, most_open: int = 0) -> int:
+    def _dive(self, plan: _Plan, step: int, failures: int, kept: Ints, most_open: int = 0, patience: int = 0) -> int:
         m, most_cost = self.m, NEVER if self.best is None else max(self.best - step, -NEVER)
         self.order[:] = self.greedy if plan.is_greedy else self.own
-        outcome = dive(
-            m,
-            self.random,
-            most_cost,
-            kept,
-            most_open,
-            failures,
-            self.work_each,
-            plan.window,
-            plan.style,
-            plan.keeps_phase,
-        )
+        limits = failures, self.work_each, patience
+        outcome = dive(m, self.random, most_cost, kept, most_open, *limits, plan.window, plan.style, plan.keeps_phase)
         if m[at.IS_FULL]:
             raise EngineError("domains has run out of room to undo its changes")
         if outcome == EXHAUSTED and m[at.WORK] > m[at.MOST_WORK]:
@@ -152,6 +166,8 @@ class _Search:
         """Returns whether the solution is better than all before."""
         cost = int(self.objective.value(values))
         is_better = self.best is None or cost < self.best
+        if is_better:
+            self.gained_at = int(self.m[at.WORK])
         if is_better or cost == self.best:
             self.best, self.records[: len(values), at.PHASE] = cost, values
         return is_better

@@ -6,7 +6,7 @@ from cpbenchy.arrays import Ints, side_by_side, starts_of
 from cpbenchy.errors import Unsupported
 from cpbenchy.problem import Problem
 from cpbenchy.problem import constraints as kinds
-from cpbenchy.problem.domain import INFINITY, complement
+from cpbenchy.problem.domain import INFINITY, Domain, complement
 from cpbenchy.propagation import memory as at
 from cpbenchy.propagation.recasting import Recast
 
@@ -24,6 +24,17 @@ def address_of(variables: Ints) -> Ints:
 def _literals(literals: Ints) -> tuple[Ints, Ints]:
     """Their variables, and the values that make them true."""
     return np.where(literals < 0, ~literals, literals), (literals >= 0).astype(np.int64)
+
+
+def _event_for(width: int, domain: Domain) -> int:
+    """What has to happen to a term of a sum before there is anything to deduce."""
+    if width <= 3 and _is_one_value(domain):
+        return at.ON_CHANGE
+    return at.ON_FIXING if width < at.LONG_SUM and _is_one_value(complement(domain)) else at.ON_BOUNDS
+
+
+def _is_one_value(domain: Domain) -> bool:
+    return len(domain) == 1 and domain[0][0] == domain[0][1]
 
 
 def _columns(*values: Ints | int) -> Ints:
@@ -143,10 +154,7 @@ class Loader:
             np.take_along_axis(part, order, 1) for part in (sums.variables, sums.coefficients, widths)
         )
         fields = _columns(*self.problem.bounds(sums), sums.width, sums.offset, start, self.end)
-        is_equation = sums.width <= 3 and len(domain) == 1 and domain[0][0] == domain[0][1]
-        events = np.repeat(
-            [at.ON_CHANGE if is_equation else at.ON_BOUNDS, at.ON_FIXING], [sums.width, conditions.shape[1]]
-        )
+        events = np.repeat([_event_for(sums.width, domain), at.ON_FIXING], [sums.width, conditions.shape[1]])
         running = side_by_side(coefficients * (sums.width >= at.LONG_SUM), conditions * 0)
         data = side_by_side(fields, coefficients, wanted, widths)
         self._post(at.SUM, side_by_side(variables, condition), data, events, running)
@@ -222,9 +230,8 @@ class Loader:
         header[at.COSTLY_QUEUE] = self.end
         header[at.SCRATCH] = self.end + at.RING + length
         header[at.DECISIONS] = header[at.SCRATCH] + self.scratch
-        header[at.DECISIONS_END] = header[at.TRAIL] = header[at.TRAIL_TOP] = header[at.DECISIONS] + 3 * (
-            2 * len(records) + 1000
-        )
+        header[at.DECISIONS_END] = header[at.DECISIONS] + at.DECISION_WIDTH * (2 * len(records) + 1000)
+        header[at.TRAIL] = header[at.TRAIL_TOP] = header[at.DECISIONS_END]
         header[at.OPEN_COUNT] = (records[:, at.IS_OWN] * (records[:, at.SIZE] > 1)).sum()
         header[at.COST] = address_of(np.array(cost))
         m = np.zeros(header[at.TRAIL] + max(_LEAST_TRAIL, 4 * self.end), np.int64)

@@ -25,8 +25,13 @@ by one trail.
     COST,  # the variable to minimise
     WORK,  # propagations so far, as a clock that is the same in each run
     MOST_WORK,  # beyond it, each propagation fails, and the dive proves nothing
+    COVERED,  # the share of its tree that the last dive has refuted, in parts of `WHOLE`
     VARIABLES,
-) = range(20)
+) = range(21)
+WHOLE = 1 << 60
+
+# A decision. `REST` is the share of the tree that is left to its refutation.
+TRAIL_THEN, DECIDED, CHOSEN, REST, DECISION_WIDTH = range(5)
 
 # A queue: a ring whose length is a power of two, with counts of what has been taken and put.
 TAKEN, PUT, RING = range(3)

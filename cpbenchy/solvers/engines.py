@@ -30,31 +30,39 @@ class Engine(NamedTuple):
     is_checked: bool = False  # it checks its own solutions
     is_sprinter: bool = False  # what it finds at all it mostly finds soon, and it ends with the other engines
     restarts: bool = False  # it gains more from a heuristic's solution than it loses by starting again
+    is_silent: bool = False  # it reports only at its end, so a SAT solver gives it a first solution
+    seed: str | None = "seed"  # the name of that parameter
+    imports_later: str | None = None  # a module that `prepare` has to compile too
     structure: str | None = None  # the one that it needs, as `Shape` names it
 
 
 def _heuristic(module: str, structure: str) -> Engine:
-    return Engine(
-        f"cpbenchy.scheduling.{module}:search",
-        "numba",
-        GENERAL,
-        61,
-        is_sprinter=True,
-        structure=structure,
-    )
+    return Engine(f"cpbenchy.scheduling.{module}:search", "numba", GENERAL, 61, is_sprinter=True, structure=structure)
 
 
-_HERMAX = "cpbenchy.solvers.hermax"
+def _hermax(name: str) -> Engine:
+    return Engine(f"cpbenchy.solvers.hermax:{name}", "hermax", CLAUSAL, bits=60, is_silent=True, seed=None)
+
+
 ENGINES = {
-    "ortools": Engine("cpbenchy.solvers.cpsat:search", "ortools", GENERAL, bits=61, is_checked=True, restarts=True),
+    "ortools": Engine(
+        "cpbenchy.solvers.cpsat:search", "ortools", GENERAL, bits=61, is_checked=True, restarts=True, seed="random_seed"
+    ),
     "pysat": Engine("cpbenchy.solvers.sat:search", "pysat", CLAUSAL),
-    "rc2": Engine("cpbenchy.solvers.rc2:search", "pysat", CLAUSAL),
+    "rc2": Engine("cpbenchy.solvers.rc2:search", "pysat", CLAUSAL, seed=None),
     "exact": Engine("cpbenchy.solvers.exact:search", "exact", LINEAR),
-    "uwrmaxsat": Engine(f"{_HERMAX}:uwrmaxsat", "hermax", CLAUSAL, bits=60),
-    "evalmaxsat": Engine(f"{_HERMAX}:evalmaxsat", "hermax", CLAUSAL, bits=60),
-    "aperture": Engine(f"{_HERMAX}:aperture", "hermax", CLAUSAL, bits=60),
+    "uwrmaxsat": _hermax("uwrmaxsat"),
+    "evalmaxsat": _hermax("evalmaxsat"),
+    "aperture": _hermax("aperture"),
     "domains": Engine("cpbenchy.propagation.engine:search", "numba", UNSCHEDULED, bits=60, is_sprinter=True),
-    "walk": Engine("cpbenchy.walking.engine:search", "numba", BOOLEAN, 60, is_sprinter=True),
+    "walk": Engine("cpbenchy.walking.engine:search", "numba", BOOLEAN, bits=60, is_sprinter=True),
+    "choices": Engine(
+        "cpbenchy.choosing.engine:search",
+        "numba",
+        CLAUSAL,
+        is_sprinter=True,
+        imports_later="cpbenchy.choosing.repairing",
+    ),
     "tabu": _heuristic("relinking", "shop"),
     "genetic": _heuristic("genetic", "project"),
     "unscheduling": _heuristic("unscheduling", "project with time lags"),
@@ -88,6 +96,10 @@ class Link:
         """A value for each variable."""
         self._send(("solution", values))
 
+    def hopes(self) -> None:
+        """A sprinter may be on its way to a final answer."""
+        self._send(("hope", None))
+
     def bound(self, objective: int) -> None:
         """No solution is better than this."""
         self._send(("bound", objective))
@@ -120,7 +132,7 @@ def choose(shape: Shape) -> list[str]:
     if shape.structure:
         places = [["ortools"], [name for name, engine in ENGINES.items() if engine.structure == shape.structure]]
     elif shape.kind == CLAUSAL and not shape.has_objective:
-        places = [["pysat"], ["walk"] * shape.looks_random]
+        places = [["pysat"], ["choices"] if shape.is_mostly_pairs else ["walk"] * shape.looks_random]
     elif shape.kind == CLAUSAL:
         places = [["pysat"], ["uwrmaxsat", "rc2"], ["walk"], ["ortools", "exact"]]
     elif shape.kind == BOOLEAN:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from cpbenchy.errors import Unsupported, UsageError
+from cpbenchy.errors import Unsupported, UsageError, did_you_mean
 from cpbenchy.importing import imported
 from cpbenchy.markers import hookimpl
 from cpbenchy.solvers import engines
-from cpbenchy.solvers.engines import CLAUSAL, ENGINES
+from cpbenchy.solvers.engines import ENGINES
 
 if TYPE_CHECKING:
     from collections.abc import Generator
@@ -24,7 +24,7 @@ def _cpmpy() -> Any:
 
 
 def _is_direct(name: str) -> bool:
-    return name == "auto" or name.partition(":")[0] in ENGINES
+    return name == "auto" or "+" in name or name.partition(":")[0] in ENGINES
 
 
 @hookimpl(trylast=True)
@@ -38,8 +38,12 @@ def cpbenchy_worker_start(ctx: WorkerContext) -> None:
 def check_solver(name: str) -> None:
     if not _is_direct(name):
         _cpmpy().check_installed(name.removeprefix(_BRIDGE))
-    elif name != "auto" and not engines.is_installed(name):
-        raise UsageError(f"the solver {name} is not installed: pip install {engines.engine_of(name).package}")
+    elif name != "auto":
+        for part in name.split("+"):
+            if part.partition(":")[0] not in ENGINES:
+                raise UsageError(f"expected engines joined by +, found {part!r}{did_you_mean(part, ENGINES)}")
+            if not engines.is_installed(part):
+                raise UsageError(f"the solver {part} is not installed: pip install {engines.engine_of(part).package}")
 
 
 @hookimpl(trylast=True)
@@ -57,7 +61,9 @@ def cpbenchy_worker_solver(ctx: WorkerContext) -> Any:
     if shape and names:
         ctx.wants_all_solutions = bool(ctx.options.get("all_solutions")) and not shape.has_objective
         ctx.engine = "+".join(names)
-        return DirectSolver(ctx, shape, names, "ortools" if name == "auto" else name)
+        return DirectSolver(ctx, shape, names, "ortools" if name == "auto" else name.partition("+")[0])
+    if "+" in name:
+        raise UsageError(f"{name} cannot take a CPMpy model, or one that a plugin has asked for; name one solver")
     name = "ortools" if name == "auto" else name
     ctx.engine = _BRIDGE + name.removeprefix(_BRIDGE)
     return _cpmpy().create(name.removeprefix(_BRIDGE), ctx.model, shape and shape.bits)
@@ -69,14 +75,23 @@ def _direct_engines(name: str, shape: Shape) -> list[str]:
         if names := engines.choose(shape):
             return names
         raise Unsupported(f"sums of {shape.bits} bits, which need the solver Exact: pip install exact")
-    if not _is_direct(name) or engines.engine_of(name).takes < shape.kind:
+    names = list(dict.fromkeys(name.split("+")))
+    if not _is_direct(name) or ("+" not in name and engines.engine_of(name).takes < shape.kind):
         return []
-    if (structure := engines.engine_of(name).structure) not in (None, shape.structure):
-        raise Unsupported(f"this instance with {name}, which takes only a {structure}")
+    for one in names:
+        _refuse_unless_it_takes(one, shape)
+    is_silent = shape.has_objective and all(engines.engine_of(one).is_silent for one in names)
+    return ["pysat", *names] if is_silent else names
+
+
+def _refuse_unless_it_takes(name: str, shape: Shape) -> None:
+    engine = engines.engine_of(name)
+    if engine.takes < shape.kind:
+        raise Unsupported(f"constraints of this kind with {name}")
+    if engine.structure not in (None, shape.structure):
+        raise Unsupported(f"this instance with {name}, which takes only a {engine.structure}")
     if not engines.is_exact_for(name, shape):
         raise Unsupported(f"sums of {shape.bits} bits, which {name} cannot handle exactly")
-    is_silent = engines.engine_of(name).package == "hermax" and shape.kind == CLAUSAL and shape.has_objective
-    return ["pysat", name] if is_silent else [name]
 
 
 @hookimpl(specname="cpbenchy_worker_solver", wrapper=True, tryfirst=True)

@@ -53,6 +53,7 @@ class _Runner:
         self.began_at = 0.0
         self.began_from: int | None = None  # the best objective then
         self.gained_at = math.inf  # when it was ready, or last had the best solution
+        self.hoped_at = 0.0
 
 
 class Race:
@@ -116,7 +117,10 @@ class Race:
         now = time.monotonic()
         length = min(max((now - self.started) / 10, _SHORTEST_TURN_S), _LONGEST_TURN_S)
         if runner.engine.is_sprinter and runner.gained_at < math.inf:  # before that it may be compiling
-            length *= 1 / _SPRINT_FACTOR if self._is_long_ago(runner.gained_at) else _SPRINT_FACTOR
+            if not self._is_long_ago(runner.gained_at):
+                length *= _SPRINT_FACTOR
+            elif self._is_long_ago(runner.hoped_at):
+                length /= _SPRINT_FACTOR
         runner.turn_ends = now + length
 
     def _is_long_ago(self, moment: float) -> bool:
@@ -190,6 +194,9 @@ class Race:
             self._decide_if(self.ctx.objective == self.ctx.bound)
         elif not self.ctx.wants_all_solutions:
             self.is_decided = True
+
+    def _on_hope(self, runner: _Runner, _: None) -> None:
+        runner.hoped_at = time.monotonic()
 
     def _on_bound(self, runner: _Runner, bound: int) -> None:
         ctx = self.ctx

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Any
 
 from cpbenchy.markers import hookimpl
-from cpbenchy.solvers.engines import BOOLEAN
+from cpbenchy.solvers.engines import BOOLEAN, CLAUSAL, ENGINES
 
 if TYPE_CHECKING:
     from cpbenchy.solvers.shape import Shape
+    from cpbenchy.spec import Limits
     from cpbenchy.worker.context import WorkerContext
 
 # What each solver calls them. One that is not listed has one thread, and takes no seed when it solves.
@@ -30,7 +32,7 @@ _SEED = {
     "minizinc": "random_seed",
     "z3": "random_seed",
 }
-_DIRECT_SEED = dict.fromkeys(("pysat", "exact", "domains", "walk", "tabu", "genetic", "unscheduling"), "seed")
+_SIZE_FOR_A_SECOND = 10_000
 _SEED_LIMIT = 2_000_000_000  # competitions draw 32 unsigned bits, which is more than solvers take
 
 
@@ -38,28 +40,37 @@ _SEED_LIMIT = 2_000_000_000  # competitions draw 32 unsigned bits, which is more
 def cpbenchy_worker_solver_args(ctx: WorkerContext) -> dict[str, Any]:
     main = getattr(ctx.solver, "name", "").partition(":")[0]
     names = [engine.partition(":")[0] for engine in ctx.solver.engines] if ctx.is_direct else [main]
-    seeds = _SEED | (_DIRECT_SEED if ctx.is_direct else {})
     args: dict[str, Any] = {}
     for name in names:
         prefix = "" if name == main else f"{name}."
         if name in _CORES:
             args[prefix + _CORES[name]] = max(ctx.spec.cores - (len(names) - 1), 1)  # each other engine takes one
-        if name in seeds and ctx.spec.seed is not None:
-            args[prefix + seeds[name]] = ctx.spec.seed % _SEED_LIMIT + (name == "exact")  # to Exact, 0 is no seed
+        seed = ENGINES[name].seed if ctx.is_direct else _SEED.get(name)
+        if seed and ctx.spec.seed is not None:
+            args[prefix + seed] = ctx.spec.seed % _SEED_LIMIT + (name == "exact")  # to Exact, 0 is no seed
         if ctx.is_direct:
-            args |= {prefix + key: value for key, value in _tuned(name, ctx.solver.shape).items()}
+            args |= {prefix + key: value for key, value in _tuned(name, ctx.solver.shape, ctx.spec.limits).items()}
     return args
 
 
-def _tuned(engine: str, shape: Shape) -> dict[str, Any]:
-    if engine == "ortools" and shape.kind == BOOLEAN:
-        return {"linearization_level": 2}  # 0/1 programs are mostly closed by the bound of their LP
-    if engine == "ortools" and shape.structure:
+def _tuned(engine: str, shape: Shape, limits: Limits) -> dict[str, Any]:
+    if engine == "ortools":
+        return _search_for(shape) | _presolve_for(shape, limits)
+    if engine == "exact" and shape.bits > 61:
+        return {"bits-overflow": 0, "bits-learned": 0}  # or it rounds learnt rows to 64 bits, losing their point
+    return {}
+
+
+def _search_for(shape: Shape) -> dict[str, Any]:
+    if shape.structure:
         # The heuristic finds the schedules. These make the proof that none is shorter several times quicker.
         return {"linearization_level": 0, "use_strong_propagation_in_disjunctive": shape.structure == "shop"}
-    if engine == "exact" and shape.bits > 61:
-        return {
-            "bits-overflow": 0,
-            "bits-learned": 0,
-        }  # by default it rounds learnt rows to 64 bits, losing their point
+    if shape.kind == BOOLEAN or (shape.kind != CLAUSAL and shape.has_objective and shape.is_nearly_boolean):
+        return {"linearization_level": 2}  # 0/1 programs are mostly closed by the bound of their LP
     return {}
+
+
+def _presolve_for(shape: Shape, limits: Limits) -> dict[str, Any]:
+    """Its usual three rounds could take most of a short limit."""
+    seconds = min(limits.walltime_s or math.inf, limits.cputime_s or math.inf)
+    return {"max_presolve_iterations": 1} if shape.size > seconds * _SIZE_FOR_A_SECOND else {}

@@ -37,9 +37,25 @@ class Shape:
         return largest.bit_length()
 
     @property
+    def size(self) -> int:
+        """The number of integers in its constraints, more or less."""
+        parts = [part.variables if isinstance(part, Linear) else part for one in self._constraints for part in one]
+        return sum(part.size for part in parts if isinstance(part, np.ndarray))
+
+    @property
+    def is_nearly_boolean(self) -> bool:
+        own = self._problem.own_variables()
+        return ((self._problem.low[own] < 0) | (self._problem.high[own] > 1)).sum() <= len(own) / 100
+
+    @property
     def looks_random(self) -> bool:
         """Generated formulas have clauses of one or two lengths, and those from applications of many."""
         return len({one.literals.shape[1] for one in self._constraints if isinstance(one, Clauses)}) <= 2
+
+    @property
+    def is_mostly_pairs(self) -> bool:
+        blocks = [one.literals for one in self._constraints if isinstance(one, Clauses)]
+        return sum(len(block) for block in blocks if block.shape[1] == 2) > 0.8 * sum(map(len, blocks))
 
     def _sums(self) -> Iterator[Linear]:
         parts = [self._problem.objective, *(part for constraint in self._constraints for part in constraint)]

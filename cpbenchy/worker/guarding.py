@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from cpbenchy.observer import Observer
-from cpbenchy.plugins.guard import Guard, nothing_to_undo, report_failure
+from cpbenchy.plugins.guard import Failures, Guard, nothing_to_undo
 from cpbenchy.plugins.manager import WORKER_PLUGINS
 from cpbenchy.worker.context import WorkerContext
 
@@ -16,7 +16,7 @@ class Guards:
     def __init__(self, ctx: WorkerContext) -> None:
         self.ctx = ctx
         self.guarded: set[object] = set()
-        self.failed: set[tuple[str, str]] = set()  # plugins and hooks
+        self.failures = Failures()
 
     def cover_new_plugins(self) -> None:
         """Also drops the observers of other formats."""
@@ -51,7 +51,5 @@ class Guards:
         return result
 
     def _report(self, plugin: str, step: str, error: BaseException) -> None:
-        if (plugin, step) not in self.failed:
-            self.failed.add((plugin, step))
-            message = report_failure(plugin, _PREFIX + step, error)
-            self.ctx.error = self.ctx.error or message
+        message = self.failures.report(plugin, _PREFIX + step, error)
+        self.ctx.error = self.ctx.error or message

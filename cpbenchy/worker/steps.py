@@ -148,7 +148,7 @@ class _Run:
         if has_outsiders and isinstance(ctx.supervisor, Supervisor):
             _tidy_up_for_plugins()
         # An answer that could not be written, as on a full disk, must not look like success.
-        return 1 if ("output", "finish") in self.guards.failed else ctx.exit_code
+        return 1 if ("output", "cpbenchy_worker_finish") in self.guards.failures.known else ctx.exit_code
 
     def _report_failure(self, failure: BaseException) -> str:
         if isinstance(failure, InstanceError):

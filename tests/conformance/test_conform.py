@@ -63,3 +63,9 @@ def test_cpbenchy_conforms(project, format):
 def test_cadical_conforms_if_it_writes_the_proof_that_is_asked_for(project, proof, code):
     assert project.command("conform", "cadical -q {instance}", "--format", "cnf").code == 0
     assert project.command("conform", f"cadical -q {{instance}} {proof}", "--rules", "sat-2026", "--proof").code == code
+
+
+def test_the_binary_is_told_the_cores_of_the_track(project):
+    project.write("rules.toml", 'format = "cnf"\ncores = 7\n')
+    outcome = project.command("conform", "sh -c 'echo {cores} $NBCORE >&2' {instance}", "--rules", "rules.toml")
+    assert "7 7" in outcome.out

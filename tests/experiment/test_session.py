@@ -296,3 +296,18 @@ def test_on_a_terminal_there_is_a_live_display(project):
     assert process.wait() == 0
     shown = os.read(reading, 1 << 16).decode()
     assert "1/2 in 0:00:0" in shown and "left" in shown and "\x1b[" in shown
+
+
+def test_a_malformed_solution_is_wrong_unless_a_plugin_may_have_changed_the_model(project):
+    project.run("small.xml", "--grace", 2)
+    project.run("small.xml", *project.plugin("class Idle(Observer):\n  def on_finish(self, ctx): pass"))
+    for path in project.folder.glob("results/logs/*.out"):
+        path.write_text(
+            "o 13\ns OPTIMUM FOUND\nv <instantiation> <list> x </list> <values> 3 </values> </instantiation>\n"
+        )
+    project.command("check", "results")
+    results = cpbenchy.load(project.folder / "results")
+    assert [(one.plugins, one.status, "unchecked" in one.extra) for one in results] == [
+        ([], "error", False),
+        (["Idle"], "optimal", True),
+    ]

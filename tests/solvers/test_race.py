@@ -108,3 +108,16 @@ def test_a_parameter_reaches_the_engine_that_it_names(project):
     )
     assert "CaDiCaL's option phase" in project.solve("a.wcnf", "-P", "pysat.phase=up").err
     assert project.solve("small.xml", "-P", "exact.anything=1").err == ""
+
+
+@pytest.mark.parametrize(
+    ("solver", "said"),
+    [
+        ("walk+ortools", "s OPTIMUM FOUND"),
+        ("walk+ortool", "found 'ortool'; did you mean"),
+        ("ortools+tabu", "takes only a shop"),
+    ],
+)
+def test_engines_of_the_users_choice_take_turns(project, solver, said):
+    outcome = project.solve(project.write("a.wcnf", "h 1 2 0\n3 -1 0\n5 -2 0\n"), "-s", solver)
+    assert said in outcome.out + outcome.err

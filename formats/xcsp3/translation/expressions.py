@@ -145,6 +145,9 @@ class Expressions:
             case "in" | "notin":
                 inside = member(self._integer(*first), self._list(*others[0]))
                 return inside if operator == "in" else ~inside
+        if first[0] is not LEAF and first[0] == others[0][0]:  # in one call, so that the sides share their parts
+            sides = self._list(tree, leaves)
+            return compare(sides[..., 0], operator, sides[..., 1])
         return compare(self._integer(*first), operator, self._integer(*others[0]))
 
     def check_boolean(self, value: Linear) -> Linear:
