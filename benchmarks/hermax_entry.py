@@ -22,7 +22,9 @@ def main() -> None:
     if not solver.solve(time_limit=None if name == "UWrMaxSAT" else deadline - time.monotonic()):
         return print("s UNKNOWN")
     true = set(solver.get_model())
-    print("o", sum(weight for clause, weight in zip(formula.soft, formula.wght, strict=True) if true.isdisjoint(clause)))
+    print(
+        "o", sum(weight for clause, weight in zip(formula.soft, formula.wght, strict=True) if true.isdisjoint(clause))
+    )
     print("s SATISFIABLE\nv", "".join(str(int(variable in true)) for variable in range(1, formula.nv + 1)))
     sys.exit(10)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, Mask
+from cpbenchy.arrays import Ints, Mask, distinct
 from cpbenchy.problem.constraints import (
     AllDifferent,
     Automaton,
@@ -38,12 +38,19 @@ def mend_penalties(problem: Problem, values: Ints) -> None:
 def is_solution(problem: Problem, values: Ints) -> bool:
     if len(values) != problem.variable_count or (values < problem.low).any() or (values > problem.high).any():
         return False
-    holed = problem.sparse.nonzero()[0]
-    owners, lows, highs = problem.intervals(holed)
-    if ((lows <= values[holed][owners]) & (values[holed][owners] <= highs)).sum() < len(holed):
+    if not _avoid_the_holes(problem, values):
         return False
     truths = _truths(values)
     return all(_holds(constraint, values, truths).all() for constraint in problem.constraints)
+
+
+def _avoid_the_holes(problem: Problem, values: Ints) -> bool:
+    """Each value lies in the last interval of its domain that starts no later."""
+    holed = problem.sparse.nonzero()[0]
+    firsts, domains = distinct(problem.sparse[holed])
+    owners, lows, highs = problem.intervals(holed[firsts])
+    ranks = distinct(np.column_stack([np.append(owners, domains), np.append(lows, values[holed])]))[1]
+    return bool((values[holed] <= highs[ranks[: len(lows)].searchsorted(ranks[len(lows) :], "right") - 1]).all())
 
 
 def _truths(values: Ints) -> Mask:

@@ -27,6 +27,8 @@ def _propagate(m: Ints, is_consistent: int) -> bool:
         if is_consistent and not m[p + at.IS_RETIRED]:
             m[at.RUNNING] = p
             m[at.WORK] += 1
+            if m[at.MOST_WORK] == NEVER:  # at the root, which is never undone
+                m[at.TRAIL_TOP] = m[at.TRAIL]
             is_consistent = _run(m, p) and not m[at.IS_FULL] and m[at.WORK] <= m[at.MOST_WORK]
 
 

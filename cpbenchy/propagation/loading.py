@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, side_by_side, starts_of
+from cpbenchy.arrays import Ints, groups, side_by_side, spans, starts_of
 from cpbenchy.errors import Unsupported
-from cpbenchy.problem import Problem
+from cpbenchy.problem import Linear, Problem
 from cpbenchy.problem import constraints as kinds
 from cpbenchy.problem.domain import INFINITY, Domain, complement
 from cpbenchy.propagation import memory as at
@@ -70,23 +70,28 @@ class Loader:
     def _add_domains(self) -> None:
         problem, records = self.problem, self.records
         low, high = problem.low, problem.high
-        records[:, at.LOW], records[:, at.HIGH], records[:, at.ORIGIN], records[:, at.SIZE] = (
-            low,
-            high,
-            low,
-            high - low + 1,
-        )
+        records[:, at.LOW] = records[:, at.ORIGIN] = low
+        records[:, at.HIGH], records[:, at.SIZE] = high, high - low + 1
         has_bits = (high - low >= 2) & (high - low < _WIDEST_BITS)
         has_bits &= ((high - low + 64) * has_bits).cumsum() < _MOST_BITS
-        words = ((high - low) // 64 + 1) * has_bits
-        records[has_bits, at.BITS] = (self._append(np.full(words.sum(), -1)) + starts_of(words))[has_bits]
-        # The holes are made by propagators, which also keep a variable without bits out of them.
+        counts = ((high - low) // 64 + 1) * has_bits
+        words, starts = np.full(counts.sum(), -1), starts_of(counts)
+        records[has_bits, at.BITS] = self._append(words) + starts[has_bits]
         holed = problem.sparse.nonzero()[0]
-        owners, starts, ends = problem.intervals(holed)
-        is_gap = owners[1:] == owners[:-1]
-        gaps = _columns(0, ends[:-1][is_gap] + 1, starts[1:][is_gap] - 1, 0)
-        variables = holed[owners[1:][is_gap]]
-        self._post(at.MEMBER, _columns(variables, 0), gaps, np.where(has_bits[variables], -1, at.ON_BOUNDS)[:, None])
+        for alike in groups(2 * problem.sparse[holed] + has_bits[holed]):
+            variables = holed[alike]
+            firsts, lasts = np.array(problem.domain(variables[0])).T
+            if has_bits[variables[0]]:
+                bits = np.zeros(64 * counts[variables[0]], bool)
+                bits[spans(firsts - firsts[0], lasts - firsts + 1)] = True
+                places = starts[variables, None] + np.arange(counts[variables[0]])
+                words[places], records[variables, at.SIZE] = (
+                    np.packbits(bits, bitorder="little").view("<i8"),
+                    bits.sum(),
+                )
+            else:  # one sum for each keeps its bounds out of the holes
+                nothing = np.zeros((len(variables), 0), np.int64)
+                self._add_sums(kinds.LinearRows(nothing, Linear.of_variables(variables), problem.domain(variables[0])))
 
     def _post(self, kind: int, scopes: Ints, data: Ints, events: Ints | int, running: Ints | int = 0) -> None:
         """`running` are the coefficients of a sum that is kept up to date."""

@@ -86,7 +86,7 @@ class Link:
         self.variant = variant  # as in `pysat:kissat404`
         self.best = best  # the best solution when the engine started
         self.proof = proof  # the file to write one to
-        self.is_alone = is_alone
+        self.is_alone = is_alone  # no engine of another kind is there to finish the search
 
     def ready(self) -> None:
         """The engine has the whole instance."""

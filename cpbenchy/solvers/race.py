@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import sys
 import time
 from collections import deque
@@ -17,6 +18,7 @@ from cpbenchy.problem import Problem
 from cpbenchy.problem.checking import is_solution, mend_penalties
 from cpbenchy.solvers.engines import Link, engine_of
 from cpbenchy.solvers.noticeboard import Noticeboard
+from cpbenchy.worker import processes
 from cpbenchy.worker.child import Child, Send, with_news
 
 if TYPE_CHECKING:
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
 _SHORTEST_TURN_S, _LONGEST_TURN_S = 0.25, 2.0
 # A sprinter's turn is this many times longer while it gains, and as many times shorter once it has stalled.
 _SPRINT_FACTOR = 4
+_LOOK_S = 0.05  # between two looks at the memory, and at whether an engine is outdated
+_MEMORY_SHARE = 0.75  # of the limit, beyond which an engine has to go
 
 
 class ProblemSolution:
@@ -67,7 +71,7 @@ class Race:
         self.leader: _Runner | None = None  # the one that found the best solution
         self.board = Noticeboard(self.problem.variable_count)
         self.failures: list[Exception] = []
-        self.started = time.monotonic()
+        self.started = self.looked_at = time.monotonic()
         self.is_decided = self.is_loaded = False
 
     def run(self, deadline: float) -> None:
@@ -79,10 +83,11 @@ class Race:
                 while self.waiting and len(self.running) < self.ctx.spec.cores:
                     self._give_turn(self.waiting.popleft())
                 turns = [runner.turn_ends for runner in self.running.values() if self.waiting]
-                turns.append(time.monotonic() + _LONGEST_TURN_S)  # to see whether an engine is outdated
+                turns.append(time.monotonic() + _LOOK_S)
                 for child in with_news(list(self.running), min([deadline, *turns]) - time.monotonic()):
                     self._listen(child)
                 self._end_turns()
+                self._spare_memory()
         finally:
             for runner in self.runners:
                 if runner.child:
@@ -139,21 +144,33 @@ class Race:
                 del self.running[child]
                 child.close()
                 runner.child = None
+            elif child.is_amid_a_message:  # or a solution could be lost at the limit
+                runner.turn_ends = max(runner.turn_ends, time.monotonic() + _LOOK_S / 10)
             elif (self.waiting and time.monotonic() >= runner.turn_ends) or self._is_outdated(runner):
                 child.pause()
                 self.waiting.append(self.running.pop(child))
 
+    def _spare_memory(self) -> None:
+        """The limit would end all engines. The first is the most versatile, so the largest of the others goes."""
+        limit_mib, alive = self.ctx.spec.limits.memory_mib, {one: one.child for one in self.runners if one.child}
+        if not limit_mib or len(alive) < 2 or time.monotonic() < self.looked_at + _LOOK_S / 2:
+            return
+        self.looked_at = time.monotonic()
+        family = {runner: processes.process_of(child.pid) for runner, child in alive.items()}
+        if processes.exceed_memory([processes.process_of(os.getpid()), *family.values()], _MEMORY_SHARE * limit_mib):
+            family.pop(self.runners[0], None)
+            runner = max(family, key=lambda runner: processes.resident_mib([family[runner]]))
+            if not self.running.pop(alive[runner], None):
+                self.waiting.remove(runner)
+            alive[runner].close()
+            runner.child = None
+            self._fail(runner, EngineError("the engines together need too much memory"))
+
     def _search(self, runner: _Runner, send: Send) -> None:
         """In the child."""
-        best = getattr(self.ctx.best, "all_values", None)
-        link = Link(
-            send,
-            runner.name.partition(":")[2],
-            best,
-            self.ctx.options.get("proof"),
-            len(self.runners) == 1,
-            self.board.news,
-        )
+        best, proof = getattr(self.ctx.best, "all_values", None), self.ctx.options.get("proof")
+        is_alone = all(other.engine == runner.engine or other.engine.is_sprinter for other in self.runners)
+        link = Link(send, runner.name.partition(":")[2], best, proof, is_alone, self.board.news)
         if imported(runner.engine.search)(self.problem, runner.params, link):
             send(("complete", None))
 
@@ -165,9 +182,12 @@ class Race:
                     getattr(self, f"_on_{kind}")(runner, content)
         except (EngineError, Unsupported, MemoryError) as error:
             child.is_over = True
-            self.failures.append(error)
-            if len(self.failures) < len(self.runners) and not isinstance(error, Unsupported):
-                print(f"cpbenchy: going on without {runner.name}: {describe(error)}", file=sys.stderr)
+            self._fail(runner, error)
+
+    def _fail(self, runner: _Runner, error: Exception) -> None:
+        self.failures.append(error)
+        if len(self.failures) < len(self.runners) and not isinstance(error, Unsupported):
+            print(f"cpbenchy: going on without {runner.name}: {describe(error)}", file=sys.stderr)
 
     def _on_ready(self, runner: _Runner, _: None) -> None:
         runner.gained_at = time.monotonic()

@@ -31,8 +31,8 @@ class Child:
         processes.give_back_memory()
         # A signal to the whole group is for the worker to answer, whatever handlers a solver installs.
         unblocked = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
-        self._pid = processes.fork()
-        if not self._pid:
+        self.pid = processes.fork()
+        if not self.pid:
             try:
                 _serve(search, writing)
             finally:
@@ -42,6 +42,10 @@ class Child:
 
     def fileno(self) -> int:
         return self._pipe
+
+    @property
+    def is_amid_a_message(self) -> bool:
+        return bool(self._received)
 
     def pause(self) -> None:
         self._signal(signal.SIGSTOP)
@@ -64,7 +68,7 @@ class Child:
             self.is_over = True
             if not self._killed:
                 self._reaped = True
-                code = os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
+                code = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
                 raise EngineError(f"the solver {processes.cause_of_death(code)}")
         self._received += data
         while len(self._received) >= (end := _HEADER + int.from_bytes(self._received[:_HEADER])):
@@ -82,12 +86,12 @@ class Child:
         if not self._reaped:
             self._reaped = True
             # A large process takes a while to go, and the answer should not wait for that.
-            threading.Thread(target=os.waitpid, args=(self._pid, 0), daemon=True).start()
+            threading.Thread(target=os.waitpid, args=(self.pid, 0), daemon=True).start()
 
     def _signal(self, number: int) -> None:
         if not self._reaped:
             with suppress(ProcessLookupError):
-                os.kill(self._pid, number)
+                os.kill(self.pid, number)
 
 
 def with_news(children: Sequence[Child], timeout_s: float) -> list[Child]:

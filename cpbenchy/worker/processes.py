@@ -79,10 +79,10 @@ class Family:
         _prctl(_SET_CHILD_SUBREAPER, 1)
         self._root = os.getpid()
         # A shell can leave children here, as with `> >(tee log)`, and those are the user's.
-        self._strangers = _process(self._root).children() if _has_children() else []
+        self._strangers = process_of(self._root).children() if _has_children() else []
 
     def members(self) -> list[Any]:
-        root = _process(self._root)
+        root = process_of(self._root)
         strangers = set(self._strangers)
         for stranger in self._strangers:
             if stranger.is_running():
@@ -109,7 +109,7 @@ def _has_children() -> bool:
     return True
 
 
-def _process(pid: int) -> Any:
+def process_of(pid: int) -> Any:
     import psutil
 
     return psutil.Process(pid)

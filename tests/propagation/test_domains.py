@@ -107,3 +107,13 @@ def test_equations_on_domains_with_holes(seed, many):
         patch.setattr("cpbenchy.propagation.loading._MANY_WATCHERS", many)
         found = solved(problem, seed)
     assert list(map(problem.objective_value, found[-1:])) == sorted(map(problem.objective_value, everything))[:1]
+
+
+def test_the_root_needs_no_trail(monkeypatch):
+    """x < y and y <= x take one step for each value."""
+    monkeypatch.setattr("cpbenchy.propagation.loading._LEAST_TRAIL", 0)
+    problem = Problem()
+    numbers = problem.add_variables((8,), 0, np.array([10**5] * 2 + [1] * 6))
+    rows = Linear.of_variables(numbers) * np.array([[1, -1, 1, 1, 1, 1, 1, 1], [-1, 1, 1, 1, 1, 1, 1, 1]])
+    problem.add(LinearRows(np.zeros((2, 0), np.int64), rows.sum() + np.array([1, 0]), ((-(10**6), 0),)))
+    assert not solved(problem)

@@ -74,3 +74,21 @@ def test_a_bad_parameter_is_named(project, solver, param, message):
     outcome = project.solve("small.xml", "-s", solver, "-P", param)
     assert outcome.code == 2
     assert message in outcome.err
+
+
+@BOTH_WAYS
+def test_the_presolve_drops_no_optimum(project, solver):
+    """With its default parameters, CP-SAT 9.15 proves -287. But 1 2 2 2 is a solution, and costs -311."""
+    text = """<instance format="XCSP3" type="COP">
+      <variables> <var id="w"> -2 1 2 </var> <array id="x" size="[3]"> -2..2 </array> </variables>
+      <constraints> <group>
+        <intension>
+          or(or(and(lt(%1,%2),ne(%0,-2),ge(%1,%0)),iff(ne(%3,%1),ge(%1,%2))),eq(add(%0,%1),add(%2,%3,7)))
+        </intension>
+        <args> w x[2] x[2] -1 </args> <args> w x[1] x[1] w </args>
+      </group> </constraints>
+      <objectives> <minimize type="sum"> <list> w x[] </list> <coeffs> -1 -5 -25 -125 </coeffs> </minimize>
+      </objectives>
+    </instance>"""
+    outcome = project.solve(project.write("a.xml", text), "-s", solver)
+    assert (outcome.status, outcome.objectives[-1]) == ("OPTIMUM FOUND", -311)

@@ -121,3 +121,15 @@ def test_a_parameter_reaches_the_engine_that_it_names(project):
 def test_engines_of_the_users_choice_take_turns(project, solver, said):
     outcome = project.solve(project.write("a.wcnf", "h 1 2 0\n3 -1 0\n5 -2 0\n"), "-s", solver)
     assert said in outcome.out + outcome.err
+
+
+def test_a_sat_solver_beside_a_sprinter_does_not_stop_at_its_first_solution(project):
+    outcome = project.solve(project.write("a.wcnf", pigeons(4, hard="h", soft=1)), "-s", "pysat+walk")
+    assert (outcome.status, outcome.objectives[-1]) == ("OPTIMUM FOUND", 1)
+
+
+def test_an_engine_that_hoards_memory_is_dropped_before_the_limit(project):
+    waits = f"[time.sleep(0.1) for _ in iter(lambda: os.path.exists('full'), True)]; time.sleep(1); {BEST}; return True"
+    hoards = "open('full', 'w'); held = np.ones(97_000_000); time.sleep(60)"
+    outcome = project.solve(*with_engines(project, f"import os, time; {waits}", f"import time; {hoards}"), "-m", 1000)
+    assert (outcome.status, "going on without e1" in outcome.err) == ("OPTIMUM FOUND", True)
