@@ -12,7 +12,7 @@ from pathlib import Path
 
 import cpbenchy
 from cpbenchy.events import json_line
-from cpbenchy.experiment.identity import Identities
+from cpbenchy.identity import Identities
 
 TINY_RUNS, INSTANCES, SOLVERS, REPORTED = 100, 20_000, ("auto", "pysat", "ortools", "rc2", "pysat:kissat404"), 10_000
 CPBENCHY = Path(sys.executable).with_name("cpbenchy")

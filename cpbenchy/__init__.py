@@ -6,6 +6,8 @@ import importlib
 
 TYPE_CHECKING = False  # importing `typing` for this would delay taking the signals
 if TYPE_CHECKING:
+    from cpbenchy.api import load as load
+    from cpbenchy.api import run as run
     from cpbenchy.config import Config as Config
     from cpbenchy.errors import FormatError as FormatError
     from cpbenchy.errors import Unsupported as Unsupported
@@ -13,8 +15,6 @@ if TYPE_CHECKING:
     from cpbenchy.events import Event as Event
     from cpbenchy.executors.base import Executor as Executor
     from cpbenchy.executors.measurement import Measurement as Measurement
-    from cpbenchy.experiment.api import load as load
-    from cpbenchy.experiment.api import run as run
     from cpbenchy.loader import Loader as Loader
     from cpbenchy.markers import hookimpl as hookimpl
     from cpbenchy.observer import Observer as Observer
@@ -48,8 +48,8 @@ _MODULES = {
     "Unsupported": "errors",
     "UsageError": "errors",
     "hookimpl": "markers",
-    "load": "experiment.api",
-    "run": "experiment.api",
+    "load": "api",
+    "run": "api",
 }
 __all__ = list(_MODULES)
 

@@ -45,6 +45,6 @@ class RunSpec:
     @cached_property
     def run_id(self) -> str:
         """A session sets this anew after `cpbenchy_modify_runs`, so that it covers the worker's plugins too."""
-        from cpbenchy.experiment.identity import Identities
+        from cpbenchy.identity import Identities
 
         return Identities().of_run(self)

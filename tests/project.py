@@ -14,11 +14,11 @@ import psutil
 
 from cpbenchy.checking.verdict import judge, read_answer
 from cpbenchy.plugins.manager import PluginManager
+from cpbenchy.processes.supervisor import NoSupervisor
 from cpbenchy.spec import Instance, RunSpec
 from cpbenchy.testing import BenchTester
 from cpbenchy.worker.context import WorkerContext
 from cpbenchy.worker.steps import work
-from cpbenchy.worker.supervisor import NoSupervisor
 
 ROOT = Path(__file__).parent.parent
 

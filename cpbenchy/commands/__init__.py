@@ -7,7 +7,7 @@ import sys
 
 from cpbenchy import __version__
 from cpbenchy.errors import ExperimentError, UsageError, did_you_mean
-from cpbenchy.worker.supervisor import STOP_SIGNALS, supervise
+from cpbenchy.processes.supervisor import STOP_SIGNALS, supervise
 
 COMMANDS = {
     "solve": "solve one instance, as a competition binary",

@@ -8,7 +8,7 @@ from cpbenchy.competitions import MAIN_TRACKS
 from cpbenchy.conformance.reporting import first_fault, repeated, show_fault
 from cpbenchy.conformance.trial import Binary
 from cpbenchy.errors import UsageError
-from cpbenchy.experiment.rivals import check_command
+from cpbenchy.executors.rivals import check_command
 from cpbenchy.options import ArgumentParser, amount, count
 from cpbenchy.rules import Rules, Track, find_rules
 from cpbenchy.spec import Limits

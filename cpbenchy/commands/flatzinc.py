@@ -5,7 +5,7 @@ import argparse
 from cpbenchy.commands import solve
 from cpbenchy.observers import MiniZincOutput
 from cpbenchy.options import count
-from cpbenchy.worker.supervisor import Supervisor
+from cpbenchy.processes.supervisor import Supervisor
 
 # Presolve may drop solutions that are no better than others, but then the search finds another one first.
 _FIXED_SEARCH = ("search_branching=FIXED_SEARCH", "keep_all_feasible_solutions_in_presolve=true")

@@ -1,6 +1,6 @@
 """`cpbenchy plugins`: which plugins a command would load."""
 
-from cpbenchy.commands import run_options
+from cpbenchy import run_options
 from cpbenchy.config import Config
 from cpbenchy.options import Parser
 from cpbenchy.plugins.manager import BUILT_IN

@@ -1,6 +1,6 @@
 """`cpbenchy prepare`: do now what the first run would otherwise do, and see that each engine works."""
 
-from cpbenchy.commands import run_options
+from cpbenchy import run_options
 from cpbenchy.config import Config
 from cpbenchy.errors import UsageError, describe
 from cpbenchy.importing import imported

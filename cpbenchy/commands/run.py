@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cpbenchy.commands import run_options
+from cpbenchy import run_options
 from cpbenchy.config import Config
 from cpbenchy.options import Parser
 from cpbenchy.plugins.manager import BUILT_IN

@@ -2,15 +2,14 @@
 
 import os
 
-from cpbenchy import formats
-from cpbenchy.commands import run_options
+from cpbenchy import formats, run_options
 from cpbenchy.config import Config
 from cpbenchy.errors import UsageError
 from cpbenchy.options import Parser
+from cpbenchy.processes.supervisor import Supervisor
 from cpbenchy.spec import Instance
 from cpbenchy.worker.context import WorkerContext
 from cpbenchy.worker.steps import work
-from cpbenchy.worker.supervisor import Supervisor
 
 
 def main(args: list[str], supervisor: Supervisor, **more_options: object) -> int:

@@ -4,7 +4,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from cpbenchy.commands import run_options
+from cpbenchy import run_options
 from cpbenchy.config import Config
 from cpbenchy.errors import UsageError
 from cpbenchy.options import ArgumentParser, Parser

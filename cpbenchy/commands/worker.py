@@ -1,9 +1,9 @@
 """`cpbenchy worker JOB`, which is also `python -m cpbenchy.worker JOB`."""
 
 from cpbenchy.errors import UsageError
+from cpbenchy.processes.supervisor import Supervisor
 from cpbenchy.worker.job import Job
 from cpbenchy.worker.steps import work
-from cpbenchy.worker.supervisor import Supervisor
 
 
 def main(args: list[str], supervisor: Supervisor) -> int:

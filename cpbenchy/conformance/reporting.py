@@ -8,7 +8,7 @@ from pathlib import Path
 from cpbenchy.conformance.suite import Suite
 from cpbenchy.conformance.trial import Binary, Trial
 from cpbenchy.errors import UsageError, writing_to
-from cpbenchy.experiment.identity import digest
+from cpbenchy.identity import digest
 from cpbenchy.reports.tables import printable
 from cpbenchy.testing import Case
 

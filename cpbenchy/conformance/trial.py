@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 from cpbenchy.checking.verdict import Verdict, judge, read_answer
 from cpbenchy.errors import UsageError
-from cpbenchy.experiment import rivals
+from cpbenchy.executors import rivals
+from cpbenchy.processes.system import cause_of_death, die_with_parent
 from cpbenchy.rules import Track
 from cpbenchy.spec import Instance, Limits, RunSpec
 from cpbenchy.testing.case import Case
-from cpbenchy.worker.processes import cause_of_death, die_with_parent
 
 _MOST_OUTPUT_BYTES = 1 << 26
 

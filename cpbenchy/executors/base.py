@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from cpbenchy.errors import EngineError
 from cpbenchy.executors import cpus, keeper
 from cpbenchy.executors.measurement import Measurement
-from cpbenchy.worker import processes
-from cpbenchy.worker.child import Child, with_news
+from cpbenchy.processes import system
+from cpbenchy.processes.child import Child, with_news
 
 if TYPE_CHECKING:
     from cpbenchy.session import Run, Session
@@ -33,7 +33,7 @@ class Executor:
         """
 
         def prepare() -> None:
-            processes.die_with_parent()
+            system.die_with_parent()
             cpus.pin(run.cpus)
 
         with run.stdout_file.open("ab") as output, run.log_file.open("ab") as log:

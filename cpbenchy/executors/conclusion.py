@@ -14,8 +14,8 @@ from cpbenchy.checking.checker import STATUS_BY_CLAIM, Answer, Malformed
 from cpbenchy.checking.verdict import checker_for, exit_code_fault, judge, read_answer, read_output
 from cpbenchy.events import Event, append_event, read_events
 from cpbenchy.executors.measurement import Measurement
+from cpbenchy.processes.system import cause_of_death
 from cpbenchy.result import RunResult
-from cpbenchy.worker.processes import cause_of_death
 
 if TYPE_CHECKING:
     from cpbenchy.session import Run

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from cpbenchy.executors import keeper
 from cpbenchy.executors.base import Ended, Executor
 from cpbenchy.executors.measurement import Measurement
+from cpbenchy.processes.supervisor import NoSupervisor
 from cpbenchy.worker.job import Job
 from cpbenchy.worker.steps import work
-from cpbenchy.worker.supervisor import NoSupervisor
 
 if TYPE_CHECKING:
     from cpbenchy.session import Run, Session

@@ -18,12 +18,11 @@ from typing import TYPE_CHECKING
 from cpbenchy.checking.verdict import checker_for
 from cpbenchy.errors import EngineError, FormatError, describe
 from cpbenchy.events import json_line
-from cpbenchy.executors import conclusion, cpus
+from cpbenchy.executors import conclusion, cpus, rivals
 from cpbenchy.executors.measurement import Measurement
 from cpbenchy.executors.watch import Watch
-from cpbenchy.experiment import rivals
-from cpbenchy.worker import processes
-from cpbenchy.worker.supervisor import STOP_SIGNALS
+from cpbenchy.processes import system
+from cpbenchy.processes.supervisor import STOP_SIGNALS
 
 if TYPE_CHECKING:
     from cpbenchy.executors.base import Executor
@@ -46,7 +45,7 @@ def keep(executor: Executor, run: Run, _send: object = None) -> None:
     watch = Watch(run, samples_memory=not executor.reliable)
     for number in *STOP_SIGNALS, signal.SIGHUP:
         signal.signal(number, lambda *_: watch.abort())
-    processes.die_with_parent(signal.SIGTERM)
+    system.die_with_parent(signal.SIGTERM)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
     try:
         do(executor, run, watch)

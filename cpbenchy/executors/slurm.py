@@ -21,7 +21,7 @@ from cpbenchy.executors import keeper
 from cpbenchy.executors.base import Ended, Executor
 from cpbenchy.executors.measurement import Measurement
 from cpbenchy.executors.plugin import best_local_executor
-from cpbenchy.worker.child import Child
+from cpbenchy.processes.child import Child
 
 if TYPE_CHECKING:
     from cpbenchy.session import Run, Session

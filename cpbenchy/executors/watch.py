@@ -18,7 +18,7 @@ from cpbenchy.checking.checker import COLOUR
 from cpbenchy.checking.verdict import checker_for
 from cpbenchy.events import Event, Tail, append_event
 from cpbenchy.executors.measurement import Measurement
-from cpbenchy.worker import processes
+from cpbenchy.processes import system
 
 if TYPE_CHECKING:
     from cpbenchy.session import Run
@@ -30,7 +30,7 @@ _BYTES_AT_ONCE = 1 << 22
 
 class Watch:
     def __init__(self, run: Run, samples_memory: bool) -> None:
-        self.run, self.samples_memory, self.family = run, samples_memory, processes.Family()
+        self.run, self.samples_memory, self.family = run, samples_memory, system.Family()
         _, self.cputime_s, self.memory_mib = (limit or math.inf for limit in run.spec.limits)
         self.walltime_s = run.spec.limits.longest_walltime_s or math.inf
         self.is_aborted = self.exits_on_abort = False
@@ -99,13 +99,13 @@ class Watch:
     def _look(self, now: float) -> float:
         """Returns the time until the next look. Each takes some CPU time from the runs."""
         began_s, (keeper, *members) = time.thread_time(), self.family.members()
-        left_s = self.cputime_s - processes.cputime_s(members) - sum(keeper.cpu_times()[2:4])
+        left_s = self.cputime_s - system.cputime_s(members) - sum(keeper.cpu_times()[2:4])
         if left_s <= 0:
             self._stop("cputime")
         if not self.samples_memory:
             return max(left_s / self.cpu_count, _LONGEST_PAUSE_S / 2)
-        if processes.resident_mib(members) > self.peak_mib:
-            self.peak_mib = max(self.peak_mib, processes.proportional_mib(members))
+        if system.resident_mib(members) > self.peak_mib:
+            self.peak_mib = max(self.peak_mib, system.proportional_mib(members))
             if self.peak_mib > self.memory_mib:
                 self._stop("memory", at_once=True)
         return min(max(now / 4, 20 * (time.thread_time() - began_s)), 0.25 if now > 5 else _LONGEST_PAUSE_S)

@@ -15,8 +15,8 @@ import pluggy
 import cpbenchy
 from cpbenchy.errors import UsageError, writing_to
 from cpbenchy.events import json_line
-from cpbenchy.experiment import rivals
-from cpbenchy.experiment.identity import Identities, digest, file_digest
+from cpbenchy.executors import rivals
+from cpbenchy.identity import Identities, digest, file_digest
 from cpbenchy.plugins.manager import WORKER_PLUGINS
 from cpbenchy.plugins.references import Reference
 from cpbenchy.solvers.plugin import check_solver

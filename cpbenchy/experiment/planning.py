@@ -5,9 +5,9 @@ from __future__ import annotations
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
-from cpbenchy.commands import run_options
+from cpbenchy import run_options
 from cpbenchy.errors import UsageError
-from cpbenchy.experiment.rivals import parse_solver
+from cpbenchy.executors.rivals import parse_solver
 from cpbenchy.spec import Instance, RunSpec
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from cpbenchy.errors import UsageError
 from cpbenchy.executors import conclusion
-from cpbenchy.experiment.identity import Identities
 from cpbenchy.experiment.store import Store
+from cpbenchy.identity import Identities
 from cpbenchy.result import Results, RunResult
 from cpbenchy.spec import Instance
 

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 from cpmpy.exceptions import NotSupportedError
 
 from cpbenchy.errors import EngineError
+from cpbenchy.processes.child import Child, Send, with_news
 from cpbenchy.solvers.cpmpy_solvers import refusal
 from cpbenchy.solvers.cpsat import safe_parameters, sat_parameters
 from cpbenchy.solvers.direct import arguments_for, cpmpy_status
-from cpbenchy.worker.child import Child, Send, with_news
 
 if TYPE_CHECKING:
     from cpbenchy.worker.context import WorkerContext

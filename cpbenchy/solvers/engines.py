@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from cpbenchy.arrays import Ints
+    from cpbenchy.processes.child import Send
     from cpbenchy.solvers.shape import Shape
-    from cpbenchy.worker.child import Send
 
 # Each class of problems includes those before it. Only the last has tasks that share resources.
 CLAUSAL, BOOLEAN, LINEAR, UNSCHEDULED, GENERAL = range(5)
@@ -37,7 +37,9 @@ class Engine(NamedTuple):
 
 
 def _heuristic(module: str, structure: str) -> Engine:
-    return Engine(f"cpbenchy.scheduling.{module}:search", "numba", GENERAL, 61, is_sprinter=True, structure=structure)
+    return Engine(
+        f"cpbenchy.solvers.schedules.{module}:search", "numba", GENERAL, 61, is_sprinter=True, structure=structure
+    )
 
 
 def _hermax(name: str) -> Engine:
@@ -54,14 +56,14 @@ ENGINES = {
     "uwrmaxsat": _hermax("uwrmaxsat"),
     "evalmaxsat": _hermax("evalmaxsat"),
     "aperture": _hermax("aperture"),
-    "domains": Engine("cpbenchy.propagation.engine:search", "numba", UNSCHEDULED, bits=60, is_sprinter=True),
-    "walk": Engine("cpbenchy.walking.engine:search", "numba", BOOLEAN, bits=60, is_sprinter=True),
+    "domains": Engine("cpbenchy.solvers.domains.engine:search", "numba", UNSCHEDULED, bits=60, is_sprinter=True),
+    "walk": Engine("cpbenchy.solvers.walk.engine:search", "numba", BOOLEAN, bits=60, is_sprinter=True),
     "choices": Engine(
-        "cpbenchy.choosing.engine:search",
+        "cpbenchy.solvers.choices.engine:search",
         "numba",
         CLAUSAL,
         is_sprinter=True,
-        imports_later="cpbenchy.choosing.repairing",
+        imports_later="cpbenchy.solvers.choices.repairing",
     ),
     "tabu": _heuristic("relinking", "shop"),
     "genetic": _heuristic("genetic", "project"),

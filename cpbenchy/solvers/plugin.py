@@ -23,7 +23,7 @@ def _cpmpy() -> Any:
     return imported("cpbenchy.solvers.cpmpy_solvers")
 
 
-def _is_direct(name: str) -> bool:
+def is_direct(name: str) -> bool:
     return name == "auto" or "+" in name or name.partition(":")[0] in ENGINES
 
 
@@ -31,12 +31,12 @@ def _is_direct(name: str) -> bool:
 def cpbenchy_worker_start(ctx: WorkerContext) -> None:
     """Refuse an unknown solver before a long load, unless another plugin may know it."""
     name = ctx.spec.solver.lower()
-    if _is_direct(name) or len(ctx.plugins.hook.cpbenchy_worker_solver.get_hookimpls()) == 1:
+    if is_direct(name) or len(ctx.plugins.hook.cpbenchy_worker_solver.get_hookimpls()) == 1:
         check_solver(name)
 
 
 def check_solver(name: str) -> None:
-    if not _is_direct(name):
+    if not is_direct(name):
         _cpmpy().check_installed(name.removeprefix(_BRIDGE))
     elif name != "auto":
         for part in name.split("+"):
@@ -76,7 +76,7 @@ def _direct_engines(name: str, shape: Shape) -> list[str]:
             return names
         raise Unsupported(f"sums of {shape.bits} bits, which need the solver Exact: pip install exact")
     names = list(dict.fromkeys(name.split("+")))
-    if not _is_direct(name) or ("+" not in name and engines.engine_of(name).takes < shape.kind):
+    if not is_direct(name) or ("+" not in name and engines.engine_of(name).takes < shape.kind):
         return []
     for one in names:
         _refuse_unless_it_takes(one, shape)

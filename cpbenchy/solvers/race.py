@@ -16,10 +16,10 @@ from cpbenchy.errors import EngineError, Unsupported, describe
 from cpbenchy.importing import imported
 from cpbenchy.problem import Problem
 from cpbenchy.problem.checking import is_solution, mend_penalties
+from cpbenchy.processes import system
+from cpbenchy.processes.child import Child, Send, with_news
 from cpbenchy.solvers.engines import Link, engine_of
 from cpbenchy.solvers.noticeboard import Noticeboard
-from cpbenchy.worker import processes
-from cpbenchy.worker.child import Child, Send, with_news
 
 if TYPE_CHECKING:
     from cpbenchy.worker.context import WorkerContext
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 _SHORTEST_TURN_S, _LONGEST_TURN_S = 0.25, 2.0
 # A sprinter's turn is this many times longer while it gains, and as many times shorter once it has stalled.
 _SPRINT_FACTOR = 4
+_LEAST_GAIN = 2000  # a solution is worth a new start if it is better by more than one part in so many
 _LOOK_S = 0.05  # between two looks at the memory, and at whether an engine is outdated
 _MEMORY_SHARE = 0.75  # of the limit, beyond which an engine has to go
 
@@ -134,8 +135,9 @@ class Race:
 
     def _is_outdated(self, runner: _Runner) -> bool:
         """An engine learns the best solution only when it starts. It starts again at most once as the time doubles."""
-        known = (runner.began_from, runner.best and runner.best.objective)
-        is_behind = self.leader and self.leader.engine.is_sprinter and self.ctx.objective not in known
+        best, known = self.ctx.objective, (runner.began_from, runner.best.objective if runner.best else None)
+        is_behind = best is not None and all(one is None or abs(one - best) * _LEAST_GAIN > abs(best) for one in known)
+        is_behind = is_behind and bool(self.leader and self.leader.engine.is_sprinter)
         return bool(runner.engine.restarts and is_behind and self._is_long_ago(runner.began_at))
 
     def _end_turns(self) -> None:
@@ -156,10 +158,10 @@ class Race:
         if not limit_mib or len(alive) < 2 or time.monotonic() < self.looked_at + _LOOK_S / 2:
             return
         self.looked_at = time.monotonic()
-        family = {runner: processes.process_of(child.pid) for runner, child in alive.items()}
-        if processes.exceed_memory([processes.process_of(os.getpid()), *family.values()], _MEMORY_SHARE * limit_mib):
+        family = {runner: system.process_of(child.pid) for runner, child in alive.items()}
+        if system.exceed_memory([system.process_of(os.getpid()), *family.values()], _MEMORY_SHARE * limit_mib):
             family.pop(self.runners[0], None)
-            runner = max(family, key=lambda runner: processes.resident_mib([family[runner]]))
+            runner = max(family, key=lambda runner: system.resident_mib([family[runner]]))
             if not self.running.pop(alive[runner], None):
                 self.waiting.remove(runner)
             alive[runner].close()

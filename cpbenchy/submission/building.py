@@ -18,6 +18,7 @@ from cpbenchy.errors import UsageError, writing_to
 from cpbenchy.importing import imported
 from cpbenchy.rules import Rules
 from cpbenchy.solvers import engines
+from cpbenchy.solvers.plugin import check_solver, is_direct
 from cpbenchy.submission import wheels
 from cpbenchy.submission.entry import Entry
 from cpbenchy.submission.layout import Layout
@@ -60,25 +61,20 @@ def build(config: Config, rules: Rules, archive: Path) -> str:
 
 def _engines(entry: Entry, layout: Layout) -> list[str]:
     """Beside a named one, a SAT solver gives first solutions, and CP-SAT serves MiniZinc's fixed search and CPMpy."""
-    solver = entry.settings["solver"].lower().partition(":")[0]
-    names = (
-        layout.engines
-        if solver == "auto"
-        else [solver, *(one for one in layout.engines if one in ("pysat", "ortools"))]
-    )
+    named = [part.partition(":")[0] for part in entry.settings["solver"].lower().split("+")]
+    beside = [name for name in layout.engines if name in ("pysat", "ortools")]
+    names = layout.engines if named == ["auto"] else [*named, *beside]
     return [name for name in dict.fromkeys(names) if name in engines.ENGINES and engines.is_installed(name)]
 
 
 def _add_solver_packages(entry: Entry, layout: Layout) -> None:
     solver = entry.settings["solver"].lower()
-    is_direct = solver.partition(":")[0] in engines.ENGINES
-    if is_direct and not engines.is_installed(solver):
-        raise UsageError(f"the solver {solver} is not installed")
+    check_solver(solver)
     for name in _engines(entry, layout):
         entry.need_module(engines.engine_of(name).package)
     if entry.has_own_code or solver != "auto":
         entry.need_module("cpmpy")
-    if solver != "auto" and not is_direct:
+    if not is_direct(solver):
         for module in imported("cpbenchy.solvers.cpmpy_solvers:modules_of")(solver.removeprefix("cpmpy:")):
             entry.need_module(module)
 

@@ -21,12 +21,12 @@ from cpbenchy.loader import Loader
 from cpbenchy.markers import hookimpl
 from cpbenchy.observers import CompetitionOutput
 from cpbenchy.plugins.manager import WORKER_PLUGINS, PluginManager
+from cpbenchy.processes.supervisor import NoSupervisor
 from cpbenchy.spec import Instance, RunSpec
 from cpbenchy.testing.case import Case
 from cpbenchy.testing.strategies import QUIET, hard_case, instances
 from cpbenchy.worker.context import WorkerContext
 from cpbenchy.worker.steps import work
-from cpbenchy.worker.supervisor import NoSupervisor
 
 CostOf = Callable[[Instance, list[str]], int | None]
 _FAILURES = {

@@ -1,1 +1,1 @@
-"""The measured process: the steps of a run, what plugins see of it, and how it is stopped."""
+"""The measured process: the steps of a run, and what plugins see of it."""

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from cpbenchy.bridge.solutions import SolutionReader
     from cpbenchy.plugins.manager import PluginManager
     from cpbenchy.problem import Problem
+    from cpbenchy.processes.supervisor import NoSupervisor, Supervisor
     from cpbenchy.spec import RunSpec
-    from cpbenchy.worker.supervisor import NoSupervisor, Supervisor
 
 _PATIENCE_S = 0.1  # for a plugin that is busy with a solution when the run ends
 

@@ -12,7 +12,7 @@ from cpbenchy.spec import Instance, Limits, RunSpec
 from cpbenchy.worker.context import WorkerContext
 
 if TYPE_CHECKING:
-    from cpbenchy.worker.supervisor import NoSupervisor, Supervisor
+    from cpbenchy.processes.supervisor import NoSupervisor, Supervisor
 
 
 class Job(NamedTuple):

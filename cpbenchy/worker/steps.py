@@ -12,10 +12,10 @@ from typing import Any
 
 from cpbenchy.errors import EngineError, FormatError, InstanceError, Unsupported, UsageError, describe
 from cpbenchy.markers import hookimpl
+from cpbenchy.processes.supervisor import Supervisor
 from cpbenchy.worker.context import WorkerContext
 from cpbenchy.worker.guarding import Guards
 from cpbenchy.worker.reporting import report_of
-from cpbenchy.worker.supervisor import Supervisor
 
 _UNWINDING_S = 0.1  # for the main thread to leave a search that has been stopped
 _STATUS_BY_STOP = {"walltime": "timeout", "cputime": "timeout", "memory": "memout", "signal": "unknown"}

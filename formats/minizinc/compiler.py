@@ -12,7 +12,7 @@ from cpbenchy.formats.minizinc import CONFIGURATION
 from cpbenchy.formats.minizinc.reader import parse_flatzinc
 from cpbenchy.formats.minizinc.translation import translate
 from cpbenchy.problem import Problem
-from cpbenchy.worker.processes import shelter
+from cpbenchy.processes.system import shelter
 
 _END = "----------"
 

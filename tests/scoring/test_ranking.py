@@ -103,7 +103,7 @@ def test_names_stay_text_in_every_style(project):
 
 def test_the_rules_of_each_track_can_be_used(project):
     plugin = project.plugin("""
-        from cpbenchy.commands import run_options
+        from cpbenchy import run_options
         from cpbenchy.options import Parser
         for name in sys.argv[1:]:
             run_options.add_to(parser := Parser("run", "", ""), many=True)

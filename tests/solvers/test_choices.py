@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cpbenchy.choosing import engine
-from cpbenchy.choosing.pigeonholes import is_overcrowded
-from cpbenchy.choosing.structure import choices_of
 from cpbenchy.errors import Unsupported
 from cpbenchy.problem import Problem
 from cpbenchy.problem.checking import is_solution
 from cpbenchy.problem.constraints import Clauses
+from cpbenchy.solvers.choices import engine
+from cpbenchy.solvers.choices.pigeonholes import is_overcrowded
+from cpbenchy.solvers.choices.structure import choices_of
 from cpbenchy.solvers.engines import Link
 from project import pigeons
 

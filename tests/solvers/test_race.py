@@ -129,7 +129,9 @@ def test_a_sat_solver_beside_a_sprinter_does_not_stop_at_its_first_solution(proj
 
 
 def test_an_engine_that_hoards_memory_is_dropped_before_the_limit(project):
-    waits = f"[time.sleep(0.1) for _ in iter(lambda: os.path.exists('full'), True)]; time.sleep(1); {BEST}; return True"
-    hoards = "open('full', 'w'); held = np.ones(97_000_000); time.sleep(60)"
-    outcome = project.solve(*with_engines(project, f"import os, time; {waits}", f"import time; {hoards}"), "-m", 1000)
+    # The first engine waits for a lock that the second holds as long as it lives.
+    waits = f"list(iter(lambda: os.path.exists('held'), True)); fcntl.flock(open('lock'), fcntl.LOCK_EX); {BEST}"
+    hoards = "fcntl.flock(lock := open('lock', 'w'), fcntl.LOCK_EX); open('held', 'w'); _ = np.ones(48_000_000)"
+    bodies = f"import fcntl; {waits}; return True", f"import fcntl; {hoards}; time.sleep(60)"
+    outcome = project.solve(*with_engines(project, *bodies), "-m", 500, "-t", 30)
     assert (outcome.status, "going on without e1" in outcome.err) == ("OPTIMUM FOUND", True)

@@ -10,8 +10,8 @@ from cpbenchy.importing import imported
 from cpbenchy.problem.checking import is_solution, mend_penalties
 from cpbenchy.solvers.engines import Link
 from cpbenchy.solvers.shape import Shape
+from cpbenchy.solvers.walk.engine import search
 from cpbenchy.testing import hard_case, instances
-from cpbenchy.walking.engine import search
 
 
 class Enough(Exception):

@@ -17,7 +17,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from cpbenchy.worker import processes
+from cpbenchy.processes import system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class Supervisor:
     """The pipes between the two processes, with the methods that the worker calls."""
 
     def __init__(self, started: float) -> None:
-        self.started, self.family = started, processes.Family()
+        self.started, self.family = started, system.Family()
         self._notes, self._stops, self._token = os.pipe(), os.pipe(), os.pipe()
         self.has_claimed = False
         os.write(self._token[1], b"t")
@@ -48,7 +48,7 @@ class Supervisor:
         self._note(grace_s=grace_s, **{name: limit or math.inf for name, limit in limits._asdict().items()})
 
     def cputime_s(self) -> float:
-        return processes.cputime_s(self.family.members())
+        return system.cputime_s(self.family.members())
 
     def set_last_words(self, text: str) -> None:
         """What to print if the worker fails to answer."""
@@ -107,14 +107,14 @@ def supervise(work: Callable[[Supervisor], int], started: float) -> int:
     """Call `work` in a worker process, and return its exit code."""
     supervisor = Supervisor(started)
     signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
-    if worker := processes.fork():
+    if worker := system.fork():
         try:
             return _Watch(supervisor, worker).run()
         finally:
             supervisor.family.kill_descendants()
     _hear_signals(supervisor._stops[1], STOP_SIGNALS)
     os.register_at_fork(after_in_child=_forget_signals)
-    processes.reserve_stdout(supervisor.claim_answer)
+    system.reserve_stdout(supervisor.claim_answer)
     try:
         code = work(supervisor)
     except SystemExit as request:  # after `--help`
@@ -162,7 +162,7 @@ class _Watch:
             self.poll.register(1, 0)  # reports only that the reader has left
 
     def run(self) -> int:
-        while (code := processes.reap(self.worker)) is None:
+        while (code := system.reap(self.worker)) is None:
             now = time.monotonic()
             if now >= self._kill_time():
                 if self.exit_code is not None:
@@ -175,7 +175,7 @@ class _Watch:
             self._listen(self._check_limits(now) - now if self.stopped_at == math.inf else self._kill_time() - now)
         while self._listen(0):
             pass
-        cause = f"the worker {processes.cause_of_death(code)}"
+        cause = f"the worker {system.cause_of_death(code)}"
         if self.supervisor.claim_answer():
             return self._speak(cause, 1)
         if code < 0:
@@ -209,9 +209,9 @@ class _Watch:
         elif now >= self.next_look:
             cputime = time.process_time()
             family = self.supervisor.family.members()
-            if processes.cputime_s(family) >= self.cputime_s:
+            if system.cputime_s(family) >= self.cputime_s:
                 self._stop(b"c")
-            elif processes.exceed_memory(family, self.memory_mib * _MEMORY_SHARE):
+            elif system.exceed_memory(family, self.memory_mib * _MEMORY_SHARE):
                 self._stop(b"m")
             # Looking costs the run CPU time, so it is kept to a fiftieth.
             self.next_look = now + min(max(0.04, 50 * (time.process_time() - cputime)), 0.25)

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cpbenchy.arrays import Ints
-from cpbenchy.compiled import NEVER, Table, njit, random_below, random_state
 from cpbenchy.problem import Problem
-from cpbenchy.scheduling.generation import Modes, Network, Profile, generate, modes_of, network_of, profile_of
-from cpbenchy.scheduling.heuristic import Schedule, order_by, random_order, report
 from cpbenchy.scheduling.project import Project
+from cpbenchy.solvers.compiled import NEVER, Table, njit, random_below, random_state
 from cpbenchy.solvers.engines import Link
+from cpbenchy.solvers.schedules.generation import Modes, Network, Profile, generate, modes_of, network_of, profile_of
+from cpbenchy.solvers.schedules.heuristic import Schedule, order_by, random_order, report
 
 _FIRST_SIZE = 50
 _CHILDREN_PER_PAIR = 12

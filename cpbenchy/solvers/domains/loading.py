@@ -7,8 +7,8 @@ from cpbenchy.errors import Unsupported
 from cpbenchy.problem import Linear, Problem
 from cpbenchy.problem import constraints as kinds
 from cpbenchy.problem.domain import INFINITY, Domain, complement
-from cpbenchy.propagation import memory as at
-from cpbenchy.propagation.recasting import Recast
+from cpbenchy.solvers.domains import memory as at
+from cpbenchy.solvers.domains.recasting import Recast
 
 _OPERATIONS = {"product": at.PRODUCT, "quotient": at.QUOTIENT, "remainder": at.REMAINDER}
 _WIDEST_BITS, _MOST_BITS = 1 << 16, 1 << 29

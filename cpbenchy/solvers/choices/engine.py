@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from cpbenchy.choosing.pigeonholes import is_overcrowded
-from cpbenchy.choosing.structure import choices_of
 from cpbenchy.problem import Problem
+from cpbenchy.solvers.choices.pigeonholes import is_overcrowded
+from cpbenchy.solvers.choices.structure import choices_of
 from cpbenchy.solvers.engines import Link, seed_of
 
 _FIRST_PROOFS, _WORK_OF_A_TURN = 3, 50_000_000
@@ -21,8 +21,8 @@ def search(problem: Problem, params: dict[str, Any], link: Link) -> bool:
     if any(is_overcrowded(choices, option) for option in busiest.tolist()):
         return True
 
-    from cpbenchy.choosing.repairing import repair  # numba takes longer to import than those proofs to find
-    from cpbenchy.compiled import random_state
+    from cpbenchy.solvers.choices.repairing import repair  # numba takes longer to import than those proofs to find
+    from cpbenchy.solvers.compiled import random_state
 
     chosen = draw.integers(choices.first_options[:-1], choices.first_options[1:])
     random, record = random_state(draw), math.inf

@@ -3,8 +3,8 @@
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
 from cpbenchy.arrays import Ints
-from cpbenchy.compiled import njit
-from cpbenchy.propagation import memory as at
+from cpbenchy.solvers.compiled import njit
+from cpbenchy.solvers.domains import memory as at
 
 
 @njit

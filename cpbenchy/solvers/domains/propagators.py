@@ -4,9 +4,9 @@ Each is woken by its own changes too, so none has to reach a fixed point. On fix
 """
 
 from cpbenchy.arrays import Ints
-from cpbenchy.compiled import NEVER, njit
-from cpbenchy.propagation import memory as at
-from cpbenchy.propagation.domains import _at_least, _has, _is_fixed, _narrow, _remove, _store, _wake
+from cpbenchy.solvers.compiled import NEVER, njit
+from cpbenchy.solvers.domains import memory as at
+from cpbenchy.solvers.domains.narrowing import _at_least, _has, _is_fixed, _narrow, _remove, _store, _wake
 
 _MOST_VALUES, _MOST_PAIRS = 300, 1000  # to go through one by one
 

@@ -13,8 +13,8 @@ from contextlib import suppress
 from typing import Any
 
 from cpbenchy.errors import EngineError, InstanceError, UsageError
-from cpbenchy.worker import processes
-from cpbenchy.worker.supervisor import STOP_SIGNALS
+from cpbenchy.processes import system
+from cpbenchy.processes.supervisor import STOP_SIGNALS
 
 Send = Callable[[Any], None]
 _HEADER = 8  # bytes that give a message's length
@@ -28,10 +28,10 @@ class Child:
         self._received = bytearray()
         self.is_over = self._killed = self._reaped = False
         sys.stdout.flush()
-        processes.give_back_memory()
+        system.give_back_memory()
         # A signal to the whole group is for the worker to answer, whatever handlers a solver installs.
         unblocked = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
-        self.pid = processes.fork()
+        self.pid = system.fork()
         if not self.pid:
             try:
                 _serve(search, writing)
@@ -69,7 +69,7 @@ class Child:
             if not self._killed:
                 self._reaped = True
                 code = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
-                raise EngineError(f"the solver {processes.cause_of_death(code)}")
+                raise EngineError(f"the solver {system.cause_of_death(code)}")
         self._received += data
         while len(self._received) >= (end := _HEADER + int.from_bytes(self._received[:_HEADER])):
             message = pickle.loads(self._received[_HEADER:end])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cpbenchy.arrays import Ints, Mask, spans, starts_of
-from cpbenchy.choosing.structure import Choices
+from cpbenchy.solvers.choices.structure import Choices
 
 
 def is_overcrowded(choices: Choices, option: int) -> bool:

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from cpbenchy.compiled import random_state
 from cpbenchy.problem import Problem
-from cpbenchy.scheduling.heuristic import Schedule, order_by, random_order, report
 from cpbenchy.scheduling.project import Project
-from cpbenchy.scheduling.tabu import improve
+from cpbenchy.solvers.compiled import random_state
 from cpbenchy.solvers.engines import Link
+from cpbenchy.solvers.schedules.heuristic import Schedule, order_by, random_order, report
+from cpbenchy.solvers.schedules.tabu import improve
 
 _FIRST_SIZE = 6
 _FIRST_PATIENCE = 5000  # steps without a gain that end a search

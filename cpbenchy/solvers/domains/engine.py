@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cpbenchy.arrays import Ints
-from cpbenchy.compiled import NEVER, random_state
 from cpbenchy.errors import EngineError
 from cpbenchy.problem import Problem
-from cpbenchy.propagation import memory as at
-from cpbenchy.propagation.diving import EXHAUSTED, FOUND, GAVE_UP, HIGHEST, LOWEST, PROFITABLE, RANDOM, dive
-from cpbenchy.propagation.loading import Loader
+from cpbenchy.solvers.compiled import NEVER, random_state
+from cpbenchy.solvers.domains import memory as at
+from cpbenchy.solvers.domains.diving import EXHAUSTED, FOUND, GAVE_UP, HIGHEST, LOWEST, PROFITABLE, RANDOM, dive
+from cpbenchy.solvers.domains.loading import Loader
 from cpbenchy.solvers.engines import Link, seed_of
 
 _FIRST_FAILURES, _GROWTH, _FAILURES_NEARBY = 30, 1.2, 40

@@ -12,7 +12,7 @@ from cpbenchy.problem import Linear, Problem
 from cpbenchy.problem.checking import is_solution
 from cpbenchy.problem.constraints import Circuit, LinearRows, Table
 from cpbenchy.problem.domain import of_values
-from cpbenchy.propagation import engine
+from cpbenchy.solvers.domains import engine
 from cpbenchy.solvers.engines import GENERAL, Link
 from cpbenchy.solvers.shape import Shape
 from xcsp3_strategies import FORMS, read_text, solutions
@@ -36,10 +36,10 @@ def test_it_has_the_solutions_and_the_optimum_of_brute_force(share, data, has_bi
     if Shape(problem).kind == GENERAL:
         return
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("cpbenchy.propagation.loading._MANY_WATCHERS", many)
+        patch.setattr("cpbenchy.solvers.domains.loading._MANY_WATCHERS", many)
         if not has_bits:
-            patch.setattr("cpbenchy.propagation.loading._WIDEST_BITS", 0)
-            patch.setattr("cpbenchy.propagation.recasting._MOST_TUPLES_TO_COMPLEMENT", 0)
+            patch.setattr("cpbenchy.solvers.domains.loading._WIDEST_BITS", 0)
+            patch.setattr("cpbenchy.solvers.domains.recasting._MOST_TUPLES_TO_COMPLEMENT", 0)
         own, found = problem.own_variables(), solved(problem)
         assert bool(found) == bool(expected)
         if found and instance.objective:
@@ -104,14 +104,14 @@ def test_equations_on_domains_with_holes(seed, many):
         is_active = (everything[:, np.maximum(conditions, ~conditions)[0]] == (conditions[0] >= 0)).all(axis=1)
         everything = everything[~is_active | (everything[:, sums.variables[0]] @ sums.coefficients[0] == -sums.offset)]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("cpbenchy.propagation.loading._MANY_WATCHERS", many)
+        patch.setattr("cpbenchy.solvers.domains.loading._MANY_WATCHERS", many)
         found = solved(problem, seed)
     assert list(map(problem.objective_value, found[-1:])) == sorted(map(problem.objective_value, everything))[:1]
 
 
 def test_the_root_needs_no_trail(monkeypatch):
     """x < y and y <= x take one step for each value."""
-    monkeypatch.setattr("cpbenchy.propagation.loading._LEAST_TRAIL", 0)
+    monkeypatch.setattr("cpbenchy.solvers.domains.loading._LEAST_TRAIL", 0)
     problem = Problem()
     numbers = problem.add_variables((8,), 0, np.array([10**5] * 2 + [1] * 6))
     rows = Linear.of_variables(numbers) * np.array([[1, -1, 1, 1, 1, 1, 1, 1], [-1, 1, 1, 1, 1, 1, 1, 1]])

@@ -1,15 +1,19 @@
 """What makes two runs the same: the content of files and the values of settings, never the spelling of a path."""
 
+from __future__ import annotations
+
 import hashlib
 import json
 import os
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cpbenchy.errors import UsageError
 from cpbenchy.formats import FORMATS
 from cpbenchy.importing import imported
-from cpbenchy.spec import Instance, RunSpec
+
+if TYPE_CHECKING:
+    from cpbenchy.spec import Instance, RunSpec
 
 _ENCODER = json.JSONEncoder(sort_keys=True, default=repr)
 

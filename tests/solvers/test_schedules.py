@@ -80,7 +80,7 @@ def test_each_schedule_is_valid_and_the_optimum_is_reached(kind, data, seed):
     model = Model(project)
     optimum = optimum_of(model.problem)
     assume(optimum is not None)
-    schedules = imported(f"cpbenchy.scheduling.{module}:schedules")(project, None, np.random.default_rng(seed))
+    schedules = imported(f"cpbenchy.solvers.schedules.{module}:schedules")(project, None, np.random.default_rng(seed))
     for schedule in itertools.islice(schedules, 2000):
         check(project, schedule)
         assert is_solution(model.problem, model.values_of(schedule.starts, schedule.modes))
@@ -116,5 +116,5 @@ def test_an_easy_instance_does_not_import_numba(project):
 def test_loops_compile_where_no_cache_can_be_written(tmp_path):
     (tmp_path / "file").touch()
     nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": f"{tmp_path}/file/cache"}
-    code = "import numpy, cpbenchy.compiled as c; assert c.random_below(numpy.ones(1, int), 1) == 0"
+    code = "import numpy, cpbenchy.solvers.compiled as c; assert c.random_below(numpy.ones(1, int), 1) == 0"
     subprocess.run([sys.executable, "-c", code], env=os.environ | nowhere, check=True)

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from cpbenchy.arrays import Ints
-from cpbenchy.compiled import NEVER, random_state
 from cpbenchy.problem import Problem
+from cpbenchy.solvers.compiled import NEVER, random_state
 from cpbenchy.solvers.engines import Link, seed_of
-from cpbenchy.walking.flipping import BEST, COST, WORK, Walk, begin, walk_on
-from cpbenchy.walking.rows import Rows, rows_for
+from cpbenchy.solvers.walk.flipping import BEST, COST, WORK, Walk, begin, walk_on
+from cpbenchy.solvers.walk.rows import Rows, rows_for
 
 # How far the weights of priced rows may grow; the step of a hard row; the work for each term until weights fade.
 _TEMPERS = ((30.0, 1.0, 30), (1.0, 3.0, 300), (300.0, 3.0, 1000), (3.0, 0.3, 100))

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from cpbenchy.arrays import Ints
-from cpbenchy.compiled import NEVER, Table, njit
 from cpbenchy.errors import Unsupported
 from cpbenchy.problem import Problem
-from cpbenchy.scheduling.heuristic import Schedule, report
 from cpbenchy.scheduling.project import Project
+from cpbenchy.solvers.compiled import NEVER, Table, njit
 from cpbenchy.solvers.engines import Link
+from cpbenchy.solvers.schedules.heuristic import Schedule, report
 
 _LARGEST_TABLE = 20_000_000
 _PLACINGS_PER_TASK = 300

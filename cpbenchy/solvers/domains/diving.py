@@ -1,10 +1,10 @@
 """One depth-first search from the root, with a limit on its failures."""
 
 from cpbenchy.arrays import Ints
-from cpbenchy.compiled import NEVER, njit, random_below
-from cpbenchy.propagation import memory as at
-from cpbenchy.propagation.domains import _at_least, _has, _is_fixed, _narrow, _remove, _store, _undo
-from cpbenchy.propagation.propagators import _run
+from cpbenchy.solvers.compiled import NEVER, njit, random_below
+from cpbenchy.solvers.domains import memory as at
+from cpbenchy.solvers.domains.narrowing import _at_least, _has, _is_fixed, _narrow, _remove, _store, _undo
+from cpbenchy.solvers.domains.propagators import _run
 
 FOUND, EXHAUSTED, GAVE_UP = range(3)
 PROFITABLE, LOWEST, HIGHEST, RANDOM = range(4)  # the value to try if the phase is gone

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cpbenchy.arrays import Ints
-from cpbenchy.compiled import NEVER, IndexTable, Indices, Table, njit, random_below
-from cpbenchy.scheduling.heuristic import Schedule
 from cpbenchy.scheduling.project import Project
+from cpbenchy.solvers.compiled import NEVER, IndexTable, Indices, Table, njit, random_below
+from cpbenchy.solvers.schedules.heuristic import Schedule
 
 _SHORTEST_TENURE, _TENURE_SPREAD = 4, 8
 _TABU_SLOTS = 1 << 16

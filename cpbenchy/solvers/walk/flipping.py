@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from cpbenchy.arrays import Ints
-from cpbenchy.compiled import Floats, njit, random_below
-from cpbenchy.walking.rows import Rows
+from cpbenchy.solvers.compiled import Floats, njit, random_below
+from cpbenchy.solvers.walk.rows import Rows
 
 COST, BEST, FLIPS, WORK = range(4)
 _SAMPLES, _NOISE_IN_1000 = 24, 10

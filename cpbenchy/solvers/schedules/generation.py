@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cpbenchy.arrays import Ints
-from cpbenchy.compiled import NEVER, Indices, Table, njit
 from cpbenchy.scheduling.project import Project
+from cpbenchy.solvers.compiled import NEVER, Indices, Table, njit
 
 
 class Network(NamedTuple):

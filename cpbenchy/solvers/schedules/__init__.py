@@ -1,0 +1,1 @@
+"""Heuristics for shops and projects, which search on their structure and not on their constraints."""
