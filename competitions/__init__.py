@@ -1,5 +1,7 @@
 """One folder for each competition: its tracks' rules, its scoring, and the layout of a submission."""
 
+from cpbenchy.importing import installed
+
 SCORINGS = {
     "xcsp3-points": f"{__name__}.xcsp3.scoring:POINTS",
     "par2": f"{__name__}.sat.scoring:PAR2",
@@ -8,14 +10,9 @@ SCORINGS = {
     "borda": f"{__name__}.minizinc.scoring:BORDA",
     "borda-incomplete": f"{__name__}.minizinc.scoring:BORDA_INCOMPLETE",
 }
-LAYOUTS = {name: f"{__name__}.{name}.submission:layout" for name in ("xcsp3", "pb", "maxsat", "sat", "minizinc")}
-# The rules that apply where none are named.
-MAIN_TRACKS = {
-    "xcsp3": "xcsp3-2025",
-    "opb": "pb26",
-    "wbo": "pb26",
-    "wcnf": "maxsat-2026",
-    "cnf": "sat-2026",
-    "minizinc": "minizinc-2026",
-    "flatzinc": "minizinc-2026",
-}
+_BUILT_IN = {name: f"{__name__}.{name}" for name in ("xcsp3", "pb", "maxsat", "sat", "minizinc")}
+
+
+def packages() -> dict[str, str]:
+    """By the competition's name. Each has its rules as TOML files, and a module `submission` with `layout`."""
+    return installed("cpbenchy.competitions") | _BUILT_IN

@@ -49,6 +49,6 @@ class Identities:
 
     def _of_instance(self, instance: Instance) -> str:
         paths = [os.fspath(path) for path in (instance.path, instance.data) if path]
-        if instance.format in FORMATS and (includes := FORMATS[instance.format].includes):
-            paths += imported(includes)(paths[0])
+        if (row := FORMATS.get(instance.format or "")) and row.includes:
+            paths += imported(row.includes)(paths[0])
         return digest(instance.format, *map(file_digest, paths))

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 from cpbenchy import competitions
 from cpbenchy.errors import UsageError, did_you_mean
 from cpbenchy.files import read_toml
-
-_BUILT_IN = Path(competitions.__file__).parent
+from cpbenchy.importing import imported
 
 
 class Track(NamedTuple):
@@ -42,7 +41,9 @@ class Rules(NamedTuple):
 
 @cache
 def built_in_rules() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(_BUILT_IN.glob("*/*.toml"), key=lambda path: path.stem)}
+    """With those of installed packages."""
+    folders = [Path(imported(package).__file__).parent for package in competitions.packages().values()]
+    return dict(sorted((path.stem.lower(), path) for folder in folders for path in folder.glob("*.toml")))
 
 
 def find_rules(name: str, folder: Path = Path(), extending: tuple[Path, ...] = ()) -> Rules:
@@ -78,9 +79,8 @@ def _track_settings(table: Any, path: Path) -> dict[str, Any]:
         if key not in Track._fields:
             raise UsageError(f"{path}: [track] has no setting {key!r}{did_you_mean(key, Track._fields)}")
         default = Track._field_defaults[key]
-        if not isinstance(
-            value, kind := str if default is None else list if isinstance(default, tuple) else type(default)
-        ):
+        kind = str if default is None else list if isinstance(default, tuple) else type(default)
+        if not isinstance(value, kind):
             raise UsageError(f"{path}: expected a {kind.__name__} for {key}, found {value!r}")
     if settings.get("wrong_answer_voids", "all") not in ("all", "series", "instance"):
         raise UsageError(f"{path}: expected all, series or instance for wrong-answer-voids")

@@ -2,13 +2,15 @@
 
 import os
 import re
+from collections import UserDict
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from cpbenchy import files
 from cpbenchy.bridge.variables import instance_variables, solution_dict
-from cpbenchy.errors import FormatError, InstanceError, UsageError, located
-from cpbenchy.importing import imported
+from cpbenchy.errors import FormatError, InstanceError, UsageError, describe, located
+from cpbenchy.importing import imported, installed
 
 __all__ = ["FORMATS", "Format", "detect", "instance_variables", "number", "read_dzn", "solution_dict", "status_line"]
 
@@ -16,9 +18,11 @@ __all__ = ["FORMATS", "Format", "detect", "instance_variables", "number", "read_
 class Format(NamedTuple):
     """Code is named as `module:name`, and imported only when it is used."""
 
-    load: str  # a function from a path to a Problem
+    load: str  # a function from a path to a Problem, or a subclass of `Loader`
     checker: str  # a subclass of `Checker`
+    output: str  # a subclass of `CompetitionOutput`
     suffixes: tuple[str, ...]
+    rules: str | None = None  # those that apply where none are named
     signature: bytes | None = None  # a regular expression that matches the start of such a file, and of no other
     takes_data: bool = False  # `load` also gets the path of a data file, if there is one
     parse: str | None = None  # for a format that only parsing can tell: a function of a path and the format's name
@@ -30,70 +34,36 @@ class Format(NamedTuple):
         return self.load.partition(":")[0].rpartition(".")[0]
 
 
-_AFTER_C_LINES, _AFTER_STAR_LINES = rb"(?i)(?:\s*c[^\r\n]*+)*+\s*", rb"(?i)(?:\s*\*[^\r\n]*+)*+\s*"
-_XCSP3, _DIMACS, _OPB, _MINIZINC, _SCHEDULING = (
-    f"{__name__}.{package}" for package in ("xcsp3", "dimacs", "opb", "minizinc", "scheduling")
-)
-_PB = f"{_OPB}.translation:load_opb", f"{_OPB}.checker:PBChecker"
+class _Formats(UserDict[str, Format]):
+    """Filled on first use, since the rows of installed packages import this module."""
+
+    def __init__(self) -> None:
+        pass
+
+    @cached_property
+    def data(self) -> dict[str, Format]:  # type: ignore[override]
+        rows: dict[str, Format] = dict(imported(f"{__name__}.built_in:FORMATS"))
+        for name, reference in installed("cpbenchy.formats").items():
+            try:
+                row = imported(reference)
+            except Exception as error:
+                raise UsageError(f"cannot load the installed format {name}: {describe(error)}") from None
+            if not isinstance(row, Format) or rows.setdefault(name.lower(), row) is not row:
+                raise UsageError(f"{reference}: expected a Format with a name of its own, found {name} = {row!r}")
+        return rows
 
 
-def _schedule(name: str, suffixes: tuple[str, ...], signature: bytes | None = None) -> Format:
-    load, checker = f"{_SCHEDULING}.loading:load_{name}", f"{_SCHEDULING}.checker:ScheduleChecker"
-    return Format(load, checker, suffixes, signature, parse=f"{_SCHEDULING}.loading:read_project")
-
-
-FORMATS = {
-    "xcsp3": Format(
-        f"{_XCSP3}.translation:load_xcsp3",
-        f"{_XCSP3}.checker:XCSP3Checker",
-        (".xml", ".xcsp3"),
-        rb"\s*<(?:[?i]|!--|!DOCTYPE inst)",
-    ),
-    "cnf": Format(
-        f"{_DIMACS}.translation:load_cnf",
-        f"{_DIMACS}.checker:SATChecker",
-        (".cnf", ".dimacs"),
-        _AFTER_C_LINES + rb"p[ \t]+cnf\s",
-    ),
-    "wcnf": Format(
-        f"{_DIMACS}.translation:load_wcnf",
-        f"{_DIMACS}.checker:MaxSATChecker",
-        (".wcnf",),
-        _AFTER_C_LINES + rb"(?:p[ \t]+wcnf\s|[-\d\s]*+h[-\d \t]*\b0\s)",
-    ),
-    "wbo": Format(*_PB, (".wbo",), _AFTER_STAR_LINES + rb"soft[ \t]*:"),
-    "opb": Format(
-        *_PB,
-        (".opb", ".pbo", ".pbs"),
-        _AFTER_STAR_LINES + rb"(?:(?:min|max)[ \t]*:\s*[-+\d;]|[-+]?\s*\d+[\s*]*~?x\d|[-+]\d+ [^\n=]*=[^\n]*;)",
-    ),
-    "minizinc": Format(
-        f"{_MINIZINC}.compiler:load_minizinc",
-        f"{_MINIZINC}.checker:MiniZincChecker",
-        (".mzn",),
-        takes_data=True,
-        includes=f"{_MINIZINC}.pairing:included_files",
-    ),
-    "flatzinc": Format(
-        f"{_MINIZINC}.translation:load_flatzinc",
-        f"{_MINIZINC}.checker:FlatZincChecker",
-        (".fzn",),
-        rb'\s*\{\s*"(?:variables|arrays|constraints|version)"',
-    ),
-    "jsplib": _schedule("jsplib", (".jss", ".jsp")),
-    "fjsp": _schedule("fjsp", (".fjs", ".fjsp")),
-    "rcpsp": _schedule(
-        "rcpsp",
-        (".sm", ".mm", ".rcp", ".sch"),
-        rb"(?is)(?:.{0,2000}?\n)?(?:jobs +\(incl\. supersource|PRECEDENCE RELATIONS:\s*jobnr)",
-    ),
-}
+FORMATS = _Formats()
 _LARGEST_TO_TRY = 1 << 28
 _HEAD_SIZES = (1 << 14, 1 << 22)  # the second is for files that open with long comments
 
 
-def refuse_needless_data(format: str, data: str | None) -> None:
-    if data and not FORMATS[format].takes_data:
+def main_rules(format: str | None) -> str | None:
+    return row.rules if (row := FORMATS.get(format or "")) else None
+
+
+def refuse_needless_data(format: str | None, data: str | None) -> None:
+    if data and format and not FORMATS[format].takes_data:
         raise UsageError(f"{data}: an instance in the format {format} has no data file")
 
 

@@ -30,7 +30,9 @@ def cpbenchy_worker_load(ctx: WorkerContext) -> Any:
             f"unknown format {instance.format!r}{did_you_mean(instance.format, FORMATS)}\nThe formats are: {choices}"
         )
     refuse_needless_data(instance.format, instance.data)
-    return imported(FORMATS[instance.format].load)(*filter(None, (instance.path, instance.data)))
+    if isinstance(load := imported(reference := FORMATS[instance.format].load), type):
+        return _with_loader(reference, instance)
+    return load(*filter(None, (instance.path, instance.data)))
 
 
 def _with_loader(reference: str, instance: Instance) -> Any:

@@ -9,19 +9,10 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from cpbenchy.formats import status_line
+from cpbenchy.formats import FORMATS, status_line
+from cpbenchy.importing import imported
 from cpbenchy.markers import hookimpl
-from cpbenchy.observers import (
-    CompetitionOutput,
-    MaxSATOutput,
-    MiniZincOutput,
-    PBOutput,
-    PlainOutput,
-    SATOutput,
-    ScheduleOutput,
-    XCSP3Output,
-)
-from cpbenchy.observers.competition import chosen_output
+from cpbenchy.observers.competition import CompetitionOutput, PlainOutput, chosen_output
 
 if TYPE_CHECKING:
     from collections.abc import Generator
@@ -29,21 +20,13 @@ if TYPE_CHECKING:
     from cpbenchy.worker.context import WorkerContext
 
 is_output = True
-DEFAULT_OUTPUTS = (
-    XCSP3Output,
-    SATOutput,
-    MaxSATOutput,
-    PBOutput,
-    ScheduleOutput,
-    MiniZincOutput,
-    PlainOutput,
-)  # the first that observes the format
 _shown: set[str] = set()  # of the records; after a stop the outputs are called twice
 
 
 @lru_cache(maxsize=1)
 def default_output(ctx: WorkerContext) -> CompetitionOutput:
-    output = next(output for kind in DEFAULT_OUTPUTS if (output := kind()).observes(ctx.spec.instance.format))
+    row = FORMATS.get(ctx.spec.instance.format or "")
+    output: CompetitionOutput = imported(row.output)() if row else PlainOutput()
     output.name = ""
     return output
 

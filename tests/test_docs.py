@@ -1,10 +1,12 @@
 """The manual's examples. A block with a title is a file, and a `console` block has commands and lines of output."""
 
+import configparser
 import os
 import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -13,6 +15,18 @@ from project import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r'^```(\w*)(?: title="(.*?)")?\n(.*?)^```', re.S | re.M)
+
+
+def as_if_installed(package):
+    """What pip would write, which needs an index to build the package."""
+    project = tomllib.loads((package / "pyproject.toml").read_text())["project"]
+    (info := package / "example-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: example\nVersion: 1\n")
+    points = configparser.ConfigParser()
+    points.read_dict(project["entry-points"])
+    with (info / "entry_points.txt").open("w") as file:
+        points.write(file)
+    return package
 
 
 @pytest.mark.parametrize(
@@ -24,6 +38,8 @@ def test_the_examples_give_the_output_shown(page, project):
     if page.name == "minizinc.md" and not shutil.which("minizinc"):
         pytest.skip("needs the program minizinc")
     env["HOME"] = str(project.folder)
+    if page.name == "extending.md":
+        env["PYTHONPATH"] = str(as_if_installed(project.folder / "examples/binpacking"))
     for language, title, text in BLOCK.findall(page.read_text()):
         assert title or language not in ("python", "toml"), "an example that is never run"
         if title:

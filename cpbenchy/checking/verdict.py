@@ -27,7 +27,7 @@ class Verdict:
 
 def checker_for(format: str | None) -> Checker:
     """Without one of the format's own, the lines can still be read."""
-    return imported(FORMATS[format].checker)() if format in FORMATS else Checker()
+    return imported(row.checker)() if (row := FORMATS.get(format or "")) else Checker()
 
 
 def read_output(path: str) -> str:
@@ -77,10 +77,9 @@ def judge(instance: Instance, answer: Answer, is_official: bool = False) -> Verd
 
 def _compare(instance: Instance, checker: Checker, answer: Answer, verdict: Verdict) -> None:
     cost = verdict.cost
-    if cost and answer.objectives and cost.is_better_than(printed := answer.objectives[-1]):
-        cost = verdict.cost = (
-            cost._replace(value=printed) if checker.can_cost(instance, answer.solution, printed) else cost
-        )
+    is_understated = cost and answer.objectives and cost.is_better_than(answer.objectives[-1])
+    if cost and is_understated and checker.can_cost(instance, answer.solution, answer.objectives[-1]):
+        cost = verdict.cost = cost._replace(value=answer.objectives[-1])
     if cost is None and answer.objectives:
         answer.breach(None, f"expected no objective value for an instance without one, found {answer.objectives[-1]}")
     elif cost and not answer.objectives:

@@ -4,11 +4,11 @@ import signal
 from argparse import Namespace
 from pathlib import Path
 
-from cpbenchy.competitions import MAIN_TRACKS
 from cpbenchy.conformance.reporting import first_fault, repeated, show_fault
 from cpbenchy.conformance.trial import Binary
 from cpbenchy.errors import UsageError
 from cpbenchy.executors.rivals import check_command
+from cpbenchy.formats import main_rules
 from cpbenchy.options import ArgumentParser, amount, count
 from cpbenchy.rules import Rules, Track, find_rules
 from cpbenchy.spec import Limits
@@ -26,7 +26,7 @@ def main(args: list[str]) -> int:
     options = parser.parse_intermixed_args(args)
     if not (options.rules or options.format):
         raise UsageError("expected --format or --rules, found neither")
-    name = options.rules or MAIN_TRACKS.get(options.format)
+    name = options.rules or main_rules(options.format)
     rules = find_rules(name) if name else Rules("", Path(), {}, Track())
     check_command(options.command)
     binary = binary_for(options.command, rules, options, options.proof)

@@ -78,11 +78,9 @@ def _words(command: str) -> list[str]:
 
 def environment_of(spec: RunSpec, scratch: Path) -> dict[str, str]:
     """What the competitions set."""
-    memory_mib = spec.limits.memory_mib
     numbers = dict.fromkeys(("TIMELIMIT", "TIMEOUT"), spec.limits.most_cputime_s(spec.cores))
-    numbers |= dict.fromkeys(("MEMLIMIT", "MEMORY_LIMIT"), memory_mib) | dict.fromkeys(
-        ("NBCORE", "NUM_CPUS"), spec.cores
-    )
+    numbers |= dict.fromkeys(("MEMLIMIT", "MEMORY_LIMIT"), spec.limits.memory_mib)
+    numbers |= dict.fromkeys(("NBCORE", "NUM_CPUS"), spec.cores)
     return {name: str(math.ceil(number)) for name, number in numbers.items() if number} | {"TMPDIR": str(scratch)}
 
 

@@ -157,7 +157,7 @@ def _for_the_node(run: Run) -> Run:
 def _tasks_alive() -> set[str] | None:
     """None if Slurm does not answer. `sacct`, which submitit asks, needs a database that not all clusters have."""
     with suppress(OSError, subprocess.SubprocessError):
-        command = ["squeue", "--noheader", "--array", "--me", "--name=cpbenchy", "--format=%i"]
+        command = ["squeue", "--noheader", "--array", "--me", "--format=%i"]
         return set(subprocess.run(command, capture_output=True, text=True, check=True, timeout=60).stdout.split())
     return None
 

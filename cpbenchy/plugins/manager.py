@@ -2,9 +2,8 @@
 
 import inspect
 import os
-import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
 
@@ -12,6 +11,7 @@ import pluggy
 
 from cpbenchy import hookspecs
 from cpbenchy.errors import UsageError, describe, did_you_mean, nearest
+from cpbenchy.importing import installed
 from cpbenchy.observer import Observer
 from cpbenchy.plugins.references import Reference
 from cpbenchy.worker import hookspecs as worker_hookspecs
@@ -49,8 +49,8 @@ class PluginManager(pluggy.PluginManager):
         for name, text in built_in.items():
             self._load(Reference(*text.split(":")), "built in", name)
         if not os.environ.get("CPBENCHY_DISABLE_PLUGIN_AUTOLOAD"):
-            for name, reference in _entry_points():
-                self._load(reference, "installed", name)
+            for name, reference in installed("cpbenchy").items():
+                self._load(Reference(*reference.split(":")), "installed", name)
         if os.path.isfile(LOCAL_PLUGIN):
             self._load(Reference(LOCAL_PLUGIN), "in the current folder")
         for text in asked_for:
@@ -149,22 +149,3 @@ def _observers_in(module: ModuleType) -> list[str]:
         if observer not in bases
         or (observer.formats and all(s.formats != observer.formats for s in observer.__subclasses__()))
     ]
-
-
-def _entry_points() -> list[tuple[str, Reference]]:
-    if not any(map(_declares_plugins, sys.path)):
-        return []
-    from importlib.metadata import entry_points
-
-    return [(point.name, Reference(point.module, point.attr)) for point in entry_points(group="cpbenchy")]
-
-
-def _declares_plugins(folder: str) -> bool:
-    """A quick look, since `importlib.metadata` would add a quarter to the start of a small instance."""
-    with suppress(OSError):
-        for name in os.listdir(folder or "."):
-            if name.endswith((".dist-info", ".egg-info")):
-                with suppress(OSError), open(os.path.join(folder, name, "entry_points.txt"), "rb") as file:
-                    if b"[cpbenchy]" in file.read():
-                        return True
-    return False

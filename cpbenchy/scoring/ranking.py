@@ -7,8 +7,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cpbenchy.competitions import MAIN_TRACKS, SCORINGS
+from cpbenchy.competitions import SCORINGS
 from cpbenchy.errors import UsageError, did_you_mean
+from cpbenchy.formats import main_rules
 from cpbenchy.importing import imported
 from cpbenchy.plugins.references import Reference
 from cpbenchy.result import RunResult
@@ -44,7 +45,7 @@ def track_of(results: Sequence[RunResult], rules: str | None = None, scoring: st
     """The rules that are named, or else those of the runs, or else the main track of their format."""
     names = {rules} if rules else {result.rules for result in results}
     if not rules and (len(names) != 1 or not _exist(*names)):
-        names = {MAIN_TRACKS.get(result.format or "") for result in results}
+        names = {main_rules(format) for format in {result.format for result in results}}
     track = find_rules(name).track if len(names) == 1 and (name := names.pop()) else _WITHOUT_A_COMPETITION
     return track._replace(scoring=scoring or track.scoring)
 

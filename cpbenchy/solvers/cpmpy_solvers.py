@@ -6,6 +6,8 @@ from typing import Any
 
 import cpmpy
 from cpmpy.exceptions import CPMpyException, NotSupportedError
+from cpmpy.expressions.utils import is_any_list
+from cpmpy.transformations.get_variables import get_variables
 
 from cpbenchy.errors import Unsupported, UsageError, did_you_mean
 from cpbenchy.solvers.engines import ENGINES
@@ -57,7 +59,10 @@ def create(name: str, model: Any, bits: int | None) -> Any:
     if bits and bits > _BITS.get(name.partition(":")[0], _USUAL_BITS):
         raise Unsupported(f"sums of {bits} bits, which {name} cannot handle exactly")
     try:
-        solver = cpmpy.SolverLookup.get(name, cpmpy.Model(model.constraints))
+        solver = cpmpy.SolverLookup.get(name, cpmpy.Model())
+        if name == "ortools" and _indexes_variables([model.constraints, model.objective_]):
+            solver.supported_global_constraints -= {"element"}  # CP-SAT 9.15 reads freed memory to expand such a one
+        solver.add(model.constraints)
         if model.has_objective():
             # A solver that knows no objective is asked for better solutions until there is none.
             with suppress(NotImplementedError, NotSupportedError):
@@ -67,6 +72,18 @@ def create(name: str, model: Any, bits: int | None) -> Any:
     except ImportError as error:
         raise UsageError(f"{name} needs another package for this instance: {error}") from error
     return solver
+
+
+def _indexes_variables(parts: list[Any]) -> bool:
+    while parts:
+        part = parts.pop()
+        if getattr(part, "name", None) in ("element", "nd_element") and get_variables(part.args[0]):
+            return True
+        if is_any_list(part):
+            parts.extend(part if getattr(part, "dtype", object) == object else ())  # noqa: E721
+        else:
+            parts.extend(getattr(part, "_args", ()))
+    return False
 
 
 def refusal(name: str, cause: object) -> Unsupported:

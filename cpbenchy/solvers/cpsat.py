@@ -1,5 +1,6 @@
 """OR-Tools' CP-SAT, through its model proto. Its usual Python module is avoided, since that imports pandas."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +14,8 @@ from cpbenchy.solvers.cpsat_model import build_proto
 from cpbenchy.solvers.engines import Link
 from cpbenchy.solvers.shape import Shape
 
+_BITS_OF_A_DOUBLE = 50  # with room for its rounding
+
 
 def safe_parameters(bits: int | None) -> dict[str, Any]:
     """What CP-SAT needs so that it proves no false optimum, and leaves the signals alone. `bits` is as in `Shape`."""
@@ -22,12 +25,22 @@ def safe_parameters(bits: int | None) -> dict[str, Any]:
 
 
 def search(problem: Problem, params: dict[str, Any], link: Link) -> bool:
-    parameters = sat_parameters(safe_parameters(Shape(problem).bits) | params)
+    bits = Shape(problem).bits
+    parameters = sat_parameters(safe_parameters(bits) | params)
     proto = build_proto(problem, hint=link.best)
     link.ready()
     if parameters.enumerate_all_solutions and problem.objective is None:
         return _list_all(problem, proto, parameters, link)
-    response = _solve(proto, parameters, lambda callback: link.found(_values(callback.Response(), problem)))
+
+    def on_solution(callback: Any) -> None:
+        link.found(_values(callback.Response(), problem))
+
+    def on_bound(inner: float) -> None:
+        """It can prove another engine's solution optimal."""
+        if problem.objective is not None and bits <= _BITS_OF_A_DOUBLE and "optimal" not in problem.unprovable:
+            link.bound(int(problem.objective.offset) + math.floor(inner) * (-1 if problem.maximize else 1))
+
+    response = _solve(proto, parameters, on_solution, on_bound)
     if response.status.name in ("OPTIMAL", "FEASIBLE"):
         link.found(values := _values(response, problem))
         # CP-SAT also says OPTIMAL when a gap limit is reached, so only its exact bound counts.
@@ -35,7 +48,7 @@ def search(problem: Problem, params: dict[str, Any], link: Link) -> bool:
     return response.status.name == "INFEASIBLE"
 
 
-def _solve(proto: Any, parameters: Any, on_solution: Callable[[Any], None]) -> Any:
+def _solve(proto: Any, parameters: Any, on_solution: Callable[[Any], None], on_bound: Callable[[float], None]) -> Any:
     class Callback(native.SolutionCallback):  # type: ignore[misc]
         def OnSolutionCallback(self) -> None:
             on_solution(self)
@@ -43,6 +56,7 @@ def _solve(proto: Any, parameters: Any, on_solution: Callable[[Any], None]) -> A
     solver, callback = native.SolveWrapper(), Callback()
     solver.set_parameters(parameters)
     solver.add_solution_callback(callback)
+    solver.add_best_bound_callback(on_bound)
     response = solver.solve(proto)
     if response.status.name == "MODEL_INVALID":
         if fault := native.CpSatHelper.validate_model(proto):
@@ -69,7 +83,7 @@ def _list_all(problem: Problem, proto: Any, parameters: Any, link: Link) -> bool
         elif (repeats := repeats + 1) > 10 + len(seen) // 4:  # by then, starting again without them is cheaper
             callback.StopSearch()
 
-    while (status := _solve(proto, parameters, found).status.name) == "FEASIBLE" and repeats:
+    while (status := _solve(proto, parameters, found, lambda _: None).status.name) == "FEASIBLE" and repeats:
         forbidden.values.clear()
         forbidden.values.extend([value for key in seen for value in key])
         repeats = 0
@@ -104,9 +118,8 @@ def sat_parameters(args: dict[str, Any]) -> Any:
             if hasattr(default, "extend"):
                 default.extend(value.split(",") if isinstance(value, str) else list(value))
             elif hasattr(default, "name"):  # an enum
-                setattr(
-                    parameters, key, getattr(default, value.upper()) if isinstance(value, str) else type(default)(value)
-                )
+                member = getattr(default, value.upper()) if isinstance(value, str) else type(default)(value)
+                setattr(parameters, key, member)
             else:
                 setattr(parameters, key, value)
         except (TypeError, ValueError, AttributeError):

@@ -144,11 +144,8 @@ class _Writer:
                     _repeated("enforcement_literal", conditions), "bool_and{", _repeated("literals", literals), "}"
                 )
             case kinds.LinearRows(conditions, sums, domain) if sums.width >= _LONG_ROW:
-                for row, message in enumerate(
-                    self._add_bare(
-                        "linear", _repeated("enforcement_literal", conditions), _shifted(domain, sums.offset)
-                    )
-                ):
+                enforced = _repeated("enforcement_literal", conditions)
+                for row, message in enumerate(self._add_bare("linear", enforced, _shifted(domain, sums.offset))):
                     _fill(message, vars=sums.variables[row], coeffs=sums.coefficients[row])
             case kinds.LinearRows(conditions, sums, domain):
                 terms = _repeated("vars", sums.variables), _repeated("coeffs", sums.coefficients)

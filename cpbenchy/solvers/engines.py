@@ -138,7 +138,7 @@ def choose(shape: Shape) -> list[str]:
     elif shape.kind == CLAUSAL:
         places = [["pysat"], ["uwrmaxsat", "rc2"], ["walk"], ["ortools", "exact"]]
     elif shape.kind == BOOLEAN:
-        places = [["ortools"], ["exact"], ["walk"]]
+        places = [["ortools"], ["exact"], ["domains" if shape.is_enumerable else "walk"]]
     elif shape.kind == GENERAL:
         places = [["ortools"]]
     else:

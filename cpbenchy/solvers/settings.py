@@ -62,9 +62,9 @@ def _tuned(engine: str, shape: Shape, limits: Limits) -> dict[str, Any]:
 
 
 def _search_for(shape: Shape) -> dict[str, Any]:
-    if shape.structure:
-        # The heuristic finds the schedules. These make the proof that none is shorter several times quicker.
-        return {"linearization_level": 0, "use_strong_propagation_in_disjunctive": shape.structure == "shop"}
+    if shape.structure or shape.has_makespan:  # these make the proof that no schedule is shorter several times quicker
+        is_shop = shape.structure == "shop" if shape.structure else shape.has_machines
+        return {"linearization_level": 0, "use_strong_propagation_in_disjunctive": is_shop}
     if shape.kind == BOOLEAN or (shape.kind != CLAUSAL and shape.has_objective and shape.is_nearly_boolean):
         return {"linearization_level": 2}  # 0/1 programs are mostly closed by the bound of their LP
     return {}

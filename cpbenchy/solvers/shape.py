@@ -18,6 +18,7 @@ class Shape:
         self.has_objective = problem.objective is not None
         self.structure: str | None = getattr(problem.structure, "kind", None)
         self.is_boolean = not problem.low.any() and bool((problem.high[1:] == 1).all())
+        self.is_enumerable = problem.variable_count <= 64  # of 0/1 problems: a plain tree search may get through
         kinds = set(map(type, self._constraints))
         if self.is_boolean and kinds <= {Clauses, Implications}:
             self.kind = CLAUSAL
@@ -35,6 +36,16 @@ class Shape:
             terms = sums.coefficients if self.is_boolean else sums.coefficients * sizes[sums.variables]
             largest = max(largest, int(np.max(reach(terms, sums.offset), initial=0)))
         return largest.bit_length()
+
+    @property
+    def has_makespan(self) -> bool:
+        """Its objective is one variable, and it has tasks that share resources."""
+        objective = self._problem.objective
+        return self.kind == GENERAL and objective is not None and objective.merged().width == 1
+
+    @property
+    def has_machines(self) -> bool:
+        return any(isinstance(one, NoOverlap) and len(one.dimensions) == 1 for one in self._constraints)
 
     @property
     def size(self) -> int:

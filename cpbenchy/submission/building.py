@@ -12,9 +12,10 @@ from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 
 import cpbenchy
-from cpbenchy.competitions import LAYOUTS
+from cpbenchy import competitions
 from cpbenchy.config import Config
 from cpbenchy.errors import UsageError, writing_to
+from cpbenchy.formats import FORMATS
 from cpbenchy.importing import imported
 from cpbenchy.rules import Rules
 from cpbenchy.solvers import engines
@@ -32,9 +33,9 @@ _ALWAYS = ("numpy", "pluggy", "psutil")
 
 
 def layout_of(rules: Rules) -> Layout:
-    if rules.track.competition not in LAYOUTS:
-        raise UsageError(f"{rules.name}: expected one of {', '.join(LAYOUTS)} as the competition in [track]")
-    return imported(LAYOUTS[rules.track.competition])(rules.track)
+    if rules.track.competition not in (known := competitions.packages()):
+        raise UsageError(f"{rules.name}: expected one of {', '.join(known)} as the competition in [track]")
+    return imported(f"{known[rules.track.competition]}.submission:layout")(rules.track)
 
 
 def build(config: Config, rules: Rules, archive: Path) -> str:
@@ -42,6 +43,11 @@ def build(config: Config, rules: Rules, archive: Path) -> str:
     if not archive.name.endswith((".zip", *_TAR_MODES)):
         raise UsageError(f"{archive}: expected the extension .zip or {', '.join(_TAR_MODES)}")
     layout, entry = layout_of(rules), Entry(config)
+    for package in {FORMATS[name].package.partition(".")[0] for name in rules.formats if name in FORMATS} - {
+        "cpbenchy"
+    }:
+        entry.need_module(package)
+        entry.has_own_code = True
     _add_solver_packages(entry, layout)
     packages = wheels.with_dependencies([*_ALWAYS, *layout.packages, *entry.packages])
     with writing_to(archive), tempfile.TemporaryDirectory() as folder:
@@ -116,9 +122,8 @@ def _texts(entry: Entry, rules: Rules, layout: Layout, licences: list[tuple[str,
     }
     texts = {"build.sh": "build.sh", "README.md": "README.md", layout.description: "DESCRIPTION.md"}
     texts |= {"code/install.py": "install.py", "code/start.py": "start.py"}
-    filled = {name: (_TEMPLATES / template).read_text(encoding="utf-8") for name, template in texts.items()} | {
-        **layout.files
-    }
+    filled = {name: (_TEMPLATES / template).read_text(encoding="utf-8") for name, template in texts.items()}
+    filled |= layout.files
     with suppress(PackageNotFoundError):  # it runs from a folder that was never installed
         filled["licences/cpbenchy/LICENSE"] = distribution("cpbenchy").read_text("licenses/LICENSE") or "MIT\n"
     for key, value in values.items():

@@ -55,15 +55,11 @@ class Entry:
             parts = file.relative_to(path).parts
             if any(part.startswith(".") or part == "__pycache__" for part in parts):
                 continue
-            if (
-                file != path
-                and file.is_symlink()
-                and not (file.is_file() and file.resolve().is_relative_to(path.resolve()))
-            ):
+            stays_inside = file.is_file() and file.resolve().is_relative_to(path.resolve())
+            if file != path and file.is_symlink() and not stays_inside:
                 raise UsageError(f"{file} is a link to {file.resolve()}, which you have not named; put a copy there")
-            if file.is_file() and not self.files.setdefault(name := place.joinpath(*parts).as_posix(), file).samefile(
-                file
-            ):
+            name = place.joinpath(*parts).as_posix()
+            if file.is_file() and not self.files.setdefault(name, file).samefile(file):
                 raise UsageError(f"{file} and {self.files[name]} would both be {name} in the archive")
         return place.as_posix()
 

@@ -1,6 +1,6 @@
 """A kit for testing plugins and solvers: small instances with known answers, the real tool, and a test of outputs."""
 
-from cpbenchy.testing.case import Case
+from cpbenchy.testing.case import Case, Generator
 from cpbenchy.testing.outputs import check_output
 from cpbenchy.testing.strategies import as_saved, damaged, edge_cases, hard_case, instances
 from cpbenchy.testing.tester import BenchTester, Outcome
@@ -8,6 +8,7 @@ from cpbenchy.testing.tester import BenchTester, Outcome
 __all__ = [
     "BenchTester",
     "Case",
+    "Generator",
     "Outcome",
     "as_saved",
     "check_output",

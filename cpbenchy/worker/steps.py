@@ -118,9 +118,8 @@ class _Run:
         ctx.take_early_report()
         is_built_in = self.hook.cpbenchy_worker_solve(ctx=ctx) is ctx.solver
         # A plugin that searched in a way of its own has left a solution on the variables, at most.
-        if not (is_built_in or ctx.terminated or ctx.status in ("optimal", "unsat")) and (
-            left := ctx.solution_on_model()
-        ):
+        is_settled = is_built_in or ctx.terminated or ctx.status in ("optimal", "unsat")
+        if not is_settled and (left := ctx.solution_on_model()):
             ctx.offer(left)
 
     # The ending

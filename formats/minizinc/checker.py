@@ -75,10 +75,8 @@ class MiniZincChecker(Checker):
             )
         answer = self.read(done.stdout)
         if not answer.has_solution:
-            if (
-                done.returncode
-                and not _call([*command, "--compile", "--no-output-ozn", "--fzn", "/dev/null"]).returncode
-            ):
+            compiling = [*command, "--compile", "--no-output-ozn", "--fzn", "/dev/null"]
+            if done.returncode and not _call(compiling).returncode:
                 raise Violation(f"MiniZinc cannot evaluate the model on it. {_gist(done.stderr)}")
             raise Unsupported(f"MiniZinc cannot evaluate it: {_gist(done.stderr or done.stdout)}")
         if missing := {*_ASSIGNED.findall("\n".join(answer.solution))} - {*_ASSIGNED.findall("\n".join(solution))}:

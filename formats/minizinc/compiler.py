@@ -15,6 +15,7 @@ from cpbenchy.problem import Problem
 from cpbenchy.processes.system import shelter
 
 _END = "----------"
+_DEFINES_INT_NE = rb"(?m)^(test|function|predicate)\b[^(]*\bint_ne\([^;]*="
 
 
 def minizinc_command(path: str, data: str | None) -> list[str]:
@@ -37,9 +38,7 @@ def load_minizinc(path: str, data: str | None = None) -> Problem:
         flat = output.read().decode(errors="replace")
         recipe.seek(0)
         # For optional integers, MiniZinc 2.6 writes a recipe with a builtin that it then lacks.
-        if b"int_ne(" in (text := recipe.read()) and not re.search(
-            rb"(?m)^(test|function|predicate)\b[^(]*\bint_ne\([^;]*=", text
-        ):
+        if b"int_ne(" in (text := recipe.read()) and not re.search(_DEFINES_INT_NE, text):
             recipe.write(b"\ntest int_ne(int: a, int: b) = a != b;\n")
             recipe.flush()
         printer = _start([program, "--non-unique", "--ozn-file", ozn], descriptors)

@@ -107,3 +107,12 @@ def test_an_objective_beyond_64_bits_is_exact():
     x[0]._value = x[1]._value = 9
     model = cpmpy.Model(maximize=2**61 * x[0] + 2**61 * x[1])
     assert SolutionReader(model).read(verify=True).objective == 18 * 2**61
+
+
+@pytest.mark.parametrize(("items", "is_native"), [([4, 2, 7], True), ([4, cpmpy.intvar(2, 3), 7], False)])
+def test_only_elements_of_constants_reach_cpsat_whole(items, is_native):
+    from cpbenchy.solvers.cpmpy_solvers import create
+
+    solver = create("ortools", cpmpy.Model(minimize=1 + cpmpy.Element(items, cpmpy.intvar(0, 2))), None)
+    assert ("element" in str(solver.ort_model.proto)) == is_native
+    assert (solver.solve(), solver.objective_value()) == (True, 3)

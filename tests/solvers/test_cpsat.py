@@ -3,10 +3,15 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from project import solution_of, solve_here
+from cpbenchy.formats.opb.translation import load_opb
+from cpbenchy.solvers import cpsat
+from cpbenchy.solvers.engines import Link
+from cpbenchy.solvers.shape import Shape
+from cpbenchy.testing import instances
+from project import golomb, solution_of, solve_here
 
 BOTH_WAYS = pytest.mark.parametrize("solver", ["ortools", "cpmpy:ortools"])
 large = st.builds(
@@ -92,3 +97,19 @@ def test_the_presolve_drops_no_optimum(project, solver):
     </instance>"""
     outcome = project.solve(project.write("a.xml", text), "-s", solver)
     assert (outcome.status, outcome.objectives[-1]) == ("OPTIMUM FOUND", -311)
+
+
+@given(case=instances("opb", "optimisation"))
+def test_no_bound_passes_the_optimum(case):
+    with tempfile.TemporaryDirectory() as folder:
+        problem, messages = load_opb(case.save(folder).path), []
+    assume(case.status == "optimal" and Shape(problem).bits < 50)
+    cpsat.search(problem, {"num_workers": 1}, Link(messages.append, "", None, None, is_alone=True))
+    assert all(bound <= case.optimum for kind, bound in messages if kind == "bound")
+
+
+def test_its_bound_is_kept_with_the_offset_and_the_sense(project):
+    """The shortest ruler of 14 marks has the length 127, and that none is below 13 is plain."""
+    text = golomb().replace("<minimize> x[13] </minimize>", "<maximize> sub(1000,x[13]) </maximize>")
+    (result,) = project.run(project.write("a.xml", text), "-s", "ortools", "-P", "max_deterministic_time=0.3")
+    assert 1000 - 127 <= result.bound <= 1000 - 13

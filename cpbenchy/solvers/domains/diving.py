@@ -6,7 +6,7 @@ from cpbenchy.solvers.domains import memory as at
 from cpbenchy.solvers.domains.narrowing import _at_least, _has, _is_fixed, _narrow, _remove, _store, _undo
 from cpbenchy.solvers.domains.propagators import _run
 
-FOUND, EXHAUSTED, GAVE_UP = range(3)
+FOUND, EXHAUSTED, GAVE_UP, TOO_CHEAP = range(4)  # the last: propagation alone shows that nothing costs so little
 PROFITABLE, LOWEST, HIGHEST, RANDOM = range(4)  # the value to try if the phase is gone
 _MOST_BLAMED, _MOST_BLAMED_IN_ONE = 60, 20
 _MOST_REFUSED_FIXINGS = 20
@@ -113,7 +113,7 @@ def dive(
     m[at.TRAIL_TOP], m[at.RUNNING], m[at.MOST_WORK] = m[at.TRAIL], 0, began + max(failures * work_each, patience)
     m[at.EPOCH] += 1
     if not _propagate(m, _narrow(m, m[at.COST], -NEVER, most_cost)):
-        return EXHAUSTED
+        return TOO_CHEAP
     refusals = 0
     for x in kept:
         if m[at.OPEN_COUNT] <= most_open or refusals > _MOST_REFUSED_FIXINGS:

@@ -10,7 +10,17 @@ from cpbenchy.errors import EngineError
 from cpbenchy.problem import Problem
 from cpbenchy.solvers.compiled import NEVER, random_state
 from cpbenchy.solvers.domains import memory as at
-from cpbenchy.solvers.domains.diving import EXHAUSTED, FOUND, GAVE_UP, HIGHEST, LOWEST, PROFITABLE, RANDOM, dive
+from cpbenchy.solvers.domains.diving import (
+    EXHAUSTED,
+    FOUND,
+    GAVE_UP,
+    HIGHEST,
+    LOWEST,
+    PROFITABLE,
+    RANDOM,
+    TOO_CHEAP,
+    dive,
+)
 from cpbenchy.solvers.domains.loading import Loader
 from cpbenchy.solvers.engines import Link, seed_of
 
@@ -67,6 +77,7 @@ class _Search:
         self.best: int | None = None  # its cost
         self.step = 1  # by which the next solution must be better; it doubles as long as that succeeds
         self.plans, self.failures, self.restart_work = cycle(_RESTARTS), float(_FIRST_FAILURES), 0
+        self.is_proven = False  # by the way, in a dive of any kind
         self.proof_work = self.gained_at = 0
         self.needs = dict.fromkeys(_RESTARTS, 0.0)  # the work of a proof, as each plan's last attempt estimated it
         self.sizes = [10 + len(self.own) / 20] * 3  # of each kind of neighbourhood, in open variables
@@ -78,13 +89,14 @@ class _Search:
         for _ in _RESTARTS[:3]:  # on a large instance, one dive can take seconds, and these go furthest
             if self._restart():
                 return self._conclude()
-        while True:
+        while not self.is_proven:
             if (values := self.link.news()) is not None:
                 self._adopt(values)
             if self.best is not None and self.restart_work > _SHARE_OF_RESTARTS * self._searching_work():
                 self._look_nearby()
             elif self._restart():
-                return self._conclude()
+                break
+        return self._conclude()
 
     def _conclude(self) -> bool:
         if self.best is not None:  # it may be another engine's, but the proof is about this one
@@ -155,8 +167,10 @@ class _Search:
         outcome = dive(m, self.random, most_cost, kept, most_open, *limits, plan.window, plan.style, plan.keeps_phase)
         if m[at.IS_FULL]:
             raise EngineError("domains has run out of room to undo its changes")
-        if outcome == EXHAUSTED and m[at.WORK] > m[at.MOST_WORK]:
+        if outcome != FOUND and m[at.WORK] > m[at.MOST_WORK]:
             outcome = GAVE_UP
+        if outcome == TOO_CHEAP:
+            outcome, self.is_proven = EXHAUSTED, step == 1
         m[at.WORK] += _WORK_OF_A_CALL
         if outcome == FOUND and self._adopt(values := self.records[: self.problem.variable_count, at.LOW].copy()):
             self.link.found(values)

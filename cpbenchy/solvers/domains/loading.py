@@ -113,12 +113,8 @@ class Loader:
                 if not self._add_members(constraint):
                     self._add_sums(constraint)
             case kinds.Operation(operator, result, left, right):
-                self._post(
-                    _OPERATIONS[operator],
-                    side_by_side(result[:, None], left.variables, right.variables),
-                    nothing,
-                    at.ON_CHANGE,
-                )
+                scopes = side_by_side(result[:, None], left.variables, right.variables)
+                self._post(_OPERATIONS[operator], scopes, nothing, at.ON_CHANGE)
             case kinds.Maximum(result, terms):
                 event = at.ON_CHANGE if terms.shape[1] <= 2 else at.ON_BOUNDS
                 self._post(at.MAXIMUM, side_by_side(result[:, None], terms.variables[..., 0]), nothing, event)
@@ -142,12 +138,8 @@ class Loader:
         ends = np.sort((np.array(ranges).clip(-INFINITY, INFINITY) - sums.offset[:, None]) * sums.coefficients, axis=1)
         condition, wanted = _literals(conditions)
         events = np.array([at.ON_BOUNDS if INFINITY in np.abs(ranges) else at.ON_CHANGE, at.ON_FIXING])
-        self._post(
-            at.MEMBER,
-            side_by_side(sums.variables, condition),
-            side_by_side(wanted, ends, _columns(int(is_inside))),
-            events,
-        )
+        data = side_by_side(wanted, ends, _columns(int(is_inside)))
+        self._post(at.MEMBER, side_by_side(sums.variables, condition), data, events)
         return True
 
     def _add_sums(self, rows: kinds.LinearRows) -> None:
@@ -177,9 +169,8 @@ class Loader:
             entries[column] = _columns(values[rows][is_new_value], starts, np.append(starts[1:], self.end), starts)
         limits = self._append(np.concatenate(entries)) + np.cumsum([0, *(column.size for column in entries)])
         live = np.append(np.full(words - 1, -1), (1 << count % 64) - 1)
-        self._post(
-            at.TABLE, scopes, np.concatenate([np.zeros(arity, np.int64), limits, [words], live])[None], at.ON_CHANGE
-        )
+        data = np.concatenate([np.zeros(arity, np.int64), limits, [words], live])
+        self._post(at.TABLE, scopes, data[None], at.ON_CHANGE)
         self.scratch = max(self.scratch, words)
 
     def _add_arcs(self, circuit: kinds.Circuit, length: int) -> None:
@@ -190,22 +181,16 @@ class Loader:
         arcs = nodes[-1] + at.NODE_WIDTH + (at.SCOPE + 5) * np.append(0, degrees.cumsum())
         self._append(_columns(nodes, 1, arcs[:-1], arcs[1:]))
         variables, wanted = _literals(literals)
-        self._post(
-            at.ARC,
-            variables[:, None],
-            _columns(wanted, nodes[tails], nodes[heads], address_of(np.array(length))),
-            at.ON_FIXING,
-        )
+        data = _columns(wanted, nodes[tails], nodes[heads], address_of(np.array(length)))
+        self._post(at.ARC, variables[:, None], data, at.ON_FIXING)
 
     def _add_relays(self) -> None:
         """Or else a variable that loses its values one by one would take quadratic time."""
         watchers = np.concatenate(self.watchers)
         is_of_changes = (watchers[:, 1] == at.ON_CHANGE) & (watchers[:, 3] == 0)
         counts = np.bincount(watchers[is_of_changes, 0], minlength=len(self.records))
-        is_relayed, busy = (
-            is_of_changes & (counts[watchers[:, 0]] >= _MANY_WATCHERS),
-            (counts >= _MANY_WATCHERS).nonzero()[0],
-        )
+        is_busy = counts >= _MANY_WATCHERS
+        is_relayed, busy = is_of_changes & is_busy[watchers[:, 0]], is_busy.nonzero()[0]
         relayed, self.watchers = watchers[is_relayed], [watchers[~is_relayed]]
         starts = self._append(relayed[np.argsort(relayed[:, 0], kind="stable"), 2]) + starts_of(counts[busy])
         self._post(at.RELAY, busy[:, None], _columns(starts, starts + counts[busy]), at.ON_CHANGE)
@@ -216,10 +201,8 @@ class Loader:
         keys = 3 * watchers[:, 0] + watchers[:, 1] - at.ON_FIXING
         counts = np.bincount(keys, minlength=3 * len(records))
         starts = self._append(watchers[np.argsort(keys, kind="stable"), 2:]) + 2 * np.append(0, counts.cumsum())
-        records[:, at.ON_FIXING : at.WATCHERS_END], records[:, at.WATCHERS_END] = (
-            starts[:-1].reshape(-1, 3),
-            starts[3::3],
-        )
+        records[:, at.ON_FIXING : at.WATCHERS_END] = starts[:-1].reshape(-1, 3)
+        records[:, at.WATCHERS_END] = starts[3::3]
         records[:, at.WEIGHT], records[:, at.PHASE] = 16, -INFINITY
         records[own, at.IS_OWN] = 1
         records[self.objective.variables, at.DIRECTION] = -np.sign(self.objective.coefficients)
@@ -229,9 +212,8 @@ class Loader:
         header[at.ORDER_OTHERS], header[at.ORDER_END] = self._append(others), self.end
         propagators = np.concatenate(self.propagators)
         header[at.QUEUE_LENGTH] = length = 1 << len(propagators).bit_length()
-        header[at.CHEAP_QUEUE] = self._append(
-            np.pad(np.append([0, len(propagators)], propagators), (0, length - len(propagators)))
-        )
+        ring = np.pad(propagators, (0, length - len(propagators)))
+        header[at.CHEAP_QUEUE] = self._append(np.append([0, len(propagators)], ring))
         header[at.COSTLY_QUEUE] = self.end
         header[at.SCRATCH] = self.end + at.RING + length
         header[at.DECISIONS] = header[at.SCRATCH] + self.scratch

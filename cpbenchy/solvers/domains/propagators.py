@@ -93,10 +93,8 @@ def _sum(m: Ints, scope: int, data: int) -> bool:
     if terms < at.LONG_SUM:
         least, most, open_count = m[data + at.OFFSET], m[data + at.OFFSET], 0
         for i in range(terms):
-            lowest, highest = (
-                _lowest_term(m, m[scope + i], m[coefficients + i]),
-                -_lowest_term(m, m[scope + i], -m[coefficients + i]),
-            )
+            y, b = m[scope + i], m[coefficients + i]
+            lowest, highest = _lowest_term(m, y, b), -_lowest_term(m, y, -b)
             least, most = least + lowest, most + highest
             if lowest != highest:
                 open_count, one, other = open_count + 1, i, one
@@ -127,9 +125,8 @@ def _sum(m: Ints, scope: int, data: int) -> bool:
     m[at.WORK] += wide >> 3
     for i in range(wide):
         lowest, highest = m[m[at.SCRATCH] + 2 * i], m[m[at.SCRATCH] + 2 * i + 1]
-        if highest - lowest > slack and not _scaled_within(
-            m, m[scope + i], m[coefficients + i], low - most + highest, high - least + lowest, 0
-        ):
+        floor, ceiling = low - most + highest, high - least + lowest
+        if highest - lowest > slack and not _scaled_within(m, m[scope + i], m[coefficients + i], floor, ceiling, 0):
             return False
     if open_count == 1:
         for interval in range(first, last, 2):
@@ -276,12 +273,9 @@ def _all_different(m: Ints, scope: int, data: int) -> bool:
     for place in range(scope + m[data], data):
         x = m[place]
         if _is_fixed(m, x):
+            value = m[x + at.LOW]
             for other in range(scope, data):
-                if (
-                    other != place
-                    and _has(m, m[other], m[x + at.LOW])
-                    and not _remove(m, m[other], m[x + at.LOW], m[x + at.LOW])
-                ):
+                if other != place and _has(m, m[other], value) and not _remove(m, m[other], value, value):
                     return False
             m[place], m[scope + m[data]] = m[scope + m[data]], x
             _store(m, data, m[data] + 1)
@@ -301,9 +295,9 @@ def _arc(m: Ints, scope: int, data: int) -> bool:
     for end, other_end in (first, last), (last, first):
         _store(m, end + at.OTHER_END, other_end)
         _store(m, end + at.PATH_LENGTH, length)
-    for arc in range(
-        m[last + at.ARCS], m[last + at.ARCS_END] if length < m[cycle_length + at.LOW] else 0, at.SCOPE + 5
-    ):
+    if length >= m[cycle_length + at.LOW]:
+        return True
+    for arc in range(m[last + at.ARCS], m[last + at.ARCS_END], at.SCOPE + 5):
         unwanted = 1 - m[arc + at.SCOPE + 1]
         if m[arc + at.SCOPE + 3] == first and not _narrow(m, m[arc + at.SCOPE], unwanted, unwanted):
             return False

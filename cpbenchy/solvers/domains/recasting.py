@@ -59,11 +59,8 @@ class Recast:
             case kinds.Element(result, position, items):
                 scopes = np.column_stack([self._variables(position), result])
                 for rows in groups(items.offset):
-                    add(
-                        kinds.Table(
-                            scopes[rows], np.column_stack([np.arange(items.shape[1]), items.offset[rows[0]]]), True
-                        )
-                    )
+                    pairs = np.column_stack([np.arange(items.shape[1]), items.offset[rows[0]]])
+                    add(kinds.Table(scopes[rows], pairs, True))
             case kinds.Table(variables, tuples, False):
                 add(self._as_supports(variables, tuples) or constraint)
             case kinds.Automaton():

@@ -94,9 +94,8 @@ def begin(rows: Rows, walk: Walk) -> None:
 @njit
 def _is_better(walk: Walk, variable: int, other: int) -> bool:
     difference = walk.scores[variable] - walk.scores[other]
-    return (
-        other == 0 or difference > _TINY or (difference > -_TINY and walk.flipped_at[variable] < walk.flipped_at[other])
-    )
+    is_older = walk.flipped_at[variable] < walk.flipped_at[other]
+    return other == 0 or difference > _TINY or (difference > -_TINY and is_older)
 
 
 @njit
@@ -157,11 +156,8 @@ def walk_on(rows: Rows, walk: Walk, most_work: int, most_steps: float) -> None:
                 if (old_slack < 0) != (walk.slacks[row] < 0):
                     _set_violated(rows, walk, row, old_slack >= 0)
         if chosen:  # there is none if the row can never hold
-            walk.values[chosen], walk.scores[chosen], walk.flipped_at[chosen] = (
-                walk.values[chosen] + direction,
-                -score,
-                counters[FLIPS],
-            )
+            walk.values[chosen] += direction
+            walk.scores[chosen], walk.flipped_at[chosen] = -score, counters[FLIPS]
             _add(walk.unsaved, chosen)
             if -score > _TINY:
                 _add(improving, chosen)

@@ -14,7 +14,7 @@ from cpbenchy.formats.xcsp3.instance import LEAF, Tree
 from cpbenchy.problem import Linear, Problem
 
 _NOT_LINEAR = ("abs", "sqr", "mul", "div", "mod", "dist", "min", "max", "if")
-_LEAST_INTRICACY, _MOST_LEAVES = 3, 100
+_LEAST_INTRICACY, _MOST_LEAVES, _MOST_ROWS = 3, 100, 20_000
 _MOST_VARIABLES, _MOST_TUPLES = 3, 5000
 _MOST_TABLES, _MOST_TUPLES_IN_ALL = 200, 2_000_000
 _LARGEST_VALUE = 1 << 31  # so that no operation overflows before it is seen
@@ -27,11 +27,7 @@ class _Irregular(Exception):
 def tabulate(problem: Problem, tree: Tree, leaves: Linear) -> Mask:
     """Require the predicate for some rows of affine leaves. Returns those that are left."""
     is_left = np.ones(len(leaves), bool)
-    if (
-        tree.leaf_count > _MOST_LEAVES
-        or _intricacy(tree) < _LEAST_INTRICACY
-        or len(leaves) > _MOST_TUPLES_IN_ALL // 100
-    ):
+    if tree.leaf_count > _MOST_LEAVES or len(leaves) > _MOST_ROWS or _intricacy(tree) < _LEAST_INTRICACY:
         return is_left
     leaves = leaves.padded(1)
     variables = leaves.variables[..., 0] * (leaves.coefficients[..., 0] != 0)
@@ -44,19 +40,13 @@ def tabulate(problem: Problem, tree: Tree, leaves: Linear) -> Mask:
         columns = [leaf for leaf, first in enumerate(firsts[model]) if leaf == first and variables[model, leaf]]
         count = math.prod(int(problem.high[v]) - int(problem.low[v]) + 1 for v in variables[model, columns])
         if 0 < len(columns) <= _MOST_VARIABLES and count <= _MOST_TUPLES and count * len(rows) <= budget:
-            grid = np.stack(np.meshgrid(*(_values(problem, v) for v in variables[model, columns])), -1).reshape(
-                -1, len(columns)
-            )
+            grids = np.meshgrid(*(_values(problem, variable) for variable in variables[model, columns]))
+            grid = np.stack(grids, -1).reshape(-1, len(columns))
             values = np.zeros((len(grid), tree.leaf_count), np.int64)
             values[:, columns] = grid
+            leaf_values = values[:, firsts[model]] * leaves.coefficients[model, :, 0] + leaves.offset[model]
             try:
-                holds = (
-                    _value(
-                        tree,
-                        iter((values[:, firsts[model]] * leaves.coefficients[model, :, 0] + leaves.offset[model]).T),
-                    )
-                    == 1
-                )
+                holds = _value(tree, iter(leaf_values.T)) == 1
             except _Irregular:
                 continue
             table(problem, Linear.of_variables(variables[rows][:, columns]), grid[holds])
