@@ -2,6 +2,8 @@
 
 import importlib
 import io
+import os
+import re
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from itertools import chain
@@ -10,35 +12,56 @@ from typing import Any
 from cpbenchy.errors import FormatError, Unsupported, UsageError
 
 MAX_BYTES = 16 << 30
+MAX_TEXT_BYTES = 2 << 30  # for a reader that holds the whole file
+MAX_LINE_BYTES = 256 << 20  # also for a clause or a statement of many lines
+MAX_SETTINGS_BYTES = 256 << 10
+MAX_KEY_PARTS = 100  # tomllib needs memory that grows with their square
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".lzma")
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _MODULE_BY_MAGIC = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma", b"\x5d\x00\x00": "lzma"}
+_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 
 
-def chunks(path: str, size: int = 1 << 18) -> Generator[bytes, None, None]:
+def check_size(size: int, limit: int, what: str, path: str | None = None, line: int | None = None) -> None:
+    if size > limit:
+        shown = f"{limit >> 30} GiB" if limit >> 30 else f"{limit >> 20} MiB"
+        raise Unsupported(f"{what} of more than {shown}", path, line)
+
+
+def chunks(path: str, size: int = 1 << 18, limit: int | None = None) -> Generator[bytes, None, None]:
     """The decompressed content, in pieces small enough that a stop never waits for one."""
+    return _chunks(path, size, limit or MAX_BYTES, is_measured=False)
+
+
+def _chunks(path: str, size: int, limit: int, is_measured: bool) -> Generator[bytes, None, None]:
     try:
         with open(path, "rb") as raw:
             magic = raw.peek(8)
             module = next((name for start, name in _MODULE_BY_MAGIC.items() if magic.startswith(start)), None)
             file = importlib.import_module(module).open(raw) if module else raw
+            check_size(0 if module else os.fstat(raw.fileno()).st_size, limit, "a file", path)
             total = 0
-            while (chunk := file.read(size)) and (total := total + len(chunk)) <= MAX_BYTES:
+            while chunk := file.read(size):
+                check_size(total := total + len(chunk), limit, "a file", path)
+                # A file that swells like a bomb is first run through, so that a refusal costs no memory.
+                if not is_measured and total > 4 << 20 and raw.seekable() and total > 100 * raw.tell():
+                    is_measured = True
+                    for _ in _chunks(path, 1 << 18, limit, is_measured):
+                        pass
                 yield chunk
-    except MemoryError:
+    except (MemoryError, FormatError, Unsupported):
         raise
     except Exception as error:  # each decompressor has errors of its own
         raise FormatError(f"cannot be read: {getattr(error, 'strerror', None) or error}", path) from error
-    if total > MAX_BYTES:
-        raise Unsupported(f"a file of more than {MAX_BYTES >> 30} GiB", path)
 
 
 def line_blocks(path: str, size: int = 1 << 18) -> Iterator[tuple[int, bytes]]:
     """The content in blocks of whole lines that end in `\\n`, each with the number of its first line."""
     line, pending = 1, [b""]
     for chunk in chain(chunks(path, size), [b""]):
-        end = chunk.rfind(b"\n") + 1
+        end = (chunk.rfind(b"\n") + 1) or (chunk.rfind(b"\r", 0, -1) + 1)  # a last \r may be half of \r\n
         if chunk and not end:
+            check_size(len(pending) * size, MAX_LINE_BYTES, "a line", path, line)
             pending.append(chunk)
             continue
         block, pending = b"".join([*pending, chunk[:end] or b"\n"]), [chunk[end:]]
@@ -56,8 +79,8 @@ def head(path: str, size: int = 1 << 14) -> bytes:
         return next(pieces, b"")
 
 
-def text(path: str) -> str:
-    content = b"".join(chunks(path))
+def text(path: str, limit: int = MAX_TEXT_BYTES) -> str:
+    content = b"".join(chunks(path, limit=limit))
     try:
         return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
     except UnicodeDecodeError as error:
@@ -70,8 +93,16 @@ def read_toml(path: str) -> dict[str, Any]:
 
     try:
         with open(path, encoding="utf-8-sig") as file:
-            return tomllib.loads(file.read())
+            content = file.read(MAX_SETTINGS_BYTES + 1)
+        if len(content) > MAX_SETTINGS_BYTES:
+            raise UsageError(f"{path}: a file of settings of more than {MAX_SETTINGS_BYTES >> 10} KiB")
+        if content.count(".") >= MAX_KEY_PARTS and (key := re.search(f"(?:{_KEY_PART}){{{MAX_KEY_PARTS}}}", content)):
+            line = content.count("\n", 0, key.start()) + 1
+            raise UsageError(f"{path}:{line}: a key of more than {MAX_KEY_PARTS} parts")
+        return tomllib.loads(content)
+    except RecursionError:
+        raise UsageError(f"{path}: arrays or tables nested hundreds deep") from None
     except UnicodeError:
         raise UsageError(f"{path}: expected UTF-8, as TOML demands, found another encoding") from None
-    except (OSError, ValueError, RecursionError) as error:
+    except (OSError, ValueError) as error:
         raise UsageError(f"{path}: {error}") from None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from cpbenchy.problem.problem import MAX_VARIABLES
 _COMMENT = re.compile(rb"^[ \t]*c.*|[ \t]c(?:[ \t].*)?$", re.M | re.I)
 _HEADER = re.compile(rb"p[ \t]+(cnf|wcnf)[ \t]+([0-9]{1,18})[ \t]+([0-9]{1,18})(?:[ \t]+([0-9]{1,4000}))?[ \t]*", re.I)
 _TRAILER = re.compile(rb"^[ \t]*%[ \t]*$", re.M)
+_ZERO = re.compile(rb"0(?<![0-9]0)0*+\s")
 _PLAIN = b"0123456789- \n"
 _HARD = -1  # in the place of a weight
 
@@ -46,7 +48,7 @@ class _Reader:
         self.is_maxsat = is_maxsat
         self.header: _Header | None = None
         self.variable_count = self.clause_count = 0
-        self.unfinished, self.line = b"", 1  # the text of the clause that is still open, and where that starts
+        self.unfinished, self.line = bytearray(), 1  # the text of the clause that is still open, and where it starts
         self.last_line = 1  # that holds anything
 
     def read(self, path: str) -> Iterator[Batch]:
@@ -56,17 +58,22 @@ class _Reader:
                 block = _COMMENT.sub(b"", block) if b"c" in block or b"C" in block else block
                 # SATLIB files end with "%" and a lone "0", which would read as an empty clause.
                 if b"%" in block and (trailer := _TRAILER.search(block)):
-                    rest = block[trailer.end() :] + b"".join(more for _, more in blocks)
-                    if _COMMENT.sub(b"", rest).split() not in ([], [b"0"]):
+                    rest = chain([block[trailer.end() :]], (more for _, more in blocks))
+                    words = (word for more in rest for word in _COMMENT.sub(b"", more).split(maxsplit=2))
+                    if list(islice(words, 2)) not in ([], [b"0"]):
                         line = first_line + block.count(b"\n", 0, trailer.start())
                         raise FormatError("expected nothing but 0 after the line %, found more", line=line)
                     block = block[: trailer.start()]
             if not self.unfinished:
                 self.line = first_line
+            elif len(self.unfinished) > 1 << 16 and not _ZERO.search(block):  # a long clause is parsed once it ends
+                self.unfinished += block
+                files.check_size(len(self.unfinished), files.MAX_LINE_BYTES, "a clause", line=self.line)
+                continue
             if self.header is None:
                 block = self._take_header(block)
             with located(line=self.line):
-                yield from self._clauses(self.unfinished + block) if self.header else ()
+                yield from self._clauses(bytes(self.unfinished) + block) if self.header else ()
         self._check_end()
 
     def _take_header(self, block: bytes) -> bytes:
@@ -87,6 +94,8 @@ class _Reader:
             )
         self.header = _Header(is_weighted, int(match[2]), int(match[3]), int(match[4]) if match[4] else None)
         self.variable_count = self.header.variables
+        if self.variable_count > MAX_VARIABLES:
+            raise Unsupported(f"more than {MAX_VARIABLES:,} variables", line=line)
         return block[:start] + block[start + len(first) :]
 
     def _clauses(self, text: bytes) -> Iterator[Batch]:
@@ -114,7 +123,8 @@ class _Reader:
         check(is_h[:taken].nonzero()[0], "a literal or 0")
         self.variable_count = max(self.variable_count, int(np.abs(numbers[:taken]).max(initial=0)))
         if self.variable_count > MAX_VARIABLES:
-            raise Unsupported(f"more than {MAX_VARIABLES:,} variables")
+            line = self.line + text.count(b"\n", 0, places[np.abs(numbers[:taken]).argmax()])
+            raise Unsupported(f"more than {MAX_VARIABLES:,} variables", line=line)
         literals = numbers[:taken].astype(np.int64, copy=False)
         literals -= literals < 0  # -v becomes ~v
         for rows, cells in ragged_rows(starts, ends - starts, weights == _HARD):
@@ -122,7 +132,7 @@ class _Reader:
 
         self.clause_count += len(ends)
         rest = int(places[taken]) if taken < len(places) else len(text)
-        self.unfinished = text[rest:]
+        self.unfinished = bytearray(text[rest:])
         if len(places):
             self.last_line = self.line + text.count(b"\n", 0, places[-1])
         if self.unfinished:
@@ -140,7 +150,7 @@ class _Reader:
         if len(text.translate(None, b"0123456789 \t\n\f")) != is_h.sum() + is_signed.sum():
             wrong = re.search(rb"(?<![^ \t\n\f])(?![-+]?[0-9]+[ \t\n\f]|[hH][ \t\n\f])[^ \t\n\f]", text + b" ")
             self._refuse(text, wrong.start() if wrong else 0, "an integer")
-        numbers = naturals(text.translate(bytes.maketrans(b"hH", b"11")) if is_h.any() else text)
+        numbers = naturals(text.translate(bytes.maketrans(b"hH", b"11")) if is_h.any() else text, self.line)
         return places, np.where(firsts == ord("-"), -numbers, numbers), is_h
 
     def _refuse(self, text: bytes, place: int, expected: str) -> None:

@@ -4,7 +4,8 @@ import json
 import re
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import ClassVar
 
@@ -61,7 +62,10 @@ class MiniZincChecker(Checker):
         return answer
 
     def evaluate(self, instance: Instance, solution: list[str]) -> Cost | None:
-        command = _with_gecode(instance)
+        with _with_gecode(instance) as command:
+            return self._evaluate(command, solution)
+
+    def _evaluate(self, command: list[str], solution: list[str]) -> Cost | None:
         interface = _call([*command, "--model-interface-only"])
         if interface.returncode:
             raise Unsupported(f"MiniZinc cannot read it: {_gist(interface.stderr)}")
@@ -85,8 +89,7 @@ class MiniZincChecker(Checker):
 
     def can_cost(self, instance: Instance, solution: list[str], value: int) -> bool:
         """`_objective` cannot be given as data, so the model is flattened, and its objective fixed there."""
-        command = _with_gecode(instance)
-        with tempfile.TemporaryDirectory() as folder:
+        with _with_gecode(instance) as command, tempfile.TemporaryDirectory() as folder:
             data, flat = Path(folder, "solution.dzn"), Path(folder, "flat.fzn")
             data.write_text("\n".join(solution), encoding="utf-8")
             _call([*command, "--allow-multiple-assignments", "-c", "--no-output-ozn", "--fzn", str(flat), str(data)])
@@ -119,8 +122,10 @@ class FlatZincChecker(MiniZincChecker):
         return None if cost is None else Cost(cost, "max" if problem.maximize else "min")
 
 
-def _with_gecode(instance: Instance) -> list[str]:
-    return [*minizinc_command(instance.path, instance.data), "--solver", "gecode", "-G", "std"]
+@contextmanager
+def _with_gecode(instance: Instance) -> Iterator[list[str]]:
+    with minizinc_command(instance.path, instance.data) as command:
+        yield [*command, "--solver", "gecode", "-G", "std"]
 
 
 def _call(command: list[str]) -> subprocess.CompletedProcess[str]:

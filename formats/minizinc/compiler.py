@@ -5,8 +5,10 @@ import re
 import shutil
 import subprocess
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
+from cpbenchy import files
 from cpbenchy.errors import EngineError, FormatError, InstanceError, UsageError
 from cpbenchy.formats.minizinc import CONFIGURATION
 from cpbenchy.formats.minizinc.reader import parse_flatzinc
@@ -18,16 +20,42 @@ _END = "----------"
 _DEFINES_INT_NE = rb"(?m)^(test|function|predicate)\b[^(]*\bint_ne\([^;]*="
 
 
-def minizinc_command(path: str, data: str | None) -> list[str]:
+@contextmanager
+def minizinc_command(path: str, data: str | None) -> Iterator[list[str]]:
+    """The program and its files. It gets a copy of one with a BOM, compression or an extension in capitals."""
     if not (program := shutil.which("minizinc")):
         raise UsageError(f"{path}: a model needs the program minizinc: apt install minizinc, or see minizinc.org")
-    return [program, *(os.path.join(os.curdir, one) for one in (path, data) if one)]
+    command, originals = [program], {}
+    with ExitStack() as stack:
+        for one in filter(None, (path, data)):
+            stem, suffix = os.path.splitext(one)
+            if is_packed := suffix.lower() in files.COMPRESSED_SUFFIXES:
+                stem, suffix = os.path.splitext(stem)
+            has_mark = os.path.isfile(one) and files.head(one).startswith(files.BYTE_ORDER_MARK)
+            if not (is_packed or has_mark or suffix != suffix.lower()):
+                command.append(os.path.join(os.curdir, one))
+                continue
+            copy = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), f"copy{suffix.lower()}")
+            with open(copy, "w", encoding="utf-8") as file:
+                file.write(files.text(one))
+            command += ["-I", os.path.dirname(os.path.abspath(one)), copy]
+            originals[copy] = one
+        try:
+            yield command
+        except InstanceError as error:
+            for copy, one in originals.items():
+                error.message = error.message.replace(copy, one)
+            error.path = originals.get(error.path or "", error.path)
+            raise
 
 
 def load_minizinc(path: str, data: str | None = None) -> Problem:
-    program, *paths = minizinc_command(path, data)
     # These files have no names, so nothing can be left behind. The recipe says how to show a solution.
-    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile("a+b") as recipe:
+    with (
+        minizinc_command(path, data) as (program, *paths),
+        tempfile.TemporaryFile() as output,
+        tempfile.TemporaryFile("a+b") as recipe,
+    ):
         descriptors = [output.fileno(), recipe.fileno()]
         fzn, ozn = (f"/dev/fd/{descriptor}" for descriptor in descriptors)
         options = f"--compile --output-mode dzn --output-objective --fzn {fzn} --ozn {ozn}".split()

@@ -5,14 +5,27 @@ import re
 from typing import Any
 
 from cpbenchy.errors import FormatError, InstanceError, Unsupported
-from cpbenchy.formats.minizinc.syntax import Call, Name, Parser
+from cpbenchy.formats.minizinc.syntax import TOO_DEEP, Call, Name, Parser
 
-_MAX_SET = 10_000_000
+MAX_IMPLIED = 5_000_000
+
+
+class _Known(dict[str, Any]):
+    """The values so far. Names and ranges let a short file stand for a huge one, so what they add is counted."""
+
+    def __init__(self) -> None:
+        self.sizes: dict[str, int] = {}
+        self.implied = 0
+
+    def imply(self, size: int) -> None:
+        self.implied += size
+        if self.implied > MAX_IMPLIED:
+            raise Unsupported(f"names and ranges that stand for more than {MAX_IMPLIED:,} items")
 
 
 def parse_dzn(text: str) -> dict[str, Any]:
     parser = Parser(text)
-    values: dict[str, Any] = {}
+    values = _Known()
     while parser.next:
         start, name = parser.position, parser.name()
         parser.expect("=")
@@ -22,7 +35,13 @@ def parse_dzn(text: str) -> dict[str, Any]:
         try:
             if name in values:
                 raise FormatError(f"expected one assignment to {name}, found another")
-            values[str(name)] = _value(expression, values, is_whole=True)
+            before = values.implied
+            values[str(name)] = value = _value(expression, values, is_whole=True)
+            if not isinstance(value, int | float | range):
+                written = len(value) if isinstance(value, str) else (parser.position - start) // 2
+                values.sizes[name] = written + values.implied - before
+        except RecursionError:  # long chains of operators, in brackets within each other
+            raise Unsupported(TOO_DEEP, line=parser.line(start)) from None
         except InstanceError as error:
             error.line = parser.line(start)
             raise
@@ -30,11 +49,12 @@ def parse_dzn(text: str) -> dict[str, Any]:
             raise FormatError(
                 f"expected operands that fit in the value of {name}: {error}", line=parser.line(start)
             ) from None
-    return values
+    return dict(values)
 
 
-def _value(expression: Any, known: dict[str, Any], is_whole: bool = False) -> Any:
+def _value(expression: Any, known: _Known, is_whole: bool = False) -> Any:
     if isinstance(expression, Name):
+        known.imply(known.sizes.get(expression, 0))
         return known.get(expression, str(expression))
     if isinstance(expression, list):
         labels = [
@@ -49,6 +69,8 @@ def _value(expression: Any, known: dict[str, Any], is_whole: bool = False) -> An
         return {str(label): _value(item, known) for _, (label, item) in expression.arguments}
     if expression.name == "++":  # its operands may be the parts of an enum
         left, right = (_value(part, known, is_whole) for part in expression.arguments)
+        if not isinstance(left, list | str | tuple):
+            raise TypeError("++ joins arrays or strings")
         return left + right
     operands = _value(expression.arguments, known)
     match expression.name, operands:
@@ -65,10 +87,13 @@ def _value(expression: Any, known: dict[str, Any], is_whole: bool = False) -> An
         case "..", [int(low), int(high)]:
             return range(low, high + 1)
         case "..", [str(low), str(high)] if names := _enum_of(low, known):
-            return set(names[names.index(low) : names.index(high) + 1])
+            members = names[names.index(low) : names.index(high) + 1]
+            known.imply(len(members))
+            return set(members)
         case "..", [low, high]:
             return low, high
-        case "union", [left, right] if len(left) + len(right) <= _MAX_SET:
+        case "union", [left, right]:
+            known.imply(sum(max(one.stop - one.start, 0) for one in operands if isinstance(one, range)))
             return {*left, *right}
         case "+" | "-" | "*" | "div" | "mod", [int() | float() as a, int() | float() as b] if abs(a) < 2**63 > abs(b):
             if expression.name in "+-*":

@@ -1,5 +1,6 @@
 """The output variables of a FlatZinc model: naming them in the Problem, and showing their values."""
 
+import math
 from collections.abc import Callable, Iterator
 from itertools import product
 from typing import Any
@@ -10,7 +11,7 @@ from cpbenchy.checking.checker import Malformed, Violation
 from cpbenchy.errors import FormatError
 from cpbenchy.flatten.formulas import equal
 from cpbenchy.flatten.logic import require
-from cpbenchy.formats.minizinc.reader import Output, Set, Variable
+from cpbenchy.formats.minizinc.reader import Output, Set, Variable, size_of
 from cpbenchy.formats.minizinc.sets import members
 from cpbenchy.problem import Linear, Problem
 
@@ -75,9 +76,12 @@ def _flat(value: Any) -> list[Any]:
 def _places(output: Output) -> Iterator[tuple[str, Any]]:
     if not isinstance(output.value, list):
         return iter([("", output.value)])
-    axes = [members(one.domain).tolist() for one in output.index_sets or ()] or [range(1, len(output.value) + 1)]
-    if np.prod([len(axis) for axis in axes], dtype=float) != len(output.value):
+    domains = [one.domain for one in output.index_sets or ()] or [((1, len(output.value)),)]
+    if math.prod(map(size_of, domains)) != len(output.value):
         raise FormatError(f"expected index sets that fit the {len(output.value)} items of {output.name}, found others")
+    if not output.value:  # its other index sets may be of any size
+        return iter([])
+    axes = [[index for low, high in domain for index in range(low, high + 1)] for domain in domains]
     return zip((f"[{','.join(map(str, index))}]" for index in product(*axes)), output.value, strict=True)
 
 

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from cpbenchy.errors import FormatError, InstanceError, Unsupported
-from cpbenchy.formats.minizinc.syntax import Call, Name, Parser
+from cpbenchy.formats.minizinc.syntax import MAX_DEPTH, TOO_DEEP, Call, Name, Parser
 from cpbenchy.problem.domain import Domain, of_values, union
 
+MAX_SET_VALUES = 1_000_000
+MAX_SET_CELLS = 50_000_000  # sets times values, each of which becomes a variable
 _FLOATS = "floats: cpbenchy solves models with integer, Boolean and set variables"
 
 
@@ -42,6 +44,27 @@ class Model:
         return self.parser.line(place) if self.parser and place >= 0 else None
 
 
+def size_of(domain: Domain | None) -> int:
+    return sum(high - low + 1 for low, high in domain or ())
+
+
+def set_size(domain: Domain | None) -> int:
+    if (size := size_of(domain)) > MAX_SET_VALUES:
+        raise Unsupported(f"a set variable over more than {MAX_SET_VALUES:,} values")
+    return size
+
+
+def check_set_cells(count: int) -> None:
+    if count > MAX_SET_CELLS:
+        raise Unsupported(f"sets over more than {MAX_SET_CELLS:,} values together")
+
+
+def check_flat(value: Any) -> Any:
+    if type(value) is list and list in map(type, value):
+        raise FormatError("expected a flat array, found an array within one")
+    return value
+
+
 def parse_flatzinc(text: str) -> Model:
     return _JsonReader().read(text) if text.lstrip().startswith("{") else _TextReader(text).read()
 
@@ -50,17 +73,21 @@ class _Reader:
     def __init__(self) -> None:
         self.model = Model()
         self.names: dict[str, Any] = {}
+        self.set_cells = 0
 
     def declare(self, name: str, value: Any) -> None:
         if name in self.names:
             raise FormatError(f"expected a new name, found {name!r} again")
-        self.names[name] = value
+        self.names[name] = check_flat(value)
 
     def variable(self, kind: str, domain: Domain | None, value: Any) -> Any:
         """A new variable, or the value that it is given, kept to the domain."""
         if kind == "set" and domain is None and value is None:
             raise Unsupported("a set variable without bounds")
         if value is None:
+            if kind == "set":
+                self.set_cells += set_size(domain)
+                check_set_cells(self.set_cells)
             self.model.variables.append(variable := Variable(kind, ((0, 1),) if kind == "bool" else domain))
             return variable
         if domain is not None:
@@ -113,6 +140,8 @@ class _TextReader(_Reader):
                 else:
                     raise parser.fault("a solve item")
                 parser.expect(";")
+            except RecursionError:  # long chains of operators, in brackets within each other
+                raise Unsupported(TOO_DEEP, line=parser.line(start)) from None
             except InstanceError as error:
                 error.line = error.line or parser.line(start)
                 raise
@@ -189,7 +218,9 @@ class _JsonReader(_Reader):
             self._read(json.loads(text))
         except json.JSONDecodeError as error:
             raise FormatError(f"expected JSON, found an error: {error.msg}", line=error.lineno) from None
-        except (KeyError, TypeError, ValueError, AttributeError, RecursionError) as error:
+        except RecursionError:
+            raise Unsupported(TOO_DEEP) from None
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise FormatError(f"expected the fields of FlatZinc, found an error: {error!r}") from None
         return self.model
 
@@ -206,18 +237,20 @@ class _JsonReader(_Reader):
             if "rhs" in fields:
                 predicate = "set_eq" if self.names[name].kind == "set" else "int_eq"
                 self.model.constraints.append((predicate, [self.names[name], self._value(fields["rhs"])], -1))
-        self.model.constraints += [(one["id"], self._value(one["args"]), -1) for one in data["constraints"]]
+        self.model.constraints += [(str(one["id"]), self._value([*one["args"]]), -1) for one in data["constraints"]]
         self.model.outputs = [Output(name, self._value(name)) for name in data.get("output", ())]
         solve = data["solve"]
         self.model.goal = {goal: goal for goal in ("satisfy", "minimize", "maximize")}[solve["method"]]
         self.model.objective = None if self.model.goal == "satisfy" else self._value(solve["objective"])
         self.model.search = self._value(solve.get("ann", []), is_annotation=True)
 
-    def _value(self, value: Any, is_annotation: bool = False) -> Any:
+    def _value(self, value: Any, is_annotation: bool = False, depth: int = 0) -> Any:
+        if depth > MAX_DEPTH:
+            raise Unsupported(TOO_DEEP)
         if isinstance(value, list):
-            return [self._value(item, is_annotation) for item in value]
+            return [self._value(item, is_annotation, depth + 1) for item in value]
         if isinstance(value, dict) and "set" in value:
             return Set(union(self.resolve(value["set"], is_annotation)))
         if isinstance(value, dict) and is_annotation:
-            return Call(value.get("id", ""), self._value(value.get("args", []), True))
+            return Call(value.get("id", ""), self._value(value.get("args", []), True, depth))
         return self.resolve(Name(value) if isinstance(value, str) else value, is_annotation)

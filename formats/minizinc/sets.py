@@ -6,27 +6,24 @@ from typing import Any
 import numpy as np
 
 from cpbenchy.arrays import Ints, side_by_side, spans, unique
-from cpbenchy.errors import Unsupported
 from cpbenchy.flatten.comparison import seen_so_far
 from cpbenchy.flatten.connection import element
 from cpbenchy.flatten.formulas import Formula, all_along, all_of, any_along, any_of, between, compare, equal
 from cpbenchy.flatten.logic import indicators, literals
-from cpbenchy.formats.minizinc.reader import Set, Variable
+from cpbenchy.formats.minizinc.reader import Set, Variable, check_set_cells, set_size, size_of
 from cpbenchy.problem import FALSE, Linear, Problem
-from cpbenchy.problem.domain import Domain
-
-_MAX_VALUES = 1_000_000
+from cpbenchy.problem.domain import Domain, union
 
 
 def members(domain: Domain | None) -> Ints:
+    set_size(domain)
     lows, highs = np.array(domain or (), np.int64).reshape(-1, 2).T
-    if (highs - lows + 1).sum(dtype=float) > _MAX_VALUES:
-        raise Unsupported(f"a set variable over more than {_MAX_VALUES:,} values")
     return spans(lows, highs - lows + 1)
 
 
 def as_rows(sets: list[Set | Variable]) -> tuple[Ints, Linear]:
     """The values that the sets can hold, and for each set whether it holds each."""
+    check_set_cells(len(sets) * size_of(union(part for one in sets for part in one.domain or ())))
     own = [members(one.domain) for one in sets]
     universe = unique(np.concatenate([np.zeros(1, np.int64), *own]))  # never empty, which spares a special case
     holds = np.full((len(sets), len(universe)), FALSE)

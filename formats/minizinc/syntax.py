@@ -7,10 +7,14 @@ from typing import Any, NamedTuple
 from cpbenchy.errors import FormatError, Unsupported, excerpt
 
 MAX_DEPTH = 100
+MAX_DIGITS = 400
+TOO_DEEP = f"an expression nested more than {MAX_DEPTH} deep"
+_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+"', re.S)
+# A comment or a string that is never closed is one token, so that its end is looked for only once.
 _TOKEN = re.compile(
     r"""(?:\s+|%[^\n]*|/\*.*?\*/)*+
-    (0x[0-9a-fA-F]+ | 0o[0-7]+ | [0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)? | \w+ | '[^'\n]*' | "(?:[^"\\\n]|\\.)*"
-    | \.\. | :: | \+\+ | <> | \S | \Z)""",
+    (0x[0-9a-fA-F]+ | 0o[0-7]+ | [0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)? | \w+ | '[^'\n]*' | "(?:[^"\\\n]|\\.)*+"?
+    | /\*.* | \.\. | :: | \+\+ | <> | \S | \Z)""",
     re.X | re.S,
 )
 _WORDS = {"true": True, "false": False, "<>": None, "infinity": float("inf")}
@@ -77,9 +81,9 @@ class Parser:
         """Up to the closing token. An item with a label, as in `[1: a]` or `(x: 1)`, is a call of `:`."""
         items = []
         while not self.accept(closing):
-            item = self.expression(depth + 1)
+            item, inner = self.expression(depth + 1), depth
             while self.accept(":") and self.next != closing:
-                item = Call(":", [item, self.expression(depth + 1)])
+                item = Call(":", [item, self.expression(inner := inner + 1)])
             if self.tokens[self.position - 1] == ":":  # a row of column labels
                 item = Call(":", [item])
             items.append(item)
@@ -89,12 +93,14 @@ class Parser:
 
     def _operand(self, depth: int) -> Any:
         if depth > MAX_DEPTH:
-            raise Unsupported(f"an expression nested more than {MAX_DEPTH} deep", line=self.line())
+            raise Unsupported(TOO_DEEP, line=self.line())
         token = self.tokens[self.position]
         if token.isidentifier() and token not in _WORDS:
             self.position += 1
             return Call(token, self.items(")", depth)) if self.accept("(") else Name(token)
-        if "0" <= token[:1] <= "9" and len(token) < 400:
+        if "0" <= token[:1] <= "9":
+            if len(token) > MAX_DIGITS:
+                raise Unsupported(f"a number of more than {MAX_DIGITS} digits", line=self.line())
             self.position += 1
             return int(token) if token.isdigit() else int(token, 0) if token[1] in "xo" else float(token)
         if self.accept("-") or self.accept("+"):
@@ -110,7 +116,7 @@ class Parser:
                 len(items) == 1 and self.tokens[self.position - 2] != "," and getattr(items[0], "name", "") != ":"
             )
             return items[0] if is_bracket else Call("()", items)
-        if token in _WORDS or (token.startswith('"') and len(token) > 1):
+        if token in _WORDS or _STRING.fullmatch(token):
             self.position += 1
             return _WORDS[token] if token in _WORDS else re.sub(r"\\(.)", _unescaped, token[1:-1])
         if token.startswith("'"):

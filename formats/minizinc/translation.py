@@ -13,7 +13,7 @@ from cpbenchy.formats.minizinc import sets
 from cpbenchy.formats.minizinc.bounds import bound_the_unbounded
 from cpbenchy.formats.minizinc.outputs import Outputs
 from cpbenchy.formats.minizinc.predicates import CONSTRAINTS, REIFIED_BY_NAME, RELATIONS, reify
-from cpbenchy.formats.minizinc.reader import Model, Set, Variable, parse_flatzinc
+from cpbenchy.formats.minizinc.reader import Model, Set, Variable, check_flat, parse_flatzinc
 from cpbenchy.formats.minizinc.syntax import Call
 from cpbenchy.problem import FALSE, Linear, Problem
 from cpbenchy.problem.linear import check_magnitude
@@ -86,7 +86,7 @@ def _is_membership(name: str, arguments: list[Any]) -> bool:
 def _shape(name: str, arguments: list[Any]) -> tuple[Any, ...]:
     shape: list[Any] = [len(one) if type(one) is list else one if type(one) is Set else None for one in arguments]
     if name in CONSTRAINTS and "T" in CONSTRAINTS[name][0]:
-        shape += [tuple(one) if type(one) is list else one for one in arguments[1:]]
+        shape += [tuple(check_flat(one)) if type(one) is list else one for one in arguments[1:]]
     elif name.endswith("element"):  # constants make a better constraint
         shape.append(any(type(item) is Variable for one in arguments[1:2] if type(one) is list for item in one))
     return tuple(shape)

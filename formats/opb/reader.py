@@ -81,23 +81,28 @@ class _Reader:
         self.has_objective = False
 
     def read(self, path: str) -> Text:
-        parts, unfinished, line, last_line = [], b"", 1, 0
+        parts, unfinished, line, last_line = [], bytearray(), 1, 0
         for _, block in files.line_blocks(path):
             if not (unfinished or self.declared or last_line):  # the header is in the comments before any statement
                 header = re.search(rb"#variable=.*", re.split(rb"(?m)^[ \t]*[^*\s]", block, maxsplit=1)[0])
                 counts = re.findall(rb"#(variable|constraint)=\s*(\d{1,18})", header[0] if header else b"")
                 self.declared = {key: int(count) for key, count in counts}
-            text = unfinished + (_COMMENT.sub(b"", block) if b"*" in block else block)
+            block = _COMMENT.sub(b"", block) if b"*" in block else block
+            if unfinished and b";" not in block:
+                unfinished += block
+                files.check_size(len(unfinished), files.MAX_LINE_BYTES, "a statement", line=line)
+                continue
+            text = bytes(unfinished) + block
             end = text.rfind(b";") + 1
             with located(line=line):
                 parts.append(self._statements(text[:end], line))
-            unfinished, line = text[end:], line + text.count(b"\n", 0, end)
+            unfinished, line = bytearray(text[end:]), line + text.count(b"\n", 0, end)
             if end:
                 last_line = line
             blank = len(unfinished) - len(unfinished.lstrip())
             unfinished, line = unfinished[blank:], line + unfinished.count(b"\n", 0, blank)
         if unfinished:
-            found = excerpt(unfinished.decode(errors="replace"))
+            found = excerpt(unfinished[:1000].decode(errors="replace"))
             raise FormatError(f"expected ';' after {found}, found the end of the file", line=line)
         statements = Statements(*map(np.concatenate, zip(*parts, strict=True)))
         if not (len(statements.kinds) or self.declared):
@@ -141,7 +146,7 @@ class _Reader:
             raise _fault(written, wrong, line, "terms, a relation and an integer, as in '+2 x1 -1 x2 >= 1 ;'")
 
         chars = np.frombuffer(b";;" + skeleton, np.uint8)
-        places, numbers = (chars == 48).nonzero()[0], naturals(text)
+        places, numbers = (chars == 48).nonzero()[0], naturals(text, line)
         before, after = chars[places - 1], chars[places + 1]
         numbers = np.where(before == ord("-"), -numbers, numbers)
         is_factor = before == ord("x")

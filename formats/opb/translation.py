@@ -58,7 +58,7 @@ def _add_variables(problem: Problem, text: Text) -> Ints:
     """Add and name the file's variables, and return the factors as literals."""
     factors, declared = text.statements.factors, text.declared_variables
     if declared > MAX_VARIABLES:
-        raise Unsupported(f"more than {MAX_VARIABLES:,} variables")
+        raise Unsupported(f"more than {MAX_VARIABLES:,} variables in the header", line=1)
     numbers = np.concatenate([np.where(factors < 0, ~factors, factors), np.arange(1, declared + 1)])
     firsts, ranks = distinct(numbers)
     variables, numbers = problem.add_variables(firsts.shape), numbers[firsts]

@@ -18,7 +18,7 @@ def parse(text: str) -> Project:
     header, rows = Numbers(rows[:1], "the end of the header"), rows[1:]
     jobs, machines = header.take("the number of jobs", 1), header.take("the number of machines", 1)
     is_taillard = len(rows) > jobs and len(rows[0].text.split()) == machines
-    if not (is_taillard and re.search("(?im)^\\s*times", text)):  # there, seeds and bounds follow
+    if not (is_taillard and re.search(r"(?im)^[^\S\n]*times", text)):  # there, seeds and bounds follow
         header.finish()
     if is_taillard:
         check_count(rows, 2 * jobs, "durations and machines, for one instance", header.line)

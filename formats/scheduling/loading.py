@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 
 from cpbenchy import files
-from cpbenchy.errors import FormatError, located
+from cpbenchy.errors import FormatError, Unsupported, located
 from cpbenchy.formats.scheduling import fjsp, jsplib, rcpsp
 from cpbenchy.problem import Problem
 from cpbenchy.scheduling.model import problem_of
 from cpbenchy.scheduling.project import Project, flexible_shop_of, project_of, shop_of
 
+MAX_BYTES = 128 << 20
+MAX_MEMBERS = 10_000_000
 _PARSERS = {"jsplib": jsplib.parse, "fjsp": fjsp.parse, "rcpsp": rcpsp.parse}
 
 
@@ -34,7 +36,7 @@ def _load(path: str, format: str) -> Problem:
 
 
 def read_project(path: str, format: str) -> Project:
-    return _parse(files.text(path), format)
+    return _parse(files.text(path, MAX_BYTES), format)
 
 
 @lru_cache(maxsize=1)  # finding out the format has parsed the file already
@@ -50,6 +52,15 @@ def _parse(text: str, format: str) -> Project:
     raise FormatError(f"expected the fields of a known {format} model, found {', '.join(fields.values)}")
 
 
+def _integers(value: Any) -> Any:
+    """Checked before numpy sees them, since it would write out a range of any length."""
+    if isinstance(value, list):
+        return value if {*map(type, value)} <= {int} else list(map(_integers, value))
+    if type(value) is not int:
+        raise ValueError
+    return value
+
+
 class _Fields:
     def __init__(self, values: dict[str, Any]) -> None:
         self.values = values
@@ -59,7 +70,7 @@ class _Fields:
 
     def numbers(self, name: str, *shape: int, low: int = 0, high: int = 10**15) -> Any:
         try:
-            array = np.array(self.values[name]).reshape(shape)
+            array = np.array(_integers(self.values[name])).reshape(shape)
             if not array.size or (array.dtype.kind == "i" and low <= array.min() and array.max() <= high):
                 return array.astype(np.int64)
         except (KeyError, ValueError):
@@ -71,6 +82,8 @@ class _Fields:
         """With their members counted from 0."""
         sets: Any = self.values.get(name)
         fits = isinstance(sets, list) and len(sets) == count and all(isinstance(one, set | range) for one in sets)
+        if fits and sum(len(one[: high + 1] if isinstance(one, range) else one) for one in sets) > MAX_MEMBERS:
+            raise Unsupported(f"more than {MAX_MEMBERS:,} members in the sets of the field {name}")
         if fits and all(isinstance(member, int) and 1 <= member <= high for one in sets for member in one):
             return [sorted(member - 1 for member in one) for one in sets]
         raise FormatError(
@@ -88,8 +101,9 @@ class _Fields:
         return [(task, other) for task, others in enumerate(self.sets(name, count, count)) for other in others]
 
     def modes(self, durations: str, demands: str, count: int) -> list[Any]:
+        lengths = self.numbers(durations, count).tolist()  # first, since without resources nothing else checks `count`
         amounts = self.numbers(demands, self.count("n_res", 0), count).T.tolist()
-        return list(zip(self.numbers(durations, count).tolist(), amounts, strict=True))
+        return list(zip(lengths, amounts, strict=True))
 
     def capacities(self, name: str) -> list[int]:
         return self.numbers(name, self.count("n_res", 0)).tolist()

@@ -53,15 +53,15 @@ def _with_lags(numbers: Numbers) -> Project:
 
 
 def _psplib(text: str) -> Project:
-    if re.search(r"(?im)^\s*projects\s*:\s*(?!1\b)\d", text):
+    if re.search(r"(?im)^[^\S\n]*projects\s*:\s*(?!1\b)\d", text):
         raise Unsupported("several projects in one file")
-    if re.search(r"(?i)rel\.date.*\n\s*\d+\s+\d+\s+[1-9]", text):
+    if re.search(r"(?i)rel\.date.{0,200}\n\s*\d+\s+\d+\s+[1-9]", text):
         raise Unsupported("a release date other than 0")
     relations, requests, availabilities = (_section(text, title) for title in _SECTIONS)
     kinds = re.findall(r"([RND])\s*[0-9]+", "".join(row.text for row in availabilities[:1]).upper())
     if "D" in kinds:
         raise Unsupported("doubly constrained resources", line=availabilities[0].line)
-    declared = re.search(r"(?i)supersource.*:\s*([0-9]{1,15})", text)
+    declared = re.search(r"(?i)supersource.{0,200}:\s*([0-9]{1,15})", text)
     count = int(declared[1]) if declared else len(relations) - 1
 
     numbers, mode_counts, precedences = _numbers_of(relations), [], []

@@ -26,8 +26,12 @@ class Row(NamedTuple):
 
 def rows_of(text: str) -> list[Row]:
     """Without blank lines and `#` comments."""
-    lines = (line.partition("#")[0].strip() for line in text.split("\n"))
-    return [Row(number, line) for number, line in enumerate(lines, 1) if line]
+    rows, line, place = [], 1, 0
+    for match in re.finditer(r"\S.*", text):  # splitting would cost memory for each blank line
+        line, place = line + text.count("\n", place, match.start()), match.start()
+        if content := match[0].partition("#")[0].rstrip():
+            rows.append(Row(line, content))
+    return rows
 
 
 class Numbers:

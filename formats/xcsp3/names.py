@@ -16,7 +16,7 @@ MAX_TERMS = 200_000_000
 REFERENCE = re.compile(r"([^\W\d][\w\x02]*)((?:\[(?:\x02*[0-9]+(?:\.\.\x02*[0-9]+)?)?\])*)")
 
 
-def check_size(counts: Ints) -> None:
+def check_size(counts: np.ndarray) -> None:
     if counts.sum(dtype=float) > MAX_TERMS:
         raise Unsupported(f"a list or group of more than {MAX_TERMS:,} items")
 
@@ -52,6 +52,7 @@ class Names:
         """
         places = np.array([self.place(name, len(forms)) for name in names])[which]
         owner, cell, columns = np.arange(len(which)), np.zeros(len(which), np.int64), iter(numbers.T)
+        bounds, totals = [], np.ones(len(which))
         for size, form in zip(places.T[1:], forms, strict=True):
             low = next(columns) if form else size * 0
             high = next(columns) if form == 2 else low if form else size - 1
@@ -59,11 +60,14 @@ class Names:
                 i = wrong.argmax()
                 found = f"{low[i]}..{high[i]}" if form == 2 else low[i]
                 raise FormatError(f"expected an index of {names[which[i]]!r} in 0..{size[i] - 1}, found {found}")
+            bounds.append((size, form, low, high))
+            totals *= high - low + 1
+        check_size(totals)  # before any axis is written out
+        for size, form, low, high in bounds:
             if form == 1:
                 cell = cell * size[owner] + low[owner]
             else:
                 counts = (high - low + 1)[owner]
-                check_size(counts)
                 cell, owner = spans(cell * size[owner] + low[owner], counts), owner.repeat(counts)
         terms = self.cells[places[owner, 0] + cell]
         if (undefined := terms == UNDEFINED).any():

@@ -14,6 +14,9 @@ from cpbenchy.formats.xcsp3.names import Names
 from cpbenchy.formats.xcsp3.variables import VariableReader
 
 MAX_BLOCK_DEPTH = 100
+# What lxml has to hold at once: a declaration, a constraint, some rows of a group, or the annotations.
+MAX_ELEMENT_BYTES = 512 << 20
+MAX_ELEMENT_TAGS = 2_000_000
 _OPEN_ROWS = 3000  # a longer group is read in parts, since lxml needs 400 bytes for each row
 _SECTIONS = ("variables", "constraints", "objectives", "annotations")
 
@@ -35,6 +38,7 @@ def read_xcsp3(path: str) -> Instance:
     with located(path):
         try:
             for chunk in files.chunks(path):
+                reader.count(chunk)
                 parser.feed(chunk)
                 for _, element in parser.read_events():
                     if root is None:
@@ -43,6 +47,8 @@ def read_xcsp3(path: str) -> Instance:
                     reader.drain(root, complete=False)
             root = _checked_root(parser.close())
         except etree.XMLSyntaxError as error:
+            if "Excessive depth" in error.msg:
+                raise Unsupported("elements nested more than 2,048 deep", line=error.lineno) from None
             cause = re.sub(r", line \d+, column \d+$", "", error.msg).strip()
             raise FormatError(f"expected well-formed XML, found an error: {cause}", line=error.lineno or 1) from None
         reader.drain(root, complete=True)
@@ -67,12 +73,25 @@ class _Reader:
         self.instance, self.names = Instance(path), Names()
         self.variables = VariableReader(self.instance, self.names)
         self.constraints: ConstraintReader | None = None
+        self.open_bytes = self.open_tags = 0  # since the last element was dropped
+        self.open_line = 1
+
+    def count(self, chunk: bytes) -> None:
+        self.open_bytes += len(chunk)
+        self.open_tags += chunk.count(b"<")
+        files.check_size(self.open_bytes, MAX_ELEMENT_BYTES, "an element", line=self.open_line)
+        if self.open_tags > MAX_ELEMENT_TAGS:
+            raise Unsupported(f"an element with more than {MAX_ELEMENT_TAGS:,} tags", line=self.open_line)
 
     def drain(self, parent: Element, complete: bool) -> None:
         """Read and drop the children that the parser has finished: all, or all but the last."""
         check_blank(parent.text, parent)
         children = list(parent)
         finished = len(children) if complete else len(children) - 1
+        if finished > 0:
+            self.open_bytes = self.open_tags = 0
+        if children:
+            self.open_line = children[-1].sourceline
         in_constraints = parent.tag in ("constraints", "block")
         for i, child in enumerate(children):
             try:
@@ -82,6 +101,7 @@ class _Reader:
                     self._read(child, parent.tag)
                 elif in_constraints and child.tag == "group" and len(child) > _OPEN_ROWS:
                     self._constraint_reader().read_group(child, complete=False)
+                    self.open_bytes = self.open_tags = 0
                 if child.tail:
                     check_blank(child.tail, child)
             except InstanceError as error:  # `located`, without its cost for each constraint

@@ -96,17 +96,19 @@ class TermReader:
         number_counts = np.array([form.count("0") for form in forms], np.int64)
         first_numbers = starts_of(number_counts[atoms])
         widths = np.zeros(len(atoms), np.int64)
-        pieces = []
+        pieces, total = [], 0.0
         for members in groups(atoms):
             form = forms[atoms[members[0]]]
             own_numbers = numbers[first_numbers[members, None] + np.arange(form.count("0"))]
             terms, widths[members] = self._read_form(form, own_numbers)
-            pieces.append((members, terms, form.startswith("%")))
-        check_size(widths)
+            pieces.append((members, terms, form))
+            check_size(np.array(total := total + widths[members].sum(dtype=float)))
         flat, is_parameter, starts = np.empty(widths.sum(), np.int64), np.zeros(widths.sum(), bool), starts_of(widths)
-        for members, terms, parameters in pieces:
+        for members, terms, form in pieces:
+            if _LITERAL.fullmatch(form):  # repeats are written out only now that all are counted
+                terms = terms.repeat(widths[members])
             places = spans(starts[members], widths[members])
-            flat[places], is_parameter[places] = terms, parameters
+            flat[places], is_parameter[places] = terms, form.startswith("%")
         return flat, widths, is_parameter
 
     def _read_form(self, form: str, numbers: Ints) -> tuple[Terms, Ints]:
@@ -117,10 +119,10 @@ class TermReader:
             else:
                 terms = numbers[:, 0] if sign == "%" else pack(CONSTANT, numbers[:, 0] * (-1 if sign == "-" else 1))
             counts = numbers[:, -1] if repeated else np.ones(len(numbers), np.int64)
-            check_size(counts)
-            return terms.repeat(counts), counts
+            return terms, counts
         if form == f"%0{_UP_TO}0":
             counts = numbers[:, 1] - numbers[:, 0]
+            check_size(counts)
             return spans(numbers[:, 0], counts), counts
         if reference := REFERENCE.fullmatch(form):
             name, in_name = reference[1], reference[1].count("0")
