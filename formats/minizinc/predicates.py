@@ -87,6 +87,8 @@ def _cumulative(p: Problem, starts: Linear, durations: Linear, demands: Linear, 
 
 
 def _table(p: Problem, scopes: Linear, cells: Linear) -> None:
+    if len(cells.shape) != 2:
+        raise FormatError("expected an array as the table, found one value")
     if not scopes.shape[1] or cells.shape[1] % scopes.shape[1]:
         raise FormatError("expected whole tuples in the table, found a part of one")
     tables.table(p, scopes, cells.offset[0].reshape(-1, scopes.shape[1]))
@@ -94,6 +96,8 @@ def _table(p: Problem, scopes: Linear, cells: Linear) -> None:
 
 def _regular(p: Problem, words: Linear, symbols: Linear, steps: Linear, start: Linear, finals: Set) -> None:
     """States and symbols count from 1, and the state 0 fails."""
+    if [len(one.shape) for one in (symbols, steps, start)] != [1, 2, 1]:
+        raise FormatError("expected a number of symbols, an array of transitions and a state, found other kinds")
     targets, first = steps.offset[0], start.offset[0]
     sources, letters = np.divmod(np.arange(len(targets)), max(symbols.offset[0], 1))
     transitions = np.column_stack([sources + 1, letters + 1, targets])[targets != 0]

@@ -26,6 +26,8 @@ REFUSED = [
     ("flatzinc", "".join(f"var set of 1..1000000: s{i};\n" for i in range(51)), ":51: sets over more than"),
     ("flatzinc", "array [1..1] of int: a = [[1]];", ":1: expected a flat array"),
     ("flatzinc", "var 1..2: x; constraint cpbenchy_table_int([x],[[1]]); solve satisfy;", "expected a flat array"),
+    ("flatzinc", "constraint cpbenchy_table_int([1],1); solve satisfy;", ":1: expected an array as the table"),
+    ("flatzinc", "constraint cpbenchy_regular([1],1,1,1,{1}); solve satisfy;", ":1: expected a number of symbols"),
     ("flatzinc", '{"variables":' + "[" * 99_999, "nested more than 100 deep"),
     ("flatzinc", "/* " * 50_000, ":1: expected a value"),
     ("flatzinc", '"' + '\\"' * 50_000, ":1: expected a value"),
