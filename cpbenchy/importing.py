@@ -7,11 +7,18 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
+from cpbenchy.errors import UsageError, describe
+
 
 def imported(reference: str) -> Any:
     """`module` or `module:name`."""
     module, _, name = reference.partition(":")
-    return getattr(importlib.import_module(module), name) if name else importlib.import_module(module)
+    try:
+        return getattr(importlib.import_module(module), name) if name else importlib.import_module(module)
+    except Exception as error:
+        if module.startswith("cpbenchy."):
+            raise
+        raise UsageError(f"cannot load {reference}: {describe(error)}") from error
 
 
 def installed(group: str) -> dict[str, str]:

@@ -24,7 +24,7 @@ def add_to(parser: Parser, many: bool = False) -> None:
     add(
         "-s",
         "--solver",
-        help="auto (the default), ortools, or any CPMpy solver; cpmpy:NAME forces CPMpy"
+        help="auto (the default), an engine, engines in turns as A+B, or any CPMpy solver; cpmpy:NAME forces CPMpy"
         + "; 'NAME=COMMAND {instance}' is a rival (repeatable)" * many,
         **repeated or {"default": "auto"},
     )

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections import UserDict
 from contextlib import suppress
 from functools import cached_property
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 
 from cpbenchy import files
 from cpbenchy.bridge.variables import instance_variables, solution_dict
-from cpbenchy.errors import FormatError, InstanceError, UsageError, describe, located
+from cpbenchy.errors import FormatError, InstanceError, UsageError, located
 from cpbenchy.importing import imported, installed
 
 __all__ = ["FORMATS", "Format", "detect", "instance_variables", "number", "read_dzn", "solution_dict", "status_line"]
@@ -45,11 +46,12 @@ class _Formats(UserDict[str, Format]):
         rows: dict[str, Format] = dict(imported(f"{__name__}.built_in:FORMATS"))
         for name, reference in installed("cpbenchy.formats").items():
             try:
-                row = imported(reference)
-            except Exception as error:
-                raise UsageError(f"cannot load the installed format {name}: {describe(error)}") from None
-            if not isinstance(row, Format) or rows.setdefault(name.lower(), row) is not row:
-                raise UsageError(f"{reference}: expected a Format with a name of its own, found {name} = {row!r}")
+                if not isinstance(row := imported(reference), Format) or isinstance(row.suffixes, str):
+                    raise UsageError(f"expected a Format with a tuple of suffixes in {reference}, found {row!r}")
+                if rows.setdefault(name.lower(), row) is not row:
+                    raise UsageError("that name is taken")
+            except UsageError as error:
+                print(f"cpbenchy: going on without the installed format {name}: {error}", file=sys.stderr)
         return rows
 
 

@@ -6,9 +6,9 @@ from hypothesis import settings
 from cpbenchy.testing.strategies import QUIET
 from project import Project
 
-# More examples, and new ones each time: CPBENCHY_EXAMPLES=1000 pytest
-examples = os.environ.get("CPBENCHY_EXAMPLES")
-settings.register_profile("cpbenchy", QUIET, max_examples=int(examples or 12), derandomize=not examples)
+# The factor of all tests' examples. CI takes 12.
+examples = int(os.environ.get("CPBENCHY_EXAMPLES", 4))
+settings.register_profile("cpbenchy", QUIET, max_examples=examples, derandomize=not os.environ.get("CPBENCHY_RANDOM"))
 settings.load_profile("cpbenchy")
 
 

@@ -13,8 +13,10 @@ from pathlib import Path
 import psutil
 
 from cpbenchy.checking.verdict import judge, read_answer
+from cpbenchy.importing import imported
 from cpbenchy.plugins.manager import PluginManager
 from cpbenchy.processes.supervisor import NoSupervisor
+from cpbenchy.solvers import engines
 from cpbenchy.spec import Instance, RunSpec
 from cpbenchy.testing import BenchTester
 from cpbenchy.worker.context import WorkerContext
@@ -116,6 +118,9 @@ def processes_in(folder):
 
 def solve_here(path, solver="auto", format="xcsp3"):
     """A whole run in this process, which spares a property test the imports."""
+    for name in ["ortools", "exact", "rc2", "domains", "walk"]:  # or each run's child would import its engine again
+        if engines.is_installed(name):
+            imported(engines.ENGINES[name].search)
     plugins = PluginManager()
     plugins.load(["no:output"])
     ctx = WorkerContext(RunSpec(Instance(str(path), format), solver), {}, plugins, NoSupervisor())

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from cpbenchy import files
 from cpbenchy.checking.checker import Answer, Checker, Cost, Malformed, Violation
-from cpbenchy.errors import InstanceError, UsageError, located
+from cpbenchy.errors import InstanceError, UsageError, describe, located
 from cpbenchy.formats import FORMATS
 from cpbenchy.importing import imported
 from cpbenchy.spec import Instance
@@ -32,7 +32,9 @@ def checker_for(format: str | None) -> Checker:
 
 def read_output(path: str) -> str:
     """Comments may hold any bytes."""
-    return io.TextIOWrapper(io.BytesIO(b"".join(files.chunks(path))), "utf-8-sig", "replace").read()
+    return io.TextIOWrapper(
+        io.BytesIO(b"".join(files.chunks(path, limit=files.MAX_TEXT_BYTES))), "utf-8-sig", "replace"
+    ).read()
 
 
 def read_answer(format: str | None, output: str, exit_code: int | None = None) -> Answer:
@@ -72,6 +74,8 @@ def judge(instance: Instance, answer: Answer, is_official: bool = False) -> Verd
         verdict.violation = violation
     except (InstanceError, UsageError, MemoryError) as error:
         verdict.obstacle = str(error) or "out of memory"
+    except Exception as error:  # which must not count against the solver
+        verdict.obstacle = f"the checker of {instance.format} failed: {describe(error)}"
     return verdict
 
 

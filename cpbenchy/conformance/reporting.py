@@ -27,7 +27,8 @@ def first_fault(binary: Binary, formats: list[str], seconds: float, examples: in
             if not answers and trials:
                 return trials[0]._replace(fault="it never answers, so nothing could be tested")
             if trials:
-                print(f"{format}, {name}: {len(trials)} runs, {answered} with an answer, no fault", flush=True)
+                advice = "" if answered else "; a larger --budget tests more"
+                print(f"{format}, {name}: {answered} of {len(trials)} runs answered, no fault{advice}", flush=True)
     if not binary.track.answers_sigterm:
         print("SIGTERM is not tried, since these rules ask for no answer to it")
     return None

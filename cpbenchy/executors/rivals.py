@@ -21,7 +21,7 @@ def parse_solver(text: str) -> tuple[str, str | None]:
     name, equals, command = (part.strip() for part in text.partition("="))
     if not equals and re.fullmatch(r"[^\s{]+", name):
         return name.lower(), None
-    if not (equals and re.fullmatch(r"[^\s{]+", name)):
+    if not (equals and re.fullmatch(r"[^{]+", name)) or " -" in name:  # the `=` is then that of an option
         raise UsageError(f"expected a solver's name or 'NAME=COMMAND {{instance}}', found {text!r}")
     check_command(command)
     return name, canonical(command)

@@ -31,7 +31,8 @@ function fillTable(table, columns, rows, classOf) {
 
 function plot(id, traces, xaxis, yaxis) {
   const layout = { xaxis, yaxis, margin: { l: 65, r: 10, t: 25, b: 45 }, showlegend: id !== "scatter", hovermode: "closest" };
-  Plotly.react(id, traces, layout, { responsive: true, displaylogo: false, showSendToCloud: false });
+  const toImageButtonOptions = { format: "svg", filename: id };
+  Plotly.react(id, traces, layout, { responsive: true, displaylogo: false, showSendToCloud: false, toImageButtonOptions });
 }
 
 const timeAxis = (text) => ({ title: { text }, type: "log", dtick: "D2", minorloglabels: "complete" });

@@ -34,7 +34,7 @@ def check_installed(name: str) -> None:
     solvers, (base, _, subsolver) = dict(cpmpy.SolverLookup.base_solvers()), name.partition(":")
     if base not in solvers:
         if base in ENGINES:
-            raise Unsupported(f"these constraints, or a model that a plugin has taken, with {base}")
+            raise Unsupported(f"these kinds of constraints, or any CPMpy model, with {base}")
         choices = list(dict.fromkeys(["auto", *ENGINES, *solvers]))
         raise UsageError(f"unknown solver {base!r}{did_you_mean(base, choices)}\nThe solvers are: {', '.join(choices)}")
     if not solvers[base].supported():

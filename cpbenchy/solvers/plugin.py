@@ -75,23 +75,24 @@ def _direct_engines(name: str, shape: Shape) -> list[str]:
         if names := engines.choose(shape):
             return names
         raise Unsupported(f"sums of {shape.bits} bits, which need the solver Exact: pip install exact")
-    names = list(dict.fromkeys(name.split("+")))
     if not is_direct(name) or ("+" not in name and engines.engine_of(name).takes < shape.kind):
         return []
-    for one in names:
-        _refuse_unless_it_takes(one, shape)
+    obstacles = {one: _obstacle(one, shape) for one in name.split("+")}
+    if not (names := [one for one, obstacle in obstacles.items() if not obstacle]):
+        raise Unsupported("; ".join(map(str, obstacles.values())))
     is_silent = shape.has_objective and all(engines.engine_of(one).is_silent for one in names)
     return ["pysat", *names] if is_silent else names
 
 
-def _refuse_unless_it_takes(name: str, shape: Shape) -> None:
+def _obstacle(name: str, shape: Shape) -> str | None:
     engine = engines.engine_of(name)
     if engine.takes < shape.kind:
-        raise Unsupported(f"constraints of this kind with {name}")
+        return f"these kinds of constraints with {name}"
     if engine.structure not in (None, shape.structure):
-        raise Unsupported(f"this instance with {name}, which takes only a {engine.structure}")
+        return f"this instance with {name}, which takes only a {engine.structure}"
     if not engines.is_exact_for(name, shape):
-        raise Unsupported(f"sums of {shape.bits} bits, which {name} cannot handle exactly")
+        return f"sums of {shape.bits} bits, which {name} cannot handle exactly"
+    return None
 
 
 @hookimpl(specname="cpbenchy_worker_solver", wrapper=True, tryfirst=True)

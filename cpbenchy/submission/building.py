@@ -19,6 +19,7 @@ from cpbenchy.formats import FORMATS
 from cpbenchy.importing import imported
 from cpbenchy.rules import Rules
 from cpbenchy.solvers import engines
+from cpbenchy.solvers.direct import arguments_for
 from cpbenchy.solvers.plugin import check_solver, is_direct
 from cpbenchy.submission import wheels
 from cpbenchy.submission.entry import Entry
@@ -76,6 +77,9 @@ def _engines(entry: Entry, layout: Layout) -> list[str]:
 def _add_solver_packages(entry: Entry, layout: Layout) -> None:
     solver = entry.settings["solver"].lower()
     check_solver(solver)
+    if is_direct(solver):
+        main = "ortools" if solver == "auto" else solver.partition("+")[0]
+        imported("cpbenchy.solvers.cpsat:sat_parameters")(arguments_for("ortools", entry.params, main))
     for name in _engines(entry, layout):
         entry.need_module(engines.engine_of(name).package)
     if entry.has_own_code or solver != "auto":

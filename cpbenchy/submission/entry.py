@@ -21,6 +21,7 @@ class Entry:
         self.packages: set[str] = set(config.getoption("require"))
         self._distributions = importlib.metadata.packages_distributions()
         option = config.getoption
+        self.params = dict(option("params"))
         for path in map(Path, option("include")):
             self._include(path)
         self.settings: dict[str, Any] = {

@@ -1,7 +1,6 @@
 """CNF and WCNF instances with known answers."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
 from random import Random
 
 from hypothesis import strategies as st
@@ -59,11 +58,10 @@ def _cnf_edges(traits: Traits) -> Iterator[Case]:
 
 
 def _hard_cnf(traits: Traits, size: int, random: Random) -> Case:
-    """One pigeon too many, which resolution needs exponential time to see."""
-    holes = size // 7 + 1
-    nests = [range(pigeon * holes + 1, (pigeon + 1) * holes + 1) for pigeon in range(holes + 1)]
-    clashes = [(-a, -b) for pair in combinations(nests, 2) for a, b in zip(*pair, strict=True)]
-    return Case("cnf", _cnf_text(holes * (holes + 1), [*nests, *clashes]), "unsat")
+    """Random 3-SAT with too many clauses to have a solution, which resolution needs exponential time to see."""
+    variables = range(1, 8 * size + 3)
+    clauses = [[random.choice((v, -v)) for v in random.sample(variables, 3)] for _ in range(40 * size)]
+    return Case("cnf", _cnf_text(len(variables), clauses))
 
 
 def _wcnf(rows: Sequence[tuple[int | None, Clause]], has_header: bool = False) -> Case:

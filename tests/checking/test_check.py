@@ -199,3 +199,22 @@ def test_an_experiment_is_checked_again(project):
 
 def test_solve_can_check_itself(project):
     assert "c checked = True" in project.solve("small.xml", "-p", "CheckSolutions").out
+
+
+@pytest.mark.parametrize(
+    ("checker", "said"), [("Broken", "the checker of mine failed: ValueError"), ("Absent", "cannot load mine:Absent")]
+)
+def test_a_fault_in_an_installed_format_is_not_held_against_the_solver(project, checker, said):
+    source = f"""
+        from cpbenchy.checking import Checker
+        ROW = formats.Format("mine:load", "mine:{checker}", "mine:Output", (".mine",))
+        class Broken(Checker):
+            def evaluate(self, instance, solution): int("x")
+    """
+    project.plugin(source, "site/mine.py")
+    project.write("site/mine-1.dist-info/METADATA", "Name: mine\nVersion: 1\n")
+    project.write("site/mine-1.dist-info/entry_points.txt", "[cpbenchy.formats]\nmine = mine:ROW\nother = gone:ROW\n")
+    project.env["PYTHONPATH"] = str(project.folder / "site")
+    outcome = project.command("check", project.write("a.mine", "1"), project.write("out", "s SATISFIABLE\nv 1\n"))
+    assert (outcome.code, said in outcome.out + outcome.err, "Traceback" in outcome.err) == (2, True, False)
+    assert "going on without the installed format other" in outcome.err

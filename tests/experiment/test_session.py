@@ -305,9 +305,6 @@ def test_a_malformed_solution_is_wrong_unless_a_plugin_may_have_changed_the_mode
         path.write_text(
             "o 13\ns OPTIMUM FOUND\nv <instantiation> <list> x </list> <values> 3 </values> </instantiation>\n"
         )
-    project.command("check", "results")
+    assert project.command("check", "results").out.endswith("1 wrong, 1 unchecked\n")
     results = cpbenchy.load(project.folder / "results")
-    assert [(one.plugins, one.status, "unchecked" in one.extra) for one in results] == [
-        ([], "error", False),
-        (["Idle"], "optimal", True),
-    ]
+    assert [(one.plugins, one.status) for one in results] == [([], "error"), (["Idle"], "optimal")]

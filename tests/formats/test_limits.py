@@ -124,3 +124,10 @@ def test_a_model_as_windows_saves_it(tmp_path):
     data.write_text("\nn = = 7;", encoding="utf-8-sig")
     with pytest.raises(FormatError, match=r"d\.dzn:2: MiniZinc cannot"):
         load_minizinc(str(model), str(data))
+
+
+def test_much_white_space_does_not_stall_the_detection(tmp_path):
+    from cpbenchy import formats
+
+    (path := tmp_path / "a.opb").write_text(" " * 1_000_000 + "?")
+    assert formats.detect(str(path)) == "opb"

@@ -1,6 +1,7 @@
 """The report, in a real browser."""
 
 import shutil
+from xml.etree import ElementTree
 
 import pytest
 
@@ -56,3 +57,13 @@ def test_it_ranks_plots_sorts_filters_and_shows_logs(page):
     page.click("#runs tbody tr")
     assert page.inner_text("#log") == f"log of 42-5 {MARKUP}"
     assert page.locator("img, b").count() == 0
+
+
+def test_the_figure_names_each_solver_as_it_is_written(project):
+    names = ["plain", "_a $x^$ <b>", "never"]
+    with (store := Store(project.folder / "results")).writing():
+        for name, status in zip(names, ["unsat", "unsat", "timeout"], strict=True):
+            store.append(RunResult(run_id=name, instance="a", solver=name, walltime_s=2, status=status))
+    outcome = project.command("report", "-o", "cactus.svg")
+    assert (outcome.code, outcome.err) == (0, "")
+    assert set(names) <= {text.text for text in ElementTree.parse(project.folder / "cactus.svg").iterfind(".//{*}text")}

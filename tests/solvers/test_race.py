@@ -115,11 +115,13 @@ def test_a_parameter_reaches_the_engine_that_it_names(project):
     [
         ("walk+ortools", "s OPTIMUM FOUND"),
         ("walk+ortool", "found 'ortool'; did you mean"),
-        ("ortools+tabu", "takes only a shop"),
+        ("ortools+tabu", "solving with ortools at"),
+        ("genetic+tabu", "takes only a shop"),
+        ("ortools+walk -P walk.sead=1", "expected only a natural number `seed`"),
     ],
 )
 def test_engines_of_the_users_choice_take_turns(project, solver, said):
-    outcome = project.solve(project.write("a.wcnf", "h 1 2 0\n3 -1 0\n5 -2 0\n"), "-s", solver)
+    outcome = project.solve(project.write("a.wcnf", "h 1 2 0\n3 -1 0\n5 -2 0\n"), "-s", *solver.split())
     assert said in outcome.out + outcome.err
 
 

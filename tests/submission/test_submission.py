@@ -108,5 +108,10 @@ def test_what_would_not_work_is_refused(project, args, message):
     assert (outcome.code, message in outcome.err) == (2, True), outcome
 
 
+def test_a_misspelt_parameter_is_refused_before_the_build(project):
+    outcome = project.command("submission", "build", "--rules", "pb26", "-o", "a.tar", "-P", "linearisation_level=2")
+    assert (outcome.code, "did you mean linearization_level" in outcome.err) == (2, True)
+
+
 def test_an_archive_that_is_none(project):
     assert "small.xml: cannot be unpacked" in project.command("submission", "test", "small.xml").err
