@@ -37,4 +37,4 @@ def write_cactus(results: Sequence[RunResult], ranking: Ranking, path: Path) -> 
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter(lambda x, _: f"{x:g}" if f"{x:e}"[0] in "25" else "")
         axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.figure.savefig(path, dpi=300)  # type: ignore[union-attr]
+        axes.figure.savefig(path, dpi=300)
