@@ -111,6 +111,7 @@ def supervise(work: Callable[[Supervisor], int], started: float) -> int:
         try:
             return _Watch(supervisor, worker).run()
         finally:
+            signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)  # Python drops its handlers as it shuts down
             supervisor.family.kill_descendants()
     _hear_signals(supervisor._stops[1], STOP_SIGNALS)
     os.register_at_fork(after_in_child=_forget_signals)

@@ -183,3 +183,17 @@ def test_a_process_that_the_shell_started_is_left_alone(project):
     done = subprocess.run(["bash", "-c", script], cwd=project.folder, capture_output=True, text=True, timeout=60)
     assert done.stdout == "done\n"
     assert "s OPTIMUM FOUND" in (project.folder / "copy").read_text()
+
+
+def test_a_signal_while_python_shuts_down_does_not_cost_the_exit_code(project):
+    """Python gives up its handlers before it deletes the last objects."""
+    script = """
+        import os, sys
+        from cpbenchy.__main__ import main
+        class Late:
+            def __del__(self, kill=os.kill, pid=os.getpid()): kill(pid, 15)
+        late = Late()
+        sys.exit(main("solve"))
+    """
+    command = [sys.executable, project.write("late.py", script), project.write("a.cnf", "p cnf 1 1\n1 0\n")]
+    assert subprocess.run(command, capture_output=True).returncode == 10
