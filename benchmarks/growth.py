@@ -53,7 +53,7 @@ def solving(folder: Path) -> None:
         paths = [instance_of(format, length, folder) for length in (BYTES, 10 * BYTES)]
         solves = [[*CPBENCHY, path, "--format", format] for path in paths]
         ways = [], ["-p", str(observer)], ["-s", "cpmpy:ortools"]
-        starts = [[start.start([*solve, *way], 60)[0] for solve in solves] for way in ways]
+        starts = [[start.start([*solve, *way], 60, rb"solving")[0] for solve in solves] for way in ways]
         checks = []
         for path, solve, start_s in zip(paths, solves, starts[0], strict=True):
             output = subprocess.run([*solve, "-t", f"{start_s + 2}"], stdout=subprocess.PIPE).stdout
