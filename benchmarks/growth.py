@@ -8,7 +8,6 @@ import random
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,17 +17,11 @@ from cpbenchy.commands import COMMANDS
 from cpbenchy.events import json_line
 from cpbenchy.formats import FORMATS
 from cpbenchy.testing import hard_case
-from measuring import CPBENCHY
+from measuring import CPBENCHY, seconds
 
 BYTES, RUNS, RESULTS = 100_000, 10, 2000  # the usual sizes
 OBSERVER = "import cpbenchy\nclass Count(cpbenchy.Observer):\n    def on_finish(self, ctx): ctx.record('n', ctx.status)"
 PROGRAM = CPBENCHY[0]
-
-
-def seconds(*command: object) -> float:
-    began = time.monotonic()
-    subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
-    return time.monotonic() - began
 
 
 def show(name: str, *columns: list[float]) -> None:

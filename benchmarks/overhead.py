@@ -3,7 +3,6 @@
 import random
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -13,15 +12,10 @@ from pathlib import Path
 import cpbenchy
 from cpbenchy.events import json_line
 from cpbenchy.identity import Identities
+from measuring import seconds
 
 TINY_RUNS, INSTANCES, SOLVERS, REPORTED = 100, 20_000, ("auto", "pysat", "ortools", "rc2", "pysat:kissat404"), 10_000
 CPBENCHY = Path(sys.executable).with_name("cpbenchy")
-
-
-def seconds(*command: object) -> float:
-    began = time.monotonic()
-    subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
-    return time.monotonic() - began
 
 
 def write_instances(folder: Path, count: int) -> list[Path]:

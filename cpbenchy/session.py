@@ -100,7 +100,7 @@ class Session:
         self.collected: list[RunSpec] = []
         self.selected: list[RunSpec] = []
         self.already_done: list[RunSpec] = []
-        self.earlier: dict[str, RunResult] = {}  # all that the store held at the start
+        self.earlier: dict[str, RunResult] = {}  # what the store held at the start, unless this is a rerun
         self.runs: list[Run] = []
         self.results = Results()  # of `runs`, as far as they have finished
         self.interrupted = False
@@ -112,8 +112,9 @@ class Session:
     def execute(self) -> None:
         self._select()
         with self.store.writing():
-            self.earlier = {result.run_id: result for result in self.store.load()}
-            stored = set() if self.config.getoption("rerun") else self.earlier.keys() - self.store.unfinished_ids()
+            if not self.config.getoption("rerun"):
+                self.earlier = {result.run_id: result for result in self.store.load()}
+            stored = self.earlier.keys() - self.store.unfinished_ids()
             self.already_done = [spec for spec in self.selected if spec.run_id in stored]
             self.runs = [Run(spec, self.store.folder) for spec in self.selected if spec.run_id not in stored]
             self._make_executor()

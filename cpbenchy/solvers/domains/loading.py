@@ -102,7 +102,7 @@ class Loader:
             records = side_by_side(np.array([[kind, 1, 0, queue, arity]]), address_of(scopes), data)
             self.propagators.append(self._append(records) + records.shape[1] * np.arange(count))
             watchers = _columns(scopes, events, self.propagators[-1][:, None], running).reshape(-1, 4)
-            self.watchers.append(watchers[(self.records[watchers[:, 0], at.SIZE] > 1) & (watchers[:, 1] >= 0)])
+            self.watchers.append(watchers[self.records[watchers[:, 0], at.SIZE] > 1])
 
     def _add(self, constraint: kinds.Constraint) -> None:
         nothing = np.zeros((1, 0), np.int64)
