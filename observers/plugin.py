@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from cpbenchy.worker.context import WorkerContext
 
 is_output = True
-_shown: set[str] = set()  # of the records; after a stop the outputs are called twice
+_shown: set[str] = set()  # of the records; after a stop this plugin finishes twice
 
 
 @lru_cache(maxsize=1)

@@ -116,27 +116,29 @@ class Translator:
                 yield from self._circuit(constraint)
             case kinds.NoOverlap(dimensions, present):
                 for row, literals in enumerate(present.tolist()):
-                    boxes = [[self.operands(part[row]) for part in intervals] for intervals in dimensions]
-                    yield from self._no_overlap(boxes, literals)
+                    if len(dimensions) > 1:
+                        yield from self._apart([self._tasks(one, row, True) for one in dimensions], literals)
+                    elif all(literal == TRUE for literal in literals):
+                        yield cp.NoOverlap(*self._tasks(dimensions[0], row))
+                    else:
+                        yield NoOverlapOptional(*self._tasks(dimensions[0], row), list(map(self._literal, literals)))
             case kinds.Cumulative(tasks, demands, capacity):
                 for row, limit in enumerate(self._terms(capacity)):
-                    starts, sizes, ends = (
-                        self.operands(tasks.starts[row]),
-                        *(self._terms(part[row]) for part in tasks[1:]),
-                    )
-                    yield cp.Cumulative(starts, sizes, ends, self._terms(demands[row]), limit)
+                    yield cp.Cumulative(*self._tasks(tasks, row), self._terms(demands[row]), limit)
             case _:
                 raise TypeError(f"no CPMpy form for {type(constraint).__name__}")
 
-    def _no_overlap(self, dimensions: list[list[list[Any]]], present: list[int]) -> Iterator[Any]:
-        if len(dimensions) > 1:  # CPMpy has no constraint for rectangles
-            for a, b in combinations(range(len(present)), 2):
-                apart = [ends[i] <= starts[j] for starts, _, ends in dimensions for i, j in ((a, b), (b, a))]
-                yield self._enforced([present[i] for i in (a, b) if present[i] != TRUE], cp.any(apart))
-        elif all(literal == TRUE for literal in present):
-            yield cp.NoOverlap(*dimensions[0])
-        else:
-            yield NoOverlapOptional(*dimensions[0], [self._literal(literal) for literal in present])
+    def _tasks(self, tasks: kinds.Intervals, row: int, needs_ends: bool = False) -> tuple[Any, Any, Any]:
+        """Without the ends where the sizes are constant, since CPMpy would make a variable of each."""
+        starts, sizes, ends = (part[row] for part in tasks)
+        has_ends = needs_ends or not sizes.is_constant
+        return self.operands(starts), self._terms(sizes), self.operands(ends) if has_ends else None
+
+    def _apart(self, dimensions: list[tuple[Any, Any, Any]], present: list[int]) -> Iterator[Any]:
+        """CPMpy has no constraint for rectangles."""
+        for a, b in combinations(range(len(present)), 2):
+            apart = [ends[i] <= starts[j] for starts, _, ends in dimensions for i, j in ((a, b), (b, a))]
+            yield self._enforced([present[i] for i in (a, b) if present[i] != TRUE], cp.any(apart))
 
     def _circuit(self, circuit: kinds.Circuit) -> Iterator[Any]:
         """CPMpy's own circuit visits every node. Any other numbers its nodes from one root, so it has one cycle."""

@@ -1,5 +1,6 @@
 """The trials of a track: generated instances, its edge cases, and SIGTERM at random moments."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -14,6 +15,7 @@ from cpbenchy.testing.strategies import QUIET
 # Shares of the time for each format.
 _GENERATING, _SHRINKING, _EDGES, _SIGNALS = 0.4, 0.45, 0.3, 0.25
 _MOST_SIGNALS = 4
+_SHRINKING_PATIENCE = 40  # runs that find no shorter instance
 _SMALLER_SIZES = (1, 3, 10, 30)
 
 
@@ -37,20 +39,21 @@ class Suite:
     def _generated(self) -> list[Trial]:
         """After a fault, hypothesis goes on with ever smaller instances."""
         trials: dict[str, Trial] = {}
-        deadline = self._deadline(_GENERATING)
+        deadline, most_trials, shortest = self._deadline(_GENERATING), math.inf, math.inf
 
         @hypothesis.seed(self.seed)
         @hypothesis.settings(QUIET, max_examples=self.examples, derandomize=False, verbosity=hypothesis.Verbosity.quiet)
         @hypothesis.given(instances(self.format, *self.traits))
         def conforms(case: Case) -> None:
-            nonlocal deadline
+            nonlocal deadline, most_trials, shortest
             if case.text not in trials:
-                if time.monotonic() > deadline:
+                if time.monotonic() > deadline or len(trials) >= most_trials:
                     raise _OutOfTime
-                trial = self.binary.try_on(case)
-                if trial.fault and not any(other.fault for other in trials.values()):
+                trials[case.text] = trial = self.binary.try_on(case)
+                if trial.fault and shortest == math.inf:
                     deadline = self._deadline(_SHRINKING)
-                trials[case.text] = trial
+                if trial.fault and len(case.text) < shortest:
+                    shortest, most_trials = len(case.text), len(trials) + _SHRINKING_PATIENCE
             if trials[case.text].fault:
                 raise _Fault
 
@@ -66,12 +69,17 @@ class Suite:
         moments = [round(random.uniform(*self.binary.track.sigterm_after), 2) for _ in range(_MOST_SIGNALS)]
         trials = self._until_a_fault((self._stopped(moment) for moment in moments), _SIGNALS)
         if trials[-1].fault:
-            trials += self._until_a_fault(
-                (self._stopped(trials[-1].sigterm_s, size) for size in _SMALLER_SIZES), _SIGNALS
-            )
+            trials += self._until_a_fault(self._smaller(moments[len(trials) - 1]), _SIGNALS)
         return trials
 
-    def _stopped(self, moment: float | None, size: int = 100) -> Trial:
+    def _smaller(self, moment: float) -> Iterator[Trial]:
+        """An instance that the binary nearly finishes in time would not repeat the fault on a quieter machine."""
+        for size in _SMALLER_SIZES:
+            trial = self._stopped(moment, size)
+            if not (trial.fault and trial.ending.was_signalled) or self._stopped(2 * moment, size).ending.was_signalled:
+                yield trial
+
+    def _stopped(self, moment: float, size: int = 100) -> Trial:
         return self.binary.try_on(hard_case(self.format, *self.traits, size=size, seed=self.seed), moment)
 
     def _until_a_fault(self, trials: Iterator[Trial], share: float) -> list[Trial]:

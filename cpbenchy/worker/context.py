@@ -51,6 +51,7 @@ class WorkerContext:
 
         self.problem: Problem | None = None  # None if the instance was loaded as a CPMpy model
         self.model_is_taken = False  # a plugin had the model before the solver existed, and may have changed it
+        self.may_need_model = False  # a plugin could ask for it at a stop
         self.solver: Any = None
         self.solver_args: dict[str, Any] = {}
         self.engine: str | None = None  # the way that the run took, such as `ortools` or `cpmpy:exact`
@@ -240,6 +241,11 @@ class WorkerContext:
                 self.emit("solving")
                 for starter in self._starters:
                     starter()
+
+    def search_lasts(self) -> None:
+        """The instance is no trivial one, so the run may be stopped."""
+        if self.may_need_model and not self.terminated:
+            _ = self.model
 
     def on_stop(self, stopper: Callable[[], object]) -> None:
         """Have this called when the run is stopped, from another thread."""

@@ -19,7 +19,6 @@ from cpbenchy.worker.reporting import report_of
 
 _UNWINDING_S = 0.1  # for the main thread to leave a search that has been stopped
 _STATUS_BY_STOP = {"walltime": "timeout", "cputime": "timeout", "memory": "memout", "signal": "unknown"}
-_LATE_HOOKS = ("solver_args", "solve", "solution", "finish")
 
 
 def work(ctx: WorkerContext) -> int:
@@ -102,10 +101,16 @@ class _Run:
         ctx.solver = self.hook.cpbenchy_worker_solver(ctx=ctx)
         if ctx.solver is None:
             raise UsageError("no plugin has created a solver")
-        late_hooks = [getattr(self.hook, f"cpbenchy_worker_{name}") for name in _LATE_HOOKS]
-        if any(_is_outside(impl.plugin) for hook in late_hooks for impl in hook.get_hookimpls()):
-            _ = ctx.model  # importing CPMpy and creating the variables would not fit in the grace period
+        # Importing CPMpy and creating the variables would not fit in the grace period, so it is done ahead of a stop.
+        late_plugins = self._outsiders("solution") + self._outsiders("finish")
+        if self._outsiders("solve") or any(map(_is_output, late_plugins)):
+            _ = ctx.model
+        ctx.may_need_model = bool(late_plugins)
         ctx.emit("transformed")
+
+    def _outsiders(self, step: str) -> list[object]:
+        impls = getattr(self.hook, f"cpbenchy_worker_{step}").get_hookimpls()
+        return [impl.plugin for impl in impls if _is_outside(impl.plugin)]
 
     def _solve(self) -> None:
         ctx = self.ctx
@@ -138,9 +143,8 @@ class _Run:
             ctx.status = _STATUS_BY_STOP[ctx.terminated or ("walltime" if ctx.time_left() < 0.1 else "signal")]
         if ctx.status == "error" and not isinstance(failure, Unsupported):
             ctx.exit_code = 2 if isinstance(failure, FormatError | UsageError) else 1
-        if ctx.terminated:
-            self._answer_first()
-        self.hook.cpbenchy_worker_finish(ctx=ctx)
+        done = self._answer_first() if ctx.terminated else []
+        ctx.plugins.subset_hook_caller("cpbenchy_worker_finish", done)(ctx=ctx)
         if ctx.events_file:
             ctx.emit("result", **report_of(ctx))
         has_outsiders = ctx.options.get("loader") or any(map(_is_outside, ctx.plugins.get_plugins()))
@@ -161,10 +165,16 @@ class _Run:
             sys.excepthook(type(failure), failure, failure.__traceback__)
         return message
 
-    def _answer_first(self) -> None:
-        """The grace period is short, so the outputs come even before the plugins that ask to be first."""
-        others = [plugin for plugin in self.ctx.plugins.get_plugins() if not getattr(plugin, "is_output", False)]
+    def _answer_first(self) -> list[object]:
+        """The grace period is short, so the outputs come even before the plugins that ask to be first.
+
+        Returns the plugins that have finished. The built-in output has still to show what the others record.
+        """
+        others = [plugin for plugin in self.ctx.plugins.get_plugins() if not _is_output(plugin)]
         self.ctx.plugins.subset_hook_caller("cpbenchy_worker_finish", others)(ctx=self.ctx)
+        return [
+            plugin for name, plugin in self.ctx.plugins.list_name_plugin() if _is_output(plugin) and name != "output"
+        ]
 
 
 def _tidy_up_for_plugins() -> None:
@@ -192,6 +202,10 @@ def _is_problem(loaded: object) -> bool:
     from cpbenchy.problem import Problem
 
     return isinstance(loaded, Problem)
+
+
+def _is_output(plugin: object) -> bool:
+    return getattr(plugin, "is_output", False)
 
 
 def _is_outside(plugin: object) -> bool:

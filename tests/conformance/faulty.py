@@ -4,6 +4,7 @@ import itertools
 import os
 import signal
 import sys
+import time
 
 fault, path = sys.argv[1:]
 with open(path) as file:
@@ -46,5 +47,8 @@ for values in itertools.product((True, False), repeat=size):
         best = cost, values
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
         if fault == "false optimum":
+            break
+        if size > 10:  # too many to try
+            time.sleep(float(os.environ.get(f"SECONDS_FOR_{size}", 600)))
             break
 finish(*("OPTIMUM FOUND", 30) if best and not (fault == "false unsat" and best[0]) else ("UNSATISFIABLE", 20))

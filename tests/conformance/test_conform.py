@@ -39,9 +39,17 @@ def test_each_fault_is_caught_shrunk_and_repeated(project, fault):
     outcome = project.command("conform", faulty(fault), "--format", "wcnf", *["--examples", 1] * is_of_signals)
     assert (outcome.code, FAULTS[fault] in outcome.out) == (1, True), outcome
     (saved,) = project.folder.glob("failures/*.wcnf")
-    assert len(saved.read_text().splitlines()) <= (440 if is_of_signals else 4)  # of 4400, and of up to 16
+    assert len(saved.read_text().splitlines()) <= (132 if is_of_signals else 4)  # of 4400, and of up to 16
     again = project.command(*shlex.split(outcome.out.splitlines()[-1])[1:])
     assert (again.code, FAULTS[fault] in again.out) == ((0, False) if fault == "lazy" else (1, True))
+
+
+def test_a_fault_is_not_shrunk_to_an_instance_that_ends_just_after_the_signal(project):
+    project.write("rules.toml", 'format = "wcnf"\n[track]\nanswers-sigterm = true\nsigterm-after = [1.5, 1.5]\n')
+    project.env["SECONDS_FOR_12"] = "1.6"
+    assert project.command("conform", faulty("forgetful"), "--rules", "rules.toml", "--examples", 1).code == 1
+    (saved,) = project.folder.glob("failures/*.wcnf")
+    assert len(saved.read_text().splitlines()) == 440  # and not the 132 lines on 12 variables
 
 
 @pytest.mark.parametrize(("fault", "rules"), [("none", "maxsat-2026-anytime-w"), ("deaf", "maxsat-2026-exact-w")])

@@ -24,6 +24,19 @@ def test_the_hooks_come_in_order_and_cpmpy_after_the_start(project):
     assert "solving with ortools" in outcome.out
 
 
+def test_an_observer_delays_no_start_and_finds_cpmpy_imported_after_a_long_search(project):
+    plugin = """
+        class Look(Observer):
+            def solver_args(self, ctx):
+                ctx.on_search(lambda: print("c at the start", "cpmpy" in sys.modules))
+
+            def on_finish(self, ctx):
+                print("c at the end", "cpmpy" in sys.modules)
+    """
+    comments = project.solve("hard.xml", "-P", "time_limit=3", "-s", "ortools", *project.plugin(plugin)).lines("c")
+    assert {"at the start False", "at the end True"} < set(comments)
+
+
 def test_a_plain_run_imports_nothing_heavy(project):
     project.env["PYTHONPROFILEIMPORTTIME"] = "1"
     imported = {line.split("|")[-1].strip() for line in project.solve("small.xml").err.splitlines()}

@@ -364,11 +364,11 @@ def read_and_evaluate(text):
 
 
 def test_mutated_instances_are_read_or_refused():
-    accepted = 0
-    for seed in range(2000):
+    accepted, count = 0, 170 * settings().max_examples
+    for seed in range(count):
         try:
             accepted += read_and_evaluate(text := fuzz_case(seed))
         except Exception as error:
             error.add_note(text)
             raise
-    assert 200 < accepted < 1800
+    assert 0.1 < accepted / count < 0.9
