@@ -4,6 +4,7 @@ import importlib
 import io
 import os
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from itertools import chain
@@ -66,6 +67,8 @@ def line_blocks(path: str, size: int = 1 << 18) -> Iterator[tuple[int, bytes]]:
             continue
         block, pending = b"".join([*pending, chunk[:end] or b"\n"]), [chunk[end:]]
         if line == 1:
+            if block.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):  # as PowerShell's `>` writes it
+                raise FormatError("expected text in UTF-8, found UTF-16", path, line)
             block = block.removeprefix(BYTE_ORDER_MARK)
         if b"\r" in block:
             block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")

@@ -8,6 +8,9 @@ from cpbenchy.worker.steps import work
 
 def main(args: list[str], supervisor: Supervisor) -> int:
     supervisor.set_last_words("")
+    if args in (["-h"], ["--help"]):
+        print("usage: cpbenchy worker logs/RUN_ID.job.json\n\nDo one run of an experiment. `cpbenchy run` calls this.")
+        return 0
     if len(args) != 1:
         raise UsageError("expected one job file, as in logs/<run_id>.job.json")
     job = Job.read(args[0])

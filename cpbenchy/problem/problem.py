@@ -19,6 +19,11 @@ FALSE, TRUE = 0, ~0  # the literals of variable 0, which is always zero
 MAX_VARIABLES = 200_000_000
 
 
+def check_variable_count(count: int, line: int | None = None) -> None:
+    if count > MAX_VARIABLES:
+        raise Unsupported(f"more than {MAX_VARIABLES:,} variables", line=line)
+
+
 class NamedArray(NamedTuple):
     """Variables of the instance itself. A cell that holds 0 has no variable."""
 
@@ -77,8 +82,7 @@ class Problem:
 
     def add_variables(self, shape: tuple[int, ...], low: Ints | int = 0, high: Ints | int = 1) -> Ints:
         start, end = self.variable_count, self.variable_count + math.prod(shape)
-        if end > MAX_VARIABLES:
-            raise Unsupported(f"an instance that needs more than {MAX_VARIABLES:,} variables")
+        check_variable_count(end - 1)  # number 0 is no variable of the instance
         if end > self._columns.shape[1]:
             columns = np.zeros((3, 2 * end), np.int64)
             columns[:, :start] = self._columns[:, :start]

@@ -26,7 +26,7 @@ class DirectSolver:
     def solve(self, time_limit: float | None = None, display: Callable[[], object] | None = None, **args: Any) -> bool:
         started, self.has_run = time.monotonic(), True
         params = {engine: arguments_for(engine, args, self.name) for engine in self.engines}
-        for engine in filter(lambda name: engine_of(name).package == "numba", params):
+        for engine in filter(lambda name: engine_of(name).takes_only_seed, params):
             seed_of(engine, params[engine])  # now, since on an easy instance that engine never starts
         if self.ctx.wants_all_solutions:
             params["ortools"] |= {"enumerate_all_solutions": True, "num_workers": 1}  # it cannot with more

@@ -34,12 +34,13 @@ class Engine(NamedTuple):
     seed: str | None = "seed"  # the name of that parameter
     imports_later: str | None = None  # a module that `prepare` has to compile too
     structure: str | None = None  # the one that it needs, as `Shape` names it
+    takes_only_seed: bool = False  # as a parameter
 
 
-def _heuristic(module: str, structure: str) -> Engine:
-    return Engine(
-        f"cpbenchy.solvers.schedules.{module}:search", "numba", GENERAL, 61, is_sprinter=True, structure=structure
-    )
+def _own(module: str, takes: int, bits: int | None, **traits: Any) -> Engine:
+    """One of those that numba compiles."""
+    search = f"cpbenchy.solvers.{module}:search"
+    return Engine(search, "numba", takes, bits, is_sprinter=True, takes_only_seed=True, **traits)
 
 
 def _hermax(name: str) -> Engine:
@@ -56,18 +57,12 @@ ENGINES = {
     "uwrmaxsat": _hermax("uwrmaxsat"),
     "evalmaxsat": _hermax("evalmaxsat"),
     "aperture": _hermax("aperture"),
-    "domains": Engine("cpbenchy.solvers.domains.engine:search", "numba", UNSCHEDULED, bits=60, is_sprinter=True),
-    "walk": Engine("cpbenchy.solvers.walk.engine:search", "numba", BOOLEAN, bits=60, is_sprinter=True),
-    "choices": Engine(
-        "cpbenchy.solvers.choices.engine:search",
-        "numba",
-        CLAUSAL,
-        is_sprinter=True,
-        imports_later="cpbenchy.solvers.choices.repairing",
-    ),
-    "tabu": _heuristic("relinking", "shop"),
-    "genetic": _heuristic("genetic", "project"),
-    "unscheduling": _heuristic("unscheduling", "project with time lags"),
+    "domains": _own("domains.engine", UNSCHEDULED, 60),
+    "walk": _own("walk.engine", BOOLEAN, 60),
+    "choices": _own("choices.engine", CLAUSAL, None, imports_later="cpbenchy.solvers.choices.repairing"),
+    "tabu": _own("schedules.relinking", GENERAL, 61, structure="shop"),
+    "genetic": _own("schedules.genetic", GENERAL, 61, structure="project"),
+    "unscheduling": _own("schedules.unscheduling", GENERAL, 61, structure="project with time lags"),
 }
 
 
@@ -113,6 +108,16 @@ def seed_of(engine: str, params: dict[str, Any]) -> int:
     if set(params) - {"seed"} or not isinstance(seed, int) or seed < 0:
         raise UsageError(f"expected only a natural number `seed` as a parameter of {engine}, found {params}")
     return seed
+
+
+def named_in(solver: str) -> list[str]:
+    """The engines of `pysat:glucose4+walk`, without their variants."""
+    return [part.partition(":")[0] for part in solver.split("+")]
+
+
+def main_of(solver: str) -> str:
+    """The engine that gets the parameters without a prefix."""
+    return "ortools" if solver == "auto" else solver.partition("+")[0]
 
 
 def engine_of(name: str) -> Engine:

@@ -39,8 +39,8 @@ def check_solver(name: str) -> None:
     if not is_direct(name):
         _cpmpy().check_installed(name.removeprefix(_BRIDGE))
     elif name != "auto":
-        for part in name.split("+"):
-            if part.partition(":")[0] not in ENGINES:
+        for part in engines.named_in(name):
+            if part not in ENGINES:
                 raise UsageError(f"expected engines joined by +, found {part!r}{did_you_mean(part, ENGINES)}")
             if not engines.is_installed(part):
                 raise UsageError(f"the solver {part} is not installed: pip install {engines.engine_of(part).package}")
@@ -61,10 +61,10 @@ def cpbenchy_worker_solver(ctx: WorkerContext) -> Any:
     if shape and names:
         ctx.wants_all_solutions = bool(ctx.options.get("all_solutions")) and not shape.has_objective
         ctx.engine = "+".join(names)
-        return DirectSolver(ctx, shape, names, "ortools" if name == "auto" else name.partition("+")[0])
+        return DirectSolver(ctx, shape, names, engines.main_of(name))
     if "+" in name:
         raise UsageError(f"{name} cannot take a CPMpy model, or one that a plugin has asked for; name one solver")
-    name = "ortools" if name == "auto" else name
+    name = engines.main_of(name)
     ctx.engine = _BRIDGE + name.removeprefix(_BRIDGE)
     return _cpmpy().create(name.removeprefix(_BRIDGE), ctx.model, shape and shape.bits)
 

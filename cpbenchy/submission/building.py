@@ -68,7 +68,7 @@ def build(config: Config, rules: Rules, archive: Path) -> str:
 
 def _engines(entry: Entry, layout: Layout) -> list[str]:
     """Beside a named one, a SAT solver gives first solutions, and CP-SAT serves MiniZinc's fixed search and CPMpy."""
-    named = [part.partition(":")[0] for part in entry.settings["solver"].lower().split("+")]
+    named = engines.named_in(entry.settings["solver"].lower())
     beside = [name for name in layout.engines if name in ("pysat", "ortools")]
     names = layout.engines if named == ["auto"] else [*named, *beside]
     return [name for name in dict.fromkeys(names) if name in engines.ENGINES and engines.is_installed(name)]
@@ -78,8 +78,9 @@ def _add_solver_packages(entry: Entry, layout: Layout) -> None:
     solver = entry.settings["solver"].lower()
     check_solver(solver)
     if is_direct(solver):
-        main = "ortools" if solver == "auto" else solver.partition("+")[0]
-        imported("cpbenchy.solvers.cpsat:sat_parameters")(arguments_for("ortools", entry.params, main))
+        imported("cpbenchy.solvers.cpsat:sat_parameters")(
+            arguments_for("ortools", entry.params, engines.main_of(solver))
+        )
     for name in _engines(entry, layout):
         entry.need_module(engines.engine_of(name).package)
     if entry.has_own_code or solver != "auto":

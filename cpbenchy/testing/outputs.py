@@ -37,7 +37,7 @@ _FAILURES = {
 }
 _EARLY_STOPS = {"a time limit": "walltime", "a memory limit": "memory", "a signal": "signal"}
 _LATE_STOP = "a signal after a solution"
-_BUSY_S = 1.0
+_BUSY_S = 0.2
 
 
 def check_output(
@@ -135,7 +135,7 @@ class _Ending:
             ctx.stop(_EARLY_STOPS[self.ending])
         elif self.ending not in (None, _LATE_STOP):
             self.timer = threading.Timer(_BUSY_S, ctx.stop, ["signal"])
-            self.timer.start()
+            ctx.on_search(self.timer.start)
 
     @hookimpl
     def cpbenchy_worker_solution(self, ctx: WorkerContext) -> None:

@@ -9,9 +9,9 @@ import numpy as np
 
 from cpbenchy import files
 from cpbenchy.arrays import Ints, Mask, ragged_rows
-from cpbenchy.errors import FormatError, Unsupported, excerpt, located
+from cpbenchy.errors import FormatError, excerpt, located
 from cpbenchy.formats.numbers import naturals
-from cpbenchy.problem.problem import MAX_VARIABLES
+from cpbenchy.problem.problem import check_variable_count
 
 _COMMENT = re.compile(rb"^[ \t]*c.*|[ \t]c(?:[ \t].*)?$", re.M | re.I)
 _HEADER = re.compile(rb"p[ \t]+(cnf|wcnf)[ \t]+([0-9]{1,18})[ \t]+([0-9]{1,18})(?:[ \t]+([0-9]{1,4000}))?[ \t]*", re.I)
@@ -94,8 +94,7 @@ class _Reader:
             )
         self.header = _Header(is_weighted, int(match[2]), int(match[3]), int(match[4]) if match[4] else None)
         self.variable_count = self.header.variables
-        if self.variable_count > MAX_VARIABLES:
-            raise Unsupported(f"more than {MAX_VARIABLES:,} variables", line=line)
+        check_variable_count(self.variable_count, line)
         return block[:start] + block[start + len(first) :]
 
     def _clauses(self, text: bytes) -> Iterator[Batch]:
@@ -121,10 +120,9 @@ class _Reader:
             numbers[starts], is_h[starts] = 0, False
             starts += 1
         check(is_h[:taken].nonzero()[0], "a literal or 0")
-        self.variable_count = max(self.variable_count, int(np.abs(numbers[:taken]).max(initial=0)))
-        if self.variable_count > MAX_VARIABLES:
-            line = self.line + text.count(b"\n", 0, places[np.abs(numbers[:taken]).argmax()])
-            raise Unsupported(f"more than {MAX_VARIABLES:,} variables", line=line)
+        if (variables := np.abs(numbers[:taken])).max(initial=0) > self.variable_count:
+            self.variable_count = int(variables.max())
+            check_variable_count(self.variable_count, self.line + text.count(b"\n", 0, places[variables.argmax()]))
         literals = numbers[:taken].astype(np.int64, copy=False)
         literals -= literals < 0  # -v becomes ~v
         for rows, cells in ragged_rows(starts, ends - starts, weights == _HARD):

@@ -3,14 +3,14 @@
 import numpy as np
 
 from cpbenchy.arrays import Ints, distinct, ragged_rows, starts_of
-from cpbenchy.errors import FormatError, Unsupported, located
+from cpbenchy.errors import FormatError, located
 from cpbenchy.flatten.formulas import DIFFERENCES, all_along
 from cpbenchy.flatten.logic import literals
 from cpbenchy.formats.opb.reader import FIRST_NAMED, KINDS, Text, read_opb
 from cpbenchy.problem import Problem
 from cpbenchy.problem.constraints import LinearRows, Soft
 from cpbenchy.problem.linear import weighted_sum
-from cpbenchy.problem.problem import MAX_VARIABLES
+from cpbenchy.problem.problem import check_variable_count
 
 _RELATIONS = {">=": "ge", "<=": "le", "!=": "ne", "=": "eq", ">": "gt", "<": "lt"}
 
@@ -57,8 +57,7 @@ def _translate(text: Text) -> Problem:
 def _add_variables(problem: Problem, text: Text) -> Ints:
     """Add and name the file's variables, and return the factors as literals."""
     factors, declared = text.statements.factors, text.declared_variables
-    if declared > MAX_VARIABLES:
-        raise Unsupported(f"more than {MAX_VARIABLES:,} variables in the header", line=1)
+    check_variable_count(declared, line=1)
     numbers = np.concatenate([np.where(factors < 0, ~factors, factors), np.arange(1, declared + 1)])
     firsts, ranks = distinct(numbers)
     variables, numbers = problem.add_variables(firsts.shape), numbers[firsts]

@@ -30,7 +30,8 @@ def test_a_file_means_the_same_however_it_is_saved_and_cut_into_blocks(tmp_path,
 @pytest.mark.parametrize("format", LOAD)
 @settings(max_examples=20 * settings().max_examples)
 @given(data=st.data())
-def test_a_damaged_file_is_read_or_refused(tmp_path, format, data):
+def test_a_damaged_file_is_read_or_refused(tmp_path, format, data, monkeypatch):
+    monkeypatch.setattr("cpbenchy.problem.problem.MAX_VARIABLES", 10**5)  # a weight may turn into a variable
     try:
         problem = load(tmp_path, format, data.draw(damaged(data.draw(instances(format, "general")).text)))
     except (FormatError, Unsupported) as error:
@@ -42,6 +43,7 @@ def test_a_damaged_file_is_read_or_refused(tmp_path, format, data):
 @pytest.mark.parametrize(
     ("format", "text", "line", "message"),
     [
+        ("cnf", "p cnf 1 1\n1 0\n".encode("utf-16"), 1, "expected text in UTF-8, found UTF-16"),
         ("cnf", "", 1, "found the end of the file"),
         ("cnf", "c only\n1 2 0\n", 2, "expected the header 'p cnf VARIABLES CLAUSES', found '1 2 0'"),
         ("cnf", "p wcnf 1 1\n1 1 0\n", 1, "expected the header"),

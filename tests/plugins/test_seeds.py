@@ -37,7 +37,8 @@ def test_replacing_the_load_step(project):
 @pytest.mark.parametrize("solver", ["auto", "cpmpy:ortools"])
 @pytest.mark.parametrize("instance", ["small.xml", "hard.xml"])
 def test_wrapping_the_solve_step(project, instance, solver):
-    outcome = project.solve(instance, "-s", solver, "-t", 4, "--grace", 10, *project.plugin(example("about to solve")))
+    plugin, stop_after = project.plugin(example("about to solve")), "o " if instance == "hard.xml" else None
+    outcome = project.solve(instance, "-s", solver, "--grace", 10, *plugin, stop_after=stop_after)
     assert "about to solve" in outcome.err
     assert "Traceback" not in outcome.err
     if instance == "small.xml":

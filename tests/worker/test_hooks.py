@@ -33,7 +33,7 @@ def test_an_observer_delays_no_start_and_finds_cpmpy_imported_after_a_long_searc
             def on_finish(self, ctx):
                 print("c at the end", "cpmpy" in sys.modules)
     """
-    comments = project.solve("hard.xml", "-P", "time_limit=3", "-s", "ortools", *project.plugin(plugin)).lines("c")
+    comments = project.solve("hard.xml", "-P", "time_limit=1.5", "-s", "ortools", *project.plugin(plugin)).lines("c")
     assert {"at the start False", "at the end True"} < set(comments)
 
 
