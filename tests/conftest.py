@@ -1,4 +1,5 @@
 import compileall
+import gc
 import os
 from pathlib import Path
 
@@ -7,11 +8,9 @@ from hypothesis import settings
 
 import cpbenchy
 from cpbenchy.testing.strategies import QUIET
-from project import Project
+from project import EXAMPLES, Project
 
-# The factor of all tests' examples. CI takes 12.
-examples = int(os.environ.get("CPBENCHY_EXAMPLES", 3))
-settings.register_profile("cpbenchy", QUIET, max_examples=examples, derandomize=not os.environ.get("CPBENCHY_RANDOM"))
+settings.register_profile("cpbenchy", QUIET, max_examples=EXAMPLES, derandomize=not os.environ.get("CPBENCHY_RANDOM"))
 settings.load_profile("cpbenchy")
 
 
@@ -21,6 +20,11 @@ def pytest_configure(config):
         package = Path(cpbenchy.__file__).parent
         for folder in [package, *filter(Path.is_symlink, package.iterdir())]:
             compileall.compile_dir(folder, quiet=1)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each collection would go through all that is imported
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import psutil
+import pytest
 
 from cpbenchy.checking.verdict import judge, read_answer
 from cpbenchy.importing import imported
@@ -23,6 +24,8 @@ from cpbenchy.worker.context import WorkerContext
 from cpbenchy.worker.steps import work
 
 ROOT = Path(__file__).parent.parent
+EXAMPLES = int(os.environ.get("CPBENCHY_EXAMPLES", 3))  # the factor of all tests' examples; CI takes 12
+thorough = pytest.mark.skipif(EXAMPLES <= 3, reason="a slow variant, which needs CPBENCHY_EXAMPLES above 3")
 
 # The best is x = 3, y = 2, worth 13: x is worth more, and y takes what is left of 5.
 SMALL = """<instance format="XCSP3" type="COP">
@@ -30,6 +33,11 @@ SMALL = """<instance format="XCSP3" type="COP">
   <constraints> <intension> le(add(x,y),5) </intension> </constraints>
   <objectives> <maximize> add(mul(3,x),mul(2,y)) </maximize> </objectives>
 </instance>"""
+
+
+def slow(*values):
+    """Parameters of a test that the quick run leaves out."""
+    return pytest.param(*values, marks=thorough)
 
 
 def golomb(marks=14):

@@ -41,6 +41,7 @@ def assignments(instance):
 def solutions(instance):
     """The cost of each solution, which is None without an objective."""
     evaluator, found = Evaluator(instance), {}
+    evaluator._violation = lambda *_: Violation()  # the message would take longer than the check
     for values in assignments(instance):
         with suppress(Violation):
             found[values] = evaluator.evaluate((0, *values))

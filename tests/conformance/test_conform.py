@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from cpbenchy.formats import FORMATS
+from project import slow, thorough
 
 FAULTS = {
     "false optimum": "is optimal, but the optimum is",
@@ -33,7 +34,7 @@ def faulty(fault):
     return shlex.join([sys.executable, "-S", str(Path(__file__).with_name("faulty.py")), fault]) + " {instance}"
 
 
-@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize("fault", [slow(fault) if fault == "rounding" else fault for fault in FAULTS])
 def test_each_fault_is_caught_shrunk_and_repeated(project, fault):
     is_of_signals = "SIGTERM" in FAULTS[fault] or fault in ("forgetful", "lazy")
     outcome = project.command("conform", faulty(fault), "--format", "wcnf", *["--examples", 1] * is_of_signals)
@@ -44,6 +45,7 @@ def test_each_fault_is_caught_shrunk_and_repeated(project, fault):
     assert (again.code, FAULTS[fault] in again.out) == ((0, False) if fault == "lazy" else (1, True))
 
 
+@thorough
 def test_a_fault_is_not_shrunk_to_an_instance_that_ends_just_after_the_signal(project):
     project.write("rules.toml", 'format = "wcnf"\n[track]\nanswers-sigterm = true\nsigterm-after = [1.5, 1.5]\n')
     project.env["SECONDS_FOR_12"] = "1.6"
@@ -57,7 +59,7 @@ def test_only_what_the_track_demands_is_demanded(project, fault, rules):
     assert project.command("conform", faulty(fault), "--rules", rules, "--budget", 4).code == 0
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", [name if name in ("xcsp3", "wcnf") else slow(name) for name in FORMATS])
 def test_cpbenchy_conforms(project, format):
     if format == "minizinc" and not shutil.which("minizinc"):
         pytest.skip("needs the program minizinc")

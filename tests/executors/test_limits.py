@@ -6,11 +6,12 @@ import pytest
 
 import cpbenchy
 from cpbenchy.executors.plugin import best_local_executor
-from project import SMALL, processes_in
+from project import SMALL, processes_in, thorough
 
 HAS_RUNEXEC = best_local_executor()[1] is None
+needs_cgroups = pytest.mark.skipif(not HAS_RUNEXEC, reason="no cgroups")
 executors = pytest.mark.parametrize(
-    "executor", ["subprocess", pytest.param("runexec", marks=pytest.mark.skipif(not HAS_RUNEXEC, reason="no cgroups"))]
+    "executor", ["subprocess", pytest.param("runexec", marks=[thorough, needs_cgroups])]
 )
 
 

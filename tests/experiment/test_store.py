@@ -10,7 +10,7 @@ import pytest
 
 import cpbenchy
 from cpbenchy.testing.tester import outcome_of, read_until
-from project import processes_in, wait_for
+from project import processes_in, slow, wait_for
 
 # It answers once the file `go` exists, or at once for the first instance. Its child escapes the process group.
 WAITING = """
@@ -151,7 +151,7 @@ def test_a_full_disk(project, fills):
         subprocess.run(["umount", disk], check=True)
 
 
-@pytest.mark.parametrize("executor", ["auto", "subprocess"])
+@pytest.mark.parametrize("executor", ["auto", slow("subprocess")])
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL, signal.SIGHUP])
 def test_an_interrupted_or_killed_parent(project, experiment, number, executor):
     plugin = project.plugin("@hookimpl\ndef cpbenchy_sessionfinish(session): print('interrupted', session.interrupted)")

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from cpbenchy import Unsupported
 from cpbenchy.solvers import engines
 from cpbenchy.testing import instances
-from project import solve_here
+from project import slow, solve_here
 
 ANY_SIZE = ("auto", "exact", "rc2", "pysat")
 MAXSAT = ("auto", "rc2", "rc2:cadical195", "pysat", "uwrmaxsat", "evalmaxsat", "aperture", "exact", "ortools")
@@ -21,9 +21,10 @@ SOLVERS = {
     "wbo": ("auto", "exact", "ortools", "cpmpy:ortools"),
 }
 SOLVERS = {format: (*names, "domains") for format, names in SOLVERS.items()}
+PAIRS = [(format, solver) for format in SOLVERS for solver in SOLVERS[format]]
 
 
-@pytest.mark.parametrize(("format", "solver"), [(name, solver) for name in SOLVERS for solver in SOLVERS[name]])
+@pytest.mark.parametrize(("format", "solver"), [slow(*pair) if "aperture" in pair else pair for pair in PAIRS])
 @settings(max_examples=3 * settings().max_examples)
 @given(data=st.data())
 def test_the_answer_is_that_of_brute_force(format, solver, data, capfd):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from cpbenchy import formats, observers
 from cpbenchy.testing import as_saved, check_output, edge_cases, instances
-from project import solve_here
+from project import EXAMPLES, solve_here
 
 FORMATS = [name for name in formats.FORMATS if name != "minizinc"]  # `conform` has that one
 
@@ -22,7 +22,7 @@ def test_the_answer_of_a_case_holds_however_it_is_saved(tmp_path, format, data):
 
 @pytest.mark.parametrize("name", ["XCSP3", "SAT", "MaxSAT", "PB", "Schedule", "MiniZinc"])
 def test_the_built_in_outputs(name):
-    check_output(getattr(observers, f"{name}Output"), examples=6)
+    check_output(getattr(observers, f"{name}Output"), examples=EXAMPLES)
 
 
 class Stale(observers.MaxSATOutput):
