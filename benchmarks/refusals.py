@@ -16,6 +16,7 @@ from measuring import CPBENCHY
 
 ADDRESS_SPACE, CPU_SECONDS = 4 << 30, 120
 VARIABLES = '<instance><variables><array id="x" size="[1000][1000]"> 0 1 </array></variables><constraints>\n'
+WIDE = '<var id="y"> 0..{} </var></v'
 JSON = '{"variables": {}, "solve": {"method": "satisfy"}, "constraints": [{"id": "int_le", "args": %s}]}'
 
 
@@ -40,6 +41,9 @@ INPUTS: dict[str, str | Callable[[], bytes]] = {
     "statement.opb.gz": bomb("min: ", "+1 x123\n", 257),
     "variables.xml": '<instance><variables><array id="x" size="[50000001]"> 0 1 </array></variables></instance>',
     "digits.xml": xcsp3(f"<intension> eq(x[0][0],{10**18}) </intension>"),
+    "bits.xml": xcsp3(f"<intension> gt(mul(x[0][0],{10**17},{10**17}),x[0][1]) </intension>"),
+    "exponents.xml": xcsp3("<intension> gt(pow(x[0][0],mul(y,y)),0) </intension>").replace("</v", WIDE.format(17)),
+    "values.xml": xcsp3("<precedence> y x[0][0] </precedence>").replace("</v", WIDE.format(10**6)),
     "repeat.xml": xcsp3("<allEqual> 0x100000001 -1x100000000 </allEqual>"),
     "range.xml": xcsp3("<allEqual> 0..200000000 </allEqual>"),
     "references.xml": xcsp3(f"<allEqual> {'x[][] ' * 201} </allEqual>"),
