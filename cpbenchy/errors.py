@@ -67,6 +67,10 @@ def excerpt(text: str) -> str:
     return repr(words if len(words) <= 60 else words[:57] + "...")
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
 def nearest(name: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
     from difflib import get_close_matches
 

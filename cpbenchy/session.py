@@ -13,7 +13,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cpbenchy.errors import ExperimentError, UsageError
+from cpbenchy.errors import ExperimentError, UsageError, counted
 from cpbenchy.events import Tail
 from cpbenchy.experiment.launching import Launcher
 from cpbenchy.experiment.planning import collect_runs
@@ -130,7 +130,9 @@ class Session:
                     self.hook.cpbenchy_sessionfinish(session=self)
         if self._failures and not self.signal:
             left = len(self.runs) - len(self.results)
-            raise ExperimentError(f"{self._failures[0]}\n{left} runs have no result yet; the same command does them")
+            raise ExperimentError(
+                f"{self._failures[0]}\nThere is no result yet for {counted(left, 'run')}; the same command goes on"
+            )
 
     def _select(self) -> None:
         with blaming_plugins():

@@ -32,9 +32,8 @@ def checker_for(format: str | None) -> Checker:
 
 def read_output(path: str) -> str:
     """Comments may hold any bytes."""
-    return io.TextIOWrapper(
-        io.BytesIO(b"".join(files.chunks(path, limit=files.MAX_TEXT_BYTES))), "utf-8-sig", "replace"
-    ).read()
+    content = b"".join(files.chunks(path, limit=files.MAX_TEXT_BYTES))
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace").read()
 
 
 def read_answer(format: str | None, output: str, exit_code: int | None = None) -> Answer:

@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from cpbenchy import formats
 from cpbenchy.checking.verdict import Verdict, judge, read_answer, read_output
-from cpbenchy.errors import InstanceError, UsageError, did_you_mean
+from cpbenchy.errors import InstanceError, UsageError, counted, did_you_mean
 from cpbenchy.options import ArgumentParser, amount
 from cpbenchy.reports.tables import printable
 from cpbenchy.spec import Instance
@@ -102,5 +102,6 @@ def _check_folder(options: Namespace) -> int:
         for result in (result for result in results if result.run_id in reasons):
             print(printable(f"{heading}: {result.solver} on {result.instance}: {reasons[result.run_id]}"))
     verified = sum(bool(result.checked) and result.run_id not in obstacles for result in results)
-    print(f"{len(results)} results: {verified} verified solutions, {len(faults)} wrong, {len(obstacles)} unchecked")
+    totals = f"{counted(len(results), 'result')}: {counted(verified, 'verified solution')}"
+    print(f"{totals}, {len(faults)} wrong, {len(obstacles)} unchecked")
     return WRONG if faults else UNKNOWN if obstacles else RIGHT

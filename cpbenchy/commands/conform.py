@@ -38,13 +38,7 @@ def main(args: list[str]) -> int:
 def add_trial_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("-t", "--time-limit", type=amount, default=3, metavar="SECONDS", help="for each run (default: 3)")
-    add(
-        "--budget",
-        type=amount,
-        default=40,
-        metavar="SECONDS",
-        help="for all runs, roughly, and not for a build (default: 40)",
-    )
+    add("--budget", type=amount, default=40, metavar="SECONDS", help="for all runs together, roughly (default: 40)")
     add("--examples", type=count, default=100, metavar="N", help="generated instances, at most (default: 100)")
     add("--seed", type=int, default=0, metavar="N", help="another one gives other instances and moments")
     add("-o", "--out", type=Path, default=Path("failures"), metavar="FOLDER", help="for the instance of a fault")

@@ -48,6 +48,7 @@ def _test(args: list[str]) -> int:
     from cpbenchy.commands import conform
     from cpbenchy.rules import find_rules
     from cpbenchy.submission.rehearsal import BuildFailure, Rehearsal
+    from cpbenchy.testing import instances
 
     parser = ArgumentParser("cpbenchy submission test", description="Build and run an archive as its organisers would.")
     parser.add_argument("archive", type=Path, metavar="ARCHIVE")
@@ -55,11 +56,10 @@ def _test(args: list[str]) -> int:
     options = parser.parse_intermixed_args(args)
     with tempfile.TemporaryDirectory() as folder:
         rehearsal = Rehearsal(options.archive, Path(folder))
-        print(
-            "building",
-            "offline" if rehearsal.can_go_offline else "(this machine cannot cut off the network)",
-            flush=True,
-        )
+        for format in rehearsal.rules.formats:
+            instances(format)  # a format that cannot be tried should cost no build
+        how = "offline" if rehearsal.can_go_offline else "(this machine cannot cut off the network)"
+        print("building", how, flush=True)
         try:
             rehearsal.build()
         except BuildFailure as failure:

@@ -16,7 +16,9 @@ import cpbenchy
 from cpbenchy.errors import UsageError, writing_to
 from cpbenchy.events import json_line
 from cpbenchy.executors import rivals
+from cpbenchy.formats import FORMATS
 from cpbenchy.identity import Identities, digest, file_digest
+from cpbenchy.importing import imported
 from cpbenchy.plugins.manager import WORKER_PLUGINS
 from cpbenchy.plugins.references import Reference
 from cpbenchy.solvers.plugin import check_solver
@@ -47,6 +49,10 @@ class Launcher:
             hooks = self.config.hook.cpbenchy_worker_solver.get_hookimpls()
             if not self.config.getoption("python") and {hook.plugin_name for hook in hooks} == {"engines"}:
                 check_solver(name)
+        if not (spec.command or self.config.getoption("python")) and (row := FORMATS.get(spec.instance.format or "")):
+            for reference in row.load, row.output:
+                if not reference.startswith("cpbenchy."):  # an installed package may have misspelt it
+                    imported(reference)
         spec.run_id = self.identities.of_run(spec, self._setups[bool(spec.command)])
 
     def prepare(self, run: Run) -> None:

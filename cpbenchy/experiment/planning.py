@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
 from cpbenchy import run_options
-from cpbenchy.errors import UsageError
+from cpbenchy.errors import UsageError, counted
 from cpbenchy.executors.rivals import parse_solver
 from cpbenchy.spec import Instance, RunSpec
 
@@ -40,7 +40,7 @@ def _instances(config: Config) -> list[Instance]:
     chosen = [one for one in dict.fromkeys(instances) if is_wanted([one.path, one.data], config.getoption("keywords"))]
     if not chosen:
         raise UsageError(
-            f"-k matches none of {len(instances)} instances" if instances else "the sources hold no instance"
+            f"-k matches none of {counted(len(instances), 'instance')}" if instances else "the sources hold no instance"
         )
     return chosen[: config.getoption("limit")]
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
+from cpbenchy.errors import counted
 from cpbenchy.markers import hookimpl
 from cpbenchy.reports.tables import printable
 
@@ -30,9 +31,7 @@ class Terminal:
         self.spent: dict[str, tuple[float, int]] = defaultdict(lambda: (0.0, 0))  # seconds and runs, by solver
         self.under_way: dict[Run, str] = {}
         stored = f", and {len(session.already_done)} stored before" if session.already_done else ""
-        self.say(
-            f"{len(session.runs)} run{'s' * (len(session.runs) != 1)} with the executor {session.executor.name}{stored}"
-        )
+        self.say(f"{counted(len(session.runs), 'run')} with the executor {session.executor.name}{stored}")
         for note in session.config.notes:
             self.say(note)
         if sys.stdout.isatty() and session.runs and not session.executor.is_inline:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cpbenchy.competitions import SCORINGS
-from cpbenchy.errors import UsageError, did_you_mean
+from cpbenchy.errors import UsageError, counted, did_you_mean
 from cpbenchy.formats import main_rules
 from cpbenchy.importing import imported
 from cpbenchy.plugins.references import Reference
@@ -65,7 +65,9 @@ def rank(results: Sequence[RunResult], track: Track, witnesses: Sequence[RunResu
     unranked = [row for row in rows if is_out[row.solver]]
     notes = [*table.notes(), *(f"{row.solver} is disqualified for a wrong answer." for row in unranked)]
     best = table.virtual_best(scoring, [row.solver for row in ranked])
-    title = f"{scoring.title} on {len(table.entries)} instances" + (f" ({track.title})" if track.title else "")
+    title = f"{scoring.title} on {counted(len(table.entries), 'instance')}" + (
+        f" ({track.title})" if track.title else ""
+    )
     return Ranking(title, [*ranked, *unranked, best], notes, table.faults)
 
 
@@ -113,20 +115,18 @@ class _Table:
         faulty = self.faulty
         notes = [f"{name} on {one.instance}: {self.faults[one.run_id]}" for name, one in faulty[:_MOST_FAULTS_SHOWN]]
         versions = {(one.path or one.instance, one.data, one.format, one.instance_id) for one in self.results}
+        aimless = [one for one in self.results if one.objective is not None and task_of(one)[0] not in self.senses]
         counts = {
-            "more answers are wrong.": len(faulty[_MOST_FAULTS_SHOWN:]),
-            "runs are missing, and count as unsolved.": self.missing.total(),
-            "files have changed between runs, and each version counts.": len(versions)
-            - len({one[:3] for one in versions}),
-            "solutions are not checked.": sum(one.has_solution and not one.checked for one in self.results),
-            "runs were measured without control groups, or on shared cores.": sum(not r.reliable for r in self.results),
-            "objectives have no known direction, and count as minimised; `cpbenchy check` finds it.": sum(
-                one.objective is not None and task_of(one)[0] not in self.senses for one in self.results
-            ),
+            "More wrong answers": len(faulty[_MOST_FAULTS_SHOWN:]),
+            "Missing runs, which count as unsolved": self.missing.total(),
+            "Further versions of changed files, which each count": len(versions) - len({one[:3] for one in versions}),
+            "Unchecked solutions": sum(one.has_solution and not one.checked for one in self.results),
+            "Runs measured without control groups, or on shared cores": sum(not one.reliable for one in self.results),
+            "Objectives that count as minimised until `cpbenchy check` finds their direction": len(aimless),
         }
         if faulty and self.track.wrong_answer_voids == "series":
             notes.append("A wrong answer voids its solver's results on that series of instances.")
-        return notes + [f"{count} {text}" for text, count in counts.items() if count]
+        return notes + [f"{text}: {count}" for text, count in counts.items() if count]
 
 
 def _row(name: str, duels: list[tuple[Entry, list[Entry]]], scoring: Scoring) -> Row:

@@ -190,7 +190,7 @@ def test_an_experiment_is_checked_again(project):
         outcome = project.command("check", "results")
         assert (outcome.code, outcome.out.splitlines()[-1]) == (
             1,
-            "2 results: 1 verified solutions, 1 wrong, 0 unchecked",
+            "2 results: 1 verified solution, 1 wrong, 0 unchecked",
         )
     assert [result.checked for result in cpbenchy.load(project.folder / "results")] == [True, False]
     project.write("small.xml", SMALL + " ")
@@ -218,3 +218,5 @@ def test_a_fault_in_an_installed_format_is_not_held_against_the_solver(project, 
     outcome = project.command("check", project.write("a.mine", "1"), project.write("out", "s SATISFIABLE\nv 1\n"))
     assert (outcome.code, said in outcome.out + outcome.err, "Traceback" in outcome.err) == (2, True, False)
     assert "going on without the installed format other" in outcome.err
+    outcome = project.command("run", "a.mine")
+    assert (outcome.code, "cannot load mine:load" in outcome.err, outcome.out) == (2, True, "")
