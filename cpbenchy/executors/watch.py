@@ -81,10 +81,11 @@ class Watch:
         return time.monotonic() - self.started
 
     def _watch(self) -> None:
+        signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())  # one taken here would not wake its handler
         next_look = _SHORTEST_PAUSE_S if self.samples_memory else self.cputime_s / self.cpu_count
         while not self.is_over.wait(min(max(self._elapsed() / 20, _SHORTEST_PAUSE_S), _LONGEST_PAUSE_S)):
             now = self._elapsed()
-            if now >= self.walltime_s:
+            if now >= self.walltime_s and self.family.members()[1:]:  # or it has ended, and its executor tidies up
                 self._stop("walltime")
             if now >= next_look:
                 next_look = now + self._look(now)

@@ -145,6 +145,21 @@ def test_a_worker_that_eats_memory_or_blocks(project, executor):
     assert [result.status for result in results] == ["memout", "timeout", "error"]
 
 
+def test_the_time_that_an_executor_takes_to_tidy_up_is_not_the_runs(project):
+    plugin = project.plugin("""
+        from cpbenchy.executors.base import Executor
+        class Tidy(Executor):
+            def execute(self, run):
+                told = super().execute(run)
+                time.sleep(0.35)
+                return told._replace(walltime_s=0.1)
+        @hookimpl
+        def cpbenchy_make_executor(): return Tidy()
+    """)
+    (result,) = project.run(*project.cnfs(1), "-s", "a=sh -c 'echo s UNSATISFIABLE' {instance}", "-t", 0.3, *plugin)
+    assert (result.status, result.termination) == ("unsat", None)
+
+
 def test_without_control_groups_one_line_says_why(project):
     plugin = project.plugin("from benchexec.cgroups import Cgroups\nCgroups.initialize = Cgroups.dummy")
     outcome = project.command("run", "small.xml", *plugin)
