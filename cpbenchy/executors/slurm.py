@@ -1,20 +1,23 @@
-"""Slurm job arrays, through submitit. Each task does a batch of runs, and needs no parent to be alive."""
+"""Slurm job arrays. Each task does a batch of runs, and needs no parent to be alive."""
 
 from __future__ import annotations
 
 import json
 import math
 import os
+import pickle
+import shlex
+import shutil
 import signal
 import subprocess
+import sys
 import time
+import uuid
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-import submitit
+from typing import TYPE_CHECKING, Any
 
 from cpbenchy.errors import ExperimentError, UsageError, writing_to
 from cpbenchy.executors import keeper
@@ -29,7 +32,7 @@ if TYPE_CHECKING:
 _BATCH_S = 600  # schedulers cope badly with many short tasks
 _OVERHEAD_S = 2
 _CHECKING_S, _CHECKING_MIB = 60, 1024
-_LARGEST_ARRAY = 1000  # Slurm's default MaxArraySize
+_LARGEST_ARRAY = 1000  # Slurm's default MaxArraySize is 1001
 _LONGEST_POLL_S = 30
 _FILE_DELAY_POLLS = 3  # a shared file system shows new files late
 
@@ -38,8 +41,8 @@ class SlurmExecutor(Executor):
     name = "slurm"
 
     def open(self, session: Session) -> None:
-        if not submitit.SlurmExecutor.affinity() > 0:
-            raise UsageError("--executor slurm needs Slurm's programs, and srun is not on the PATH")
+        if not shutil.which("sbatch"):
+            raise UsageError("--executor slurm needs Slurm's programs, and sbatch is not on the PATH")
         if not all(run.spec.limits.longest_walltime_s for run in session.runs):
             raise UsageError("--executor slurm needs a time limit")
         self._session, self._reruns = session, session.config.getoption("rerun")
@@ -91,7 +94,7 @@ class SlurmExecutor(Executor):
     def stop(self) -> None:
         """Only Ctrl-C cancels the tasks. Any other signal may just be the end of the user's shell."""
         if self._batches and self._session.signal == signal.SIGINT:
-            subprocess.run(["scancel", *self._batches], capture_output=True)
+            _call("scancel", *self._batches)
             self._batches.clear()
 
     def close(self) -> None:
@@ -110,34 +113,54 @@ class SlurmExecutor(Executor):
         runs, self._unsent, option = self._unsent, [], self._session.config.getoption
         longest_s = max(_longest_s(run) for run in runs)
         size = max(min(int(_BATCH_S / longest_s), math.ceil(len(runs) / (option("jobs") or 1))), 1)
-        executor = submitit.SlurmExecutor(self._folder)
-        executor.update_parameters(
-            job_name="cpbenchy",
-            time=math.ceil(size * (longest_s + _CHECKING_S) / 60) + 5,
-            cpus_per_task=max(run.spec.cores for run in runs),
-            array_parallelism=option("jobs") or _LARGEST_ARRAY,
-            stderr_to_stdout=True,
-            additional_parameters={"requeue": True} | dict(option("slurm")),
-        )
-        if memory_mib := max(run.spec.limits.memory_mib or 0 for run in runs):
-            executor.update_parameters(mem=f"{math.ceil(memory_mib) + _CHECKING_MIB}M")
+        own = {key.replace("_", "-"): value for key, value in option("slurm")}
+        settings = {
+            "job-name": "cpbenchy",
+            "time": math.ceil(size * (longest_s + _CHECKING_S) / 60) + 5,
+            "ntasks": 1,
+            "cpus-per-task": max(run.spec.cores for run in runs),
+            "requeue": True,
+            "export": "ALL",
+            "output": _log_pattern(self._folder),
+            "open-mode": "append",
+        }
+        memory_mib = max(run.spec.limits.memory_mib or 0 for run in runs)
+        if memory_mib and "mem-per-cpu" not in own:  # sbatch refuses the two together
+            settings["mem"] = f"{math.ceil(memory_mib) + _CHECKING_MIB}M"
         batches = [runs[start : start + size] for start in range(0, len(runs), size)]
         for start in range(0, len(batches), _LARGEST_ARRAY):
-            self._submit_array(executor, batches[start : start + _LARGEST_ARRAY])
+            part = batches[start : start + _LARGEST_ARRAY]
+            settings["array"] = f"0-{len(part) - 1}%{option('jobs') or len(part)}"
+            array = self._submit_array(settings | own, part)
+            if option("jobs"):  # Slurm caps each array by itself
+                own["dependency"] = f"afterany:{array}"
 
-    def _submit_array(self, executor: submitit.SlurmExecutor, batches: list[list[Run]]) -> None:
-        for run in (run for batch in batches for run in batch):
-            _done_marker(run).unlink(missing_ok=True)
-        try:
-            jobs = executor.map_array(_do_batch, [list(map(_for_the_node, batch)) for batch in batches])
-        except (submitit.core.utils.FailedJobError, submitit.core.utils.FailedSubmissionError) as error:
-            raise ExperimentError(f"Slurm refuses the tasks: {str(error).strip()}") from None
-        tasks = {job.job_id: batch for job, batch in zip(jobs, batches, strict=True)}
+    def _submit_array(self, settings: dict[str, Any], batches: list[list[Run]]) -> str:
+        """Settings go on the command line, since the user's SBATCH_ variables would override those in a script."""
+        stem = self._folder / uuid.uuid4().hex
+        with writing_to(self._folder):
+            self._folder.mkdir(exist_ok=True)
+            for number, batch in enumerate(batches):
+                Path(f"{stem}-{number}.pickle").write_bytes(
+                    pickle.dumps([(_for_the_node(run), _inputs(run)) for run in batch])
+                )
+                for run in batch:
+                    _done_marker(run).unlink(missing_ok=True)
+        task = shlex.join([sys.executable, "-P", "-m", __name__, str(stem)])
+        flags = [
+            f"--{key}" + f"={value}" * (value is not True) for key, value in settings.items() if value is not False
+        ]
+        done = _call("sbatch", "--parsable", *flags, f"--wrap=cd {shlex.quote(os.getcwd())} && exec {task}")
+        if done.returncode or not done.stdout.strip():
+            raise ExperimentError(f"Slurm refuses the tasks: {done.stderr.strip()}")
+        array = done.stdout.split()[-1].partition(";")[0]
+        tasks = {f"{array}_{number}": batch for number, batch in enumerate(batches)}
         self._batches |= tasks
-        with writing_to(path := self._folder / f"array-{jobs[0].job_id}.json"):
+        with writing_to(path := self._folder / f"array-{array}.json"):
             draft = path.with_suffix(".tmp")
             draft.write_text(json.dumps({task: [run.run_id for run in batch] for task, batch in tasks.items()}))
             draft.replace(path)
+        return array
 
 
 def _longest_s(run: Run) -> float:
@@ -151,31 +174,51 @@ def _done_marker(run: Run) -> Path:
 
 def _for_the_node(run: Run) -> Run:
     """Slurm passes on the environment by itself, and its secrets belong in no file."""
-    return replace(run, env={name: value for name, value in run.env.items() if os.environ.get(name) != value})
+    own = {name: value for name, value in run.env.items() if os.environ.get(name) != value}
+    return replace(run, env=own, extra={})  # plugins may keep objects there that the node cannot import
+
+
+def _inputs(run: Run) -> list[str]:
+    paths = run.spec.instance.path, run.spec.instance.data, *run.cmd
+    return [os.fspath(path) for path in paths if path and os.path.isfile(path)]
+
+
+def _log_pattern(folder: Path) -> str:
+    """To Slurm a `%` starts a placeholder, unless there is a backslash anywhere. Then the tasks share one log."""
+    if "\\" in str(folder):
+        return str(folder / "tasks.log").replace("\\", "\\\\")
+    return str(folder).replace("%", "%%") + "/%A_%a.log"
+
+
+def _call(*command: str, timeout_s: float | None = None) -> subprocess.CompletedProcess[str]:
+    """Without the user's variables that would hide some tasks from the command."""
+    env = {name: value for name, value in os.environ.items() if not name.startswith(("SQUEUE_", "SCANCEL_"))}
+    return subprocess.run(command, env=env, capture_output=True, text=True, errors="replace", timeout=timeout_s)
 
 
 def _tasks_alive() -> set[str] | None:
-    """None if Slurm does not answer. `sacct`, which submitit asks, needs a database that not all clusters have."""
+    """None if Slurm does not answer. `sacct` needs a database that not all clusters have."""
     with suppress(OSError, subprocess.SubprocessError):
-        command = ["squeue", "--noheader", "--array", "--me", "--format=%i"]
-        return set(subprocess.run(command, capture_output=True, text=True, check=True, timeout=60).stdout.split())
+        # Without --all, it leaves out hidden partitions.
+        done = _call("squeue", "--noheader", "--array", "--all", "--me", "--format=%i", timeout_s=60)
+        return None if done.returncode else set(done.stdout.split())
     return None
 
 
-def _do_batch(runs: list[Run]) -> None:
+def _do_batch(batch: list[tuple[Run, list[str]]]) -> None:
     """On a node."""
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # submitit ignores it, but the task is being taken back
     executor = _OnNode()
-    keeper.preload(run.spec.instance.format for run in runs)
-    for run in runs:
-        if not _done_marker(run).exists():
+    keeper.preload(run.spec.instance.format for run, _ in batch)
+    for run, inputs in batch:
+        while not _done_marker(run).exists():  # a run that was suspended has no outcome
+            if missing := [path for path in inputs if not os.path.isfile(path)]:  # no fault of the solver's
+                sys.exit(f"{missing[0]}: no such file on the node {os.uname().nodename}")
             child = Child(partial(keeper.keep, executor, replace(run, env=os.environ | run.env)))
             while not child.is_over:
                 list(child.receive())
             child.close()
-            if not run.outcome():
-                return
-            _done_marker(run).touch()
+            if run.outcome():
+                _done_marker(run).touch()
 
 
 class _OnNode(Executor):
@@ -187,7 +230,14 @@ class _OnNode(Executor):
 
     def execute(self, run: Run) -> Measurement:
         started = time.monotonic()
+        # The clock has gone on while Slurm had the task suspended, so the run ends as if it was taken back.
+        signal.signal(signal.SIGCONT, signal.getsignal(signal.SIGTERM))
         told = self._local.execute(run)
         walltime_s = told.walltime_s or time.monotonic() - started
         time.sleep(0.05)  # if Slurm's SIGTERM has ended the run, it is about to reach the keeper too
+        signal.signal(signal.SIGCONT, signal.SIG_DFL)
         return told._replace(walltime_s=walltime_s)
+
+
+if __name__ == "__main__":
+    _do_batch(pickle.loads(Path(f"{sys.argv[1]}-{os.environ['SLURM_ARRAY_TASK_ID']}.pickle").read_bytes()))

@@ -10,6 +10,7 @@ import cpbenchy
 from cpbenchy.testing.tester import outcome_of
 from project import processes_in, wait_for
 
+OUT = "my 'results\" $(false) `false` %j %u\n=<b>"
 # It waits on the second instance until the file `go` exists, and answers SIGTERM as a solver would.
 SOLVER = """
     signal.signal(15, lambda *_: sys.exit(print("s UNKNOWN")))
@@ -21,17 +22,19 @@ SOLVER = """
 
 @pytest.fixture
 def cluster(project, slurm):
-    project.env |= slurm | {"A_SECRET": "hunter2"}
+    # A user's habits, which must not reach cpbenchy's calls.
+    project.env |= slurm | {"A_SECRET": "hunter2", "SBATCH_EXPORT": "NONE", "SQUEUE_NAMES": "other"}
     project.cnfs(3)
     return project
 
 
 def experiment(cluster):
-    return ["run", "cnf", *cluster.rival(SOLVER), "-t", 100, "--executor", "slurm", "-o", "my results"]
+    return ["run", "cnf", *cluster.rival(SOLVER), "-t", 100, "--executor", "slurm", "-o", OUT]
 
 
 def call(cluster, *command):
-    return subprocess.run(command, env=cluster.env, capture_output=True, text=True, check=True).stdout
+    env = {name: cluster.env[name] for name in ("PATH", "SLURM_CONF")}
+    return subprocess.run(command, env=env, capture_output=True, text=True, check=True).stdout
 
 
 def starts(cluster):
@@ -40,7 +43,7 @@ def starts(cluster):
 
 
 def solved(cluster):
-    return [result.solved and result.checked for result in cpbenchy.load(cluster.folder / "my results")]
+    return [result.solved and result.checked for result in cpbenchy.load(cluster.folder / OUT)]
 
 
 def test_short_runs_share_the_tasks_of_an_array(cluster):
@@ -51,9 +54,10 @@ def test_short_runs_share_the_tasks_of_an_array(cluster):
             def on_load(self, ctx): ctx.record("task", [os.environ[name] for name in ("SLURM_ARRAY_TASK_ID", "MARK")])
             def on_event(self, run, event): run.extra["last"] = event.kind
     """)
-    results = cluster.run(
-        "cnf", "-t", 20, "-m", 500, "-j", 2, "--executor", "slurm", "--slurm", "partition=test", *plugin
-    )
+    (cluster.folder / "cnf/000.cnf").rename(cluster.folder / f"cnf/{OUT}.cnf")
+    options = "-t", 20, "-m", 500, "-j", 2, "--executor", "slurm", "--slurm", "partition=test", "-o", f"\\{OUT}"
+    assert cluster.command("run", "cnf", *options, "--slurm", f"comment={OUT}", *plugin).code == 0
+    results = cpbenchy.load(cluster.folder / f"\\{OUT}")
     assert sorted(result.extra["task"] for result in results) == [["0", "set"]] * 3 + [["1", "set"]] * 3
     assert {(one.executor, one.solved, one.checked, one.extra["last"]) for one in results} == {
         ("slurm", True, True, "result")
@@ -61,14 +65,17 @@ def test_short_runs_share_the_tasks_of_an_array(cluster):
     assert not any(b"hunter2" in path.read_bytes() for path in cluster.folder.rglob("*") if path.is_file())
 
 
-def test_a_requeued_task_does_only_what_is_left(cluster):
+def test_a_suspended_or_requeued_task_does_only_what_is_left(cluster):
     process = cluster.start(*experiment(cluster))
     wait_for(lambda: len(starts(cluster)) == 2, 60)
-    call(cluster, "scontrol", "requeue", job := starts(cluster)[0][1])
+    call(cluster, "scontrol", "suspend", job := starts(cluster)[0][1])
+    call(cluster, "scontrol", "resume", job)
+    wait_for(lambda: len(starts(cluster)) == 3, 60)
+    call(cluster, "scontrol", "requeue", job)
     wait_for(lambda: call(cluster, "squeue", "-ho%t", "-j", job) == "PD\n", 60)
     cluster.write("go", "")
     assert outcome_of(process).code == 0
-    assert ([name for name, _ in starts(cluster)], solved(cluster)) == (["000", "001", "001", "002"], [True] * 3)
+    assert ([name for name, _ in starts(cluster)], solved(cluster)) == (["000", *["001"] * 3, "002"], [True] * 3)
 
 
 @pytest.mark.parametrize("returns", ["while it runs", "when it is over"])
@@ -84,7 +91,7 @@ def test_the_experiment_outlives_the_shell(cluster, returns):
     process.stdout.readline()
     cluster.write("go", "")
     assert outcome_of(process).code == 0
-    assert len(list(cluster.folder.glob("my results/slurm/array-*.json"))) == 1
+    assert len(list((cluster.folder / OUT).glob("slurm/array-*.json"))) == 1
     assert (len(starts(cluster)), len({job for _, job in starts(cluster)}), solved(cluster)) == (3, 1, [True] * 3)
 
 
@@ -98,6 +105,13 @@ def test_a_cancelled_run_has_no_result(cluster, how):
     assert solved(cluster) == [True]
     cluster.write("go", "")
     assert (cluster.command(*experiment(cluster)).code, solved(cluster)) == (0, [True] * 3)
+
+
+def test_a_file_that_the_node_lacks_is_no_result(cluster):
+    rival = cluster.rival('os.remove("cnf/001.cnf"); print("s SATISFIABLE\\nv -1 2 0")')
+    outcome = cluster.command("run", "cnf", *rival, "-t", 100, "--executor", "slurm", "-o", OUT)
+    (log,) = (cluster.folder / OUT).glob("slurm/*.log")
+    assert (outcome.code, solved(cluster), "001.cnf: no such file" in log.read_text()) == (1, [True], True)
 
 
 def test_a_refusal_is_passed_on(cluster):
