@@ -69,20 +69,23 @@ class MiniZincChecker(Checker):
         interface = _call([*command, "--model-interface-only"])
         if interface.returncode:
             raise Unsupported(f"MiniZinc cannot read it: {_gist(interface.stderr)}")
-        options = f"--allow-multiple-assignments --output-mode dzn --output-objective --time-limit {_LONGEST_CHECK_MS}"
-        with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".dzn") as file:
-            print(*solution, sep="\n", file=file, flush=True)
-            done = _call([*command, *options.split(), file.name])
-        if "=====UNSATISFIABLE=====" in done.stdout or (done.returncode and file.name in done.stderr):
-            raise Violation(
-                f"MiniZinc finds that it is no solution. {_gist(done.stderr.replace(file.name, 'solution'))}"
-            )
-        answer = self.read(done.stdout)
+        with tempfile.TemporaryDirectory() as folder:
+            # The answer goes to a file, since a model can print to standard output too.
+            data, shown = Path(folder, "solution.dzn"), Path(folder, "shown")
+            data.write_text("\n".join([*solution, ""]), encoding="utf-8")
+            shown.touch()
+            given = [*command, "--allow-multiple-assignments", "--output-mode", "dzn", "--output-objective", str(data)]
+            done = _call([*given, "--time-limit", str(_LONGEST_CHECK_MS), "--output-to-file", str(shown)])
+            output = shown.read_text(encoding="utf-8", errors="replace")
+            if "=====UNSATISFIABLE=====" in output + done.stdout or (done.returncode and str(data) in done.stderr):
+                gist = _gist(done.stderr.replace(str(data), "solution"))
+                raise Violation(f"MiniZinc finds that it is no solution. {gist}")
+            answer = self.read(_without_gecode(given, folder, done.stderr) if done.returncode else output)
         if not answer.has_solution:
             compiling = [*command, "--compile", "--no-output-ozn", "--fzn", "/dev/null"]
             if done.returncode and not _call(compiling).returncode:
                 raise Violation(f"MiniZinc cannot evaluate the model on it. {_gist(done.stderr)}")
-            raise Unsupported(f"MiniZinc cannot evaluate it: {_gist(done.stderr or done.stdout)}")
+            raise Unsupported(f"MiniZinc cannot evaluate it: {_gist(done.stderr or output)}")
         if missing := {*_ASSIGNED.findall("\n".join(answer.solution))} - {*_ASSIGNED.findall("\n".join(solution))}:
             raise Malformed(f"{min(missing)} has no value")
         return Cost(answer.objectives[-1], json.loads(interface.stdout)["method"]) if answer.objectives else None
@@ -128,8 +131,18 @@ def _with_gecode(instance: Instance) -> Iterator[list[str]]:
         yield [*command, "--solver", "gecode", "-G", "std"]
 
 
-def _call(command: list[str]) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
+def _without_gecode(command: list[str], folder: str, complaint: str) -> str:
+    """Gecode fails on integers beyond 32 bits, but a whole solution mostly leaves it nothing to search for."""
+    flat, recipe = Path(folder, "flat.fzn"), str(Path(folder, "recipe.ozn"))
+    if _call([*command, "--compile", "--fzn", str(flat), "--ozn", recipe]).returncode:
+        return ""
+    if re.search(rb"(?m)^(var|constraint)\b", flat.read_bytes()):
+        raise Unsupported(f"Gecode cannot complete it: {_gist(complaint)}")
+    return _call([command[0], "--ozn-file", recipe], "----------\n").stdout
+
+
+def _call(command: list[str], text: str = "") -> subprocess.CompletedProcess[str]:
+    return subprocess.run(command, input=text, capture_output=True, encoding="utf-8", errors="replace")
 
 
 def _gist(text: str) -> str:

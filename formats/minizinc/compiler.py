@@ -31,8 +31,7 @@ def minizinc_command(path: str, data: str | None) -> Iterator[list[str]]:
             stem, suffix = os.path.splitext(one)
             if is_packed := suffix.lower() in files.COMPRESSED_SUFFIXES:
                 stem, suffix = os.path.splitext(stem)
-            has_mark = os.path.isfile(one) and files.head(one).startswith(files.BYTE_ORDER_MARK)
-            if not (is_packed or has_mark or suffix != suffix.lower()):
+            if not (is_packed or _has_mark(one) or suffix != suffix.lower()):
                 command.append(os.path.join(os.curdir, one))
                 continue
             copy = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), f"copy{suffix.lower()}")
@@ -47,6 +46,10 @@ def minizinc_command(path: str, data: str | None) -> Iterator[list[str]]:
                 error.message = error.message.replace(copy, one)
             error.path = originals.get(error.path or "", error.path)
             raise
+
+
+def _has_mark(path: str) -> bool:
+    return os.path.isfile(path) and files.head(path).startswith(files.BYTE_ORDER_MARK)
 
 
 def load_minizinc(path: str, data: str | None = None) -> Problem:
@@ -96,6 +99,8 @@ def _start(command: list[str], descriptors: list[int]) -> subprocess.Popen[str]:
 def _fault(complaints: str, path: str) -> FormatError:
     places = re.findall(r"^\s*(\S.*?\.(?:mzn|dzn|json)):(\d+)", complaints, re.M)
     own = [place for place in places if "/share/minizinc/" not in place[0]] or [(path, 0)]
+    if own[0][1] and _has_mark(own[0][0]):
+        return FormatError("MiniZinc cannot include a file with a byte order mark; save it without one", own[0][0], 1)
     return FormatError(f"MiniZinc cannot flatten it:\n{complaints.strip()}", own[0][0], int(own[0][1]))
 
 

@@ -10,13 +10,22 @@ from cpbenchy import files
 from cpbenchy.errors import InstanceError
 from cpbenchy.spec import Instance
 
+# Comments and strings match too, with no name, so that an `include` within them is passed over.
+_INCLUDE = re.compile(r'''%.*|/\*(?s:.*?)(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?|\binclude\s*"([^"]+)"''')
+
 
 def is_model(path: str) -> bool:
-    return path.lower().endswith(".mzn")
+    return _unpacked(path).lower().endswith(".mzn")
 
 
 def is_data(path: str) -> bool:
-    return path.lower().endswith((".dzn", ".json"))
+    return _unpacked(path).lower().endswith((".dzn", ".json"))
+
+
+def _unpacked(path: str) -> str:
+    """Its name without the folder and the extension of any compression."""
+    name = os.path.basename(path)
+    return os.path.splitext(name)[0] if name.lower().endswith(files.COMPRESSED_SUFFIXES) else name
 
 
 def included_files(path: str) -> list[str]:
@@ -24,7 +33,7 @@ def included_files(path: str) -> list[str]:
     found = [os.path.normpath(path)]
     for one in found:
         with suppress(InstanceError):  # loading will say what is wrong
-            for name in re.findall(r'\binclude\s*"([^"]+)"', files.text(one)):
+            for name in filter(None, _INCLUDE.findall(files.text(one))):
                 other = os.path.normpath(os.path.join(os.path.dirname(one), name))
                 found += [other] if os.path.isfile(other) and other not in found else []
     return found[1:]
@@ -43,7 +52,7 @@ def pair(paths: list[str], named: list[str]) -> dict[str, list[Instance]]:
     pairs: dict[str, list[Instance]] = {path: [] for path in paths if is_model(path)}
     for data in filter(is_data, paths):
         near = by_folder[_folder(data)] or by_folder[os.path.dirname(_folder(data))] or named_models
-        namesakes = [model for model in near if os.path.basename(data).startswith(os.path.basename(model)[:-4])]
+        namesakes = [model for model in near if _unpacked(data).startswith(_unpacked(model)[:-4])]
         if chosen := named_models if data in named and named_models else namesakes or near:
             pairs[data] = [Instance(model, "minizinc", data) for model in chosen]
     has_data = {instance.path for instances in pairs.values() for instance in instances}
@@ -57,7 +66,8 @@ def _with_neighbours(model: str) -> list[Instance]:
     """A model that is alone in its folder takes the `.dzn` files there."""
     beside = [os.path.join(os.path.dirname(model), name) for name in sorted(os.listdir(_folder(model)))]
     is_alone = len(_whole_models(filter(is_model, beside))) == 1
-    return [Instance(model, "minizinc", path) for path in beside if is_alone and path.lower().endswith(".dzn")]
+    data = [path for path in beside if _unpacked(path).lower().endswith(".dzn")]
+    return [Instance(model, "minizinc", path) for path in data if is_alone]
 
 
 def _whole_models(paths: Iterable[str]) -> list[str]:

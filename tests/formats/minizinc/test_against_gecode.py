@@ -10,8 +10,12 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from cpbenchy.formats.minizinc import predicates, sets
+from cpbenchy.checking.verdict import judge, read_answer
+from cpbenchy.errors import FormatError
+from cpbenchy.formats.minizinc import pairing, predicates, sets
+from cpbenchy.formats.minizinc.compiler import load_minizinc
 from cpbenchy.formats.minizinc.dzn import parse_dzn
+from cpbenchy.spec import Instance
 
 pytestmark = pytest.mark.skipif(not shutil.which("minizinc"), reason="needs the program minizinc")
 SEEDS = range(max(settings().max_examples // 12, 1))
@@ -152,6 +156,38 @@ def test_a_global_through_minizinc(project, constraint, seed):
     text = 'include "globals.mzn";\n' + generated(constraint, seed)
     ours = all_solutions(project, "minizinc", "--solver", "cpbenchy", "-a", project.write("a.mzn", text))
     assert ours == by_gecode(project, text), text
+
+
+@pytest.mark.parametrize(
+    ("rest", "cost", "verdict"),
+    [
+        ("solve maximize x * 3000000000;", 9_000_000_000, "right"),
+        ("solve maximize x * 3000000000;", 5, "wrong"),
+        ("constraint let {var 0..9000000000: y; var 1..2: z} in y > x * z; solve maximize x;", 3, "unchecked"),
+        ('constraint trace_stdout("n = 1\\n"); solve maximize x;', 3, "right"),
+    ],
+)
+def test_the_check_blames_no_solution_for_gecodes_limits_or_a_trace(project, rest, cost, verdict):
+    instance = Instance(str(project.write("a.mzn", f"var 1..3: x; {rest}")), "minizinc")
+    found = judge(instance, read_answer("minizinc", f"x = 3;\n_objective = {cost};\n----------\n"))
+    assert ("unchecked" if found.obstacle else "wrong" if found.faults else "right") == verdict, found
+
+
+def test_what_a_model_includes(project):
+    for name in "abc":
+        project.write(f"{name}.mzn", "\ufeff")
+    text = '% include "a.mzn";\n/*\ninclude "b.mzn"; */ string: s = "%"; include "c.mzn";'
+    model = str(project.write("m.mzn", text))
+    assert pairing.included_files(model) == [str(project.folder / "c.mzn")]
+    with pytest.raises(FormatError, match=r"c\.mzn:1: .* byte order mark"):
+        load_minizinc(model)
+
+
+def test_compressed_models_and_data_go_together(project):
+    model, data = (str(project.write(name, "")) for name in ("m.mzn.gz", "1.dzn.XZ"))
+    assert (
+        pairing.pair([model, data], [])[data] == pairing.pair([model], [])[model] == [Instance(model, "minizinc", data)]
+    )
 
 
 def test_those_are_all_that_the_reader_knows():
