@@ -17,12 +17,17 @@ RUN ./build.sh
 RUN ./register.sh
 """
 _REGISTER = """#!/bin/sh
-# Makes this entry MiniZinc's default solver, in place of any preferences of this user.
+# Makes this entry MiniZinc's default solver. The user's other preferences stay.
 top=$(CDPATH= cd -- "$(dirname -- "$0")" && pwd)
 mkdir -p "$HOME/.minizinc"
-"$top/code/python" -I -S -c 'import json, sys
-print(json.dumps({"mzn_solver_path": [sys.argv[1]], "tagDefaults": [["", sys.argv[2]]]}))' \\
-    "$top" org.cpbenchy.entry > "$HOME/.minizinc/Preferences.json"
+exec "$top/code/python" -I -S - "$top" "$HOME/.minizinc/Preferences.json" << 'END'
+import json, os, pathlib, sys
+top, file = sys.argv[1], pathlib.Path(sys.argv[2])
+own = json.loads(file.read_bytes()) if file.exists() else {}
+own["mzn_solver_path"] = [top, *(path for path in own.get("mzn_solver_path", []) if path != top)]
+own["tagDefaults"] = [["", "org.cpbenchy.entry"], *(pair for pair in own.get("tagDefaults", []) if pair[0])]
+file.write_bytes(os.fsencode(json.dumps(own, indent=2, ensure_ascii=False)))
+END
 """
 _INSTRUCTIONS = """Unpack the archive, run `docker build -t IMAGE .` in its folder, and try the image:
 

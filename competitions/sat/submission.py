@@ -9,7 +9,7 @@ _PROOF = " `OUTDIR/proof.out` is text DRAT, so choose a checker that reads it, s
 
 
 def layout(track: Track) -> Layout:
-    arguments = '--proof "$2/proof.out" ' * track.needs_proof + '-- "$1"'
+    arguments = '"--proof=${2:?expected OUTDIR}/proof.out" ' * track.needs_proof + '-- "$1"'
     return Layout(
         {"run.sh": script("run.sh INSTANCE OUTDIR", arguments)},
         _INSTRUCTIONS + _PROOF * track.needs_proof,

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import platform
 import shutil
 import sys
@@ -142,8 +143,12 @@ def _texts(entry: Entry, rules: Rules, layout: Layout, licences: list[tuple[str,
 def _write_checksums(top: Path) -> None:
     """Of the code. The documents are there to be edited."""
     paths = sorted(path for path in top.glob("code/**/*") if path.is_file() and not path.is_symlink())
-    lines = [f"{hashlib.sha256(path.read_bytes()).hexdigest()}  {path.relative_to(top)}\n" for path in paths]
-    (top / "SHA256SUMS").write_text("".join(lines), encoding="utf-8")
+    with (top / "SHA256SUMS").open("wb") as file:
+        for path in paths:
+            name = os.fsencode(path.relative_to(top))
+            escaped = name.replace(b"\\", b"\\\\").replace(b"\n", b"\\n")  # as sha256sum does, and it marks the line
+            checksum = hashlib.sha256(path.read_bytes()).hexdigest().encode()
+            file.write(b"\\" * (escaped != name) + checksum + b"  " + escaped + b"\n")
 
 
 def _pack(top: Path, archive: Path) -> Path:

@@ -1,13 +1,19 @@
 """Archives. Those that are really built fetch wheels, and so only with CPBENCHY_TEST_SUBMISSIONS=1."""
 
+import json
 import os
 import shutil
 import subprocess
+import sys
 import tarfile
 
 import pytest
 
+from cpbenchy.competitions.minizinc.submission import layout
+from cpbenchy.rules import Track
+
 builds = pytest.mark.skipif(not os.environ.get("CPBENCHY_TEST_SUBMISSIONS"), reason="needs CPBENCHY_TEST_SUBMISSIONS=1")
+ODD = '=it\'s "$HOME" $(false) `false` %j é\n<b>\\n'
 SIGNED = """
     from words import WORD
     class Signed(cpbenchy.observers.XCSP3Output):
@@ -52,17 +58,19 @@ def test_an_xcsp3_entry_with_an_observer(project):
         "my code/signed.py:Signed('us')",
         "--include",
         "my code/words.py",
+        "--include",
+        project.write(ODD, "").name,
         "-s",
         "ortools",
         "-P",
-        "symmetry_level=0",
+        f"name={ODD}",
     ]
-    outcome = project.command("submission", "build", "--rules", "xcsp3-2025", "-o", "entry.tar.gz", *settings)
+    outcome = project.command("submission", "build", "--rules", "xcsp3-2025", "-o", f"{ODD}.tgz", *settings)
     assert (outcome.code, "DIR/run.sh BENCHNAME TIMELIMIT" in outcome.out) == (0, True), outcome
-    passes_its_test(project, "entry.tar.gz")
+    passes_its_test(project, f"{ODD}.tgz")
 
-    with tarfile.open(project.folder / "entry.tar.gz") as archive:
-        archive.extractall(top := project.folder / "it's $HOME", filter="data")
+    with tarfile.open(project.folder / f"{ODD}.tgz") as archive:
+        archive.extractall(top := project.folder / "test" / ODD, filter="data")
         names = archive.getnames()
     assert {name for name in names if name.startswith("code/entry/my code/")} == {
         f"code/entry/my code/{name}.py" for name in ("signed", "words")
@@ -78,10 +86,11 @@ def test_an_xcsp3_entry_with_an_observer(project):
     (tools / "dirname").symlink_to(shutil.which("dirname"))
     assert "built for Python 3." in call(top / "build.sh", PATH=str(tools)).stderr
     assert call(top / "build.sh").returncode == 0
-    assert (
-        "c by us True {'symmetry_level': 0} (60.0, 900.0)\ns OPTIMUM FOUND"
-        in call(top / "run.sh", "small.xml", "60", "900").stdout
-    )
+    assert list(top.glob("code/lib/numpy/__pycache__/*.pyc"))
+    assert subprocess.run(["sha256sum", "--quiet", "-c", "SHA256SUMS"], cwd=top).returncode == 0
+    shutil.copy(project.folder / "small.xml", project.folder / f"-{ODD}.xml")
+    told = call(top / "run.sh", f"-{ODD}.xml", "60", "900").stdout
+    assert f"c by us True {{'name': {ODD!r}}} (60.0, 900.0)\ns OPTIMUM FOUND" in told
     (top / "code/entry/my code/words.py").write_text("")
     assert "words.py is missing, or differs from its checksum" in call(top / "build.sh").stderr
 
@@ -111,6 +120,17 @@ def test_what_would_not_work_is_refused(project, args, message):
 def test_a_misspelt_parameter_is_refused_before_the_build(project):
     outcome = project.command("submission", "build", "--rules", "pb26", "-o", "a.tar", "-P", "linearisation_level=2")
     assert (outcome.code, "did you mean linearization_level" in outcome.err) == (2, True)
+
+
+def test_registering_a_minizinc_entry_keeps_other_preferences(project):
+    script = project.write(f"{ODD}/register.sh", layout(Track()).files["register.sh"])
+    (script.parent / "code").mkdir()
+    (script.parent / "code/python").symlink_to(sys.executable)
+    file = project.write(".minizinc/Preferences.json", '{"mzn_solver_path": ["mine"], "solverDefaults": []}')
+    subprocess.run(["sh", script], env=os.environ | {"HOME": str(project.folder)}, check=True)
+    found = json.loads(file.read_bytes())
+    assert (found["mzn_solver_path"], found["solverDefaults"]) == ([str(script.parent), "mine"], [])
+    assert "é" in file.read_text(encoding="utf-8")  # MiniZinc reads no \u
 
 
 def test_an_archive_that_is_none(project):

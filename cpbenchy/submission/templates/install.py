@@ -13,8 +13,9 @@ from pathlib import Path
 
 
 def verify(top: Path) -> None:
-    for line in (top / "SHA256SUMS").read_text(encoding="utf-8").splitlines():
-        checksum, name = line.split("  ", 1)
+    for line in os.fsdecode((top / "SHA256SUMS").read_bytes()).removesuffix("\n").split("\n"):
+        checksum, escaped = line.removeprefix("\\").split("  ", 1)
+        name = "\\".join(part.replace("\\n", "\n") for part in escaped.split("\\\\"))
         if not (top / name).is_file() or hashlib.sha256((top / name).read_bytes()).hexdigest() != checksum:
             sys.exit(f"build.sh: {name} is missing, or differs from its checksum")
     if (machine := json.loads((top / "code/submission.json").read_bytes())["machine"]) != platform.machine():
@@ -37,7 +38,7 @@ def main() -> None:
     verify(code.parent)
     for wheel in sorted(code.glob("wheels/*.whl")):
         unpack(wheel, code / "lib")
-    compileall.compile_dir(code / "lib", quiet=2, rx=re.compile(r"/tests?/"))
+    compileall.compile_dir(code / "lib", quiet=2, rx=re.compile(re.escape(str(code)) + "/.*/tests?/"))
     (link := code / "python").unlink(missing_ok=True)
     engines = json.loads((code / "submission.json").read_bytes())["engines"]
     python = Path(sys.executable).resolve()
