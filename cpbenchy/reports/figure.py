@@ -5,6 +5,7 @@ from itertools import cycle
 from pathlib import Path
 
 from cpbenchy.errors import UsageError
+from cpbenchy.reports.tables import printable
 from cpbenchy.result import RunResult
 from cpbenchy.scoring.entrants import entrant_names
 from cpbenchy.scoring.entries import entry_of
@@ -32,7 +33,7 @@ def write_cactus(results: Sequence[RunResult], ranking: Ranking, path: Path) -> 
             axes.step(sorted(own), range(1, len(own) + 1), where="post", marker=marker, markersize=4, markevery=0.05)[0]
             for own, marker in zip(times.values(), cycle("os^Dvx+"))
         ]
-        axes.legend(curves, times)
+        axes.legend(curves, map(printable, times))
         axes.set_ylim(bottom=0)
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter(lambda x, _: f"{x:g}" if f"{x:e}"[0] in "25" else "")

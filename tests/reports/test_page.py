@@ -9,7 +9,7 @@ from cpbenchy import RunResult
 from cpbenchy.events import Event, append_event
 from cpbenchy.experiment.store import Store
 
-MARKUP = "</script><img src=x onerror=alert(1)><b>@DATA@"
+MARKUP = "</script><img src=x onerror=alert(1)><b>@DATA@'\"$(x)`y`%{x}&amp;"
 
 
 @pytest.fixture
@@ -60,10 +60,11 @@ def test_it_ranks_plots_sorts_filters_and_shows_logs(page):
 
 
 def test_the_figure_names_each_solver_as_it_is_written(project):
-    names = ["plain", "_a $x^$ <b>", "never"]
+    names = ["plain", "_a $x^$ <b>", "never\x1b\n"]
     with (store := Store(project.folder / "results")).writing():
         for name, status in zip(names, ["unsat", "unsat", "timeout"], strict=True):
             store.append(RunResult(run_id=name, instance="a", solver=name, walltime_s=2, status=status))
     outcome = project.command("report", "-o", "cactus.svg")
     assert (outcome.code, outcome.err) == (0, "")
-    assert set(names) <= {text.text for text in ElementTree.parse(project.folder / "cactus.svg").iterfind(".//{*}text")}
+    shown = {text.text for text in ElementTree.parse(project.folder / "cactus.svg").iterfind(".//{*}text")}
+    assert {*names[:2], r"never\x1b\n"} <= shown
