@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import shutil
 import sysconfig
 from pathlib import Path
@@ -25,7 +26,7 @@ def main(args: list[str]) -> int:
     configuration |= {"version": __version__, "executable": executable, "mznlib": str(own / configuration["mznlib"])}
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(configuration, indent=2) + "\n")
+        path.write_bytes(os.fsencode(json.dumps(configuration, indent=2, ensure_ascii=False)))  # MiniZinc reads no \u
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None
     print(f"Wrote {path}. Try: minizinc --solver cpbenchy model.mzn")

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import settings
 
 from cpbenchy.checking.verdict import judge, read_answer
+from cpbenchy.commands import minizinc as install
 from cpbenchy.errors import FormatError
 from cpbenchy.formats.minizinc import pairing, predicates, sets
 from cpbenchy.formats.minizinc.compiler import load_minizinc
@@ -188,6 +189,15 @@ def test_compressed_models_and_data_go_together(project):
     assert (
         pairing.pair([model, data], [])[data] == pairing.pair([model], [])[model] == [Instance(model, "minizinc", data)]
     )
+
+
+def test_minizinc_reads_an_installation_in_any_folder(project, monkeypatch):
+    own = project.write('it\'s "é" $(x)\n/cpbenchy.msc', Path(install.CONFIGURATION).read_text())
+    own.with_name("library").mkdir()
+    monkeypatch.setattr(install, "CONFIGURATION", str(own))
+    install.main(["install", "--folder", str(project.folder)])
+    command = ["minizinc", "--solver", "./cpbenchy.msc", "--compile", project.write("a.mzn", "var bool: x;")]
+    subprocess.run(command, cwd=project.folder, check=True)
 
 
 def test_those_are_all_that_the_reader_knows():
