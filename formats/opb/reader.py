@@ -68,6 +68,8 @@ class _Words(dict[bytes, bytes]):
             self[word] = b"?"  # 1e5 must not become 1 times e5
         elif _NUMBERED.fullmatch(word):
             self[word] = word
+        elif not (word.isascii() or word.startswith(b'"') or _is_identifier(word)):
+            self[word] = b"?"  # a typographic minus or space must not become a variable, or part of one
         else:
             self[word] = b"x%d " % (FIRST_NAMED + len(self.names))
             self.names.append(word.decode(errors="replace"))
@@ -179,9 +181,13 @@ class _Reader:
         )
 
 
+def _is_identifier(word: bytes) -> bool:
+    return word.translate(None, b".[,]").decode(errors="replace").isidentifier()
+
+
 def _fault(text: bytes, statement: int, line: int, expected: str) -> FormatError:
     pieces = text.split(b";", statement + 1)
     start = len(text) - len(b";".join(pieces[statement:]).lstrip())
-    found = " ".join(pieces[statement].decode(errors="replace").split()) + " ;"
+    found = b" ".join(pieces[statement].split()).decode(errors="replace") + " ;"
     shown = found if len(found) <= 80 else f"{found[:38]} ... {found[-38:]}"
     return FormatError(f"expected {expected}, found {shown!r}", line=line + text.count(b"\n", 0, start))

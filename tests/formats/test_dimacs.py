@@ -1,4 +1,6 @@
 import gzip
+import itertools
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -27,17 +29,48 @@ def test_a_file_means_the_same_however_it_is_saved_and_cut_into_blocks(tmp_path,
     assert solutions_of(problem) == case.solutions
 
 
+def naive_solutions(data, is_maxsat):
+    """The solutions with their costs, read word by word. Fails on a file that is not DIMACS."""
+    words = re.sub(rb"(?im)^[ \t]*c.*|[ \t]c([ \t].*)?$", b"", data).lower().split()
+    if b"%" in words:
+        end = words.index(b"%")
+        assert words[end + 1 :] in ([], [b"0"])
+        del words[end:]
+    kind, variables, declared, top = b"wcnf", 0, 0, []
+    if words[:1] == [b"p"]:
+        header = re.search(rb"(?im)^\s*p(.*)", data)[1].lower().split(b" c ")[0].split()
+        kind, (variables, declared, *top) = header[0], map(int, itertools.takewhile(bytes.isdigit, header[1:]))
+        del words[: 4 + len(top)]
+    assert kind == b"cnf" or (kind == b"wcnf" and is_maxsat)
+    assert all(re.fullmatch(rb"h|[-+]?[0-9]+", word) for word in words)
+    clauses, rest = [], iter(words)
+    for first in rest:
+        weight, word = (first, next(rest)) if kind == b"wcnf" else (b"1" if is_maxsat else b"h", first)
+        clauses.append((None if weight == b"h" or (top and int(weight) >= top[0]) else int(weight), []))
+        while int(word):
+            clauses[-1][1].append(int(word))
+            variables, word = max(variables, abs(int(word))), next(rest)
+    assert len(clauses) >= declared
+    solutions = {}
+    for values in itertools.product((0, 1), repeat=variables):
+        broken = [weight for weight, clause in clauses if not any(values[abs(v) - 1] == (v > 0) for v in clause)]
+        if None not in broken:
+            solutions[values] = sum(broken) if is_maxsat else None
+    return solutions
+
+
 @pytest.mark.parametrize("format", LOAD)
 @settings(max_examples=20 * settings().max_examples)
 @given(data=st.data())
 def test_a_damaged_file_is_read_or_refused(tmp_path, format, data, monkeypatch):
     monkeypatch.setattr("cpbenchy.problem.problem.MAX_VARIABLES", 10**5)  # a weight may turn into a variable
+    text = data.draw(damaged(data.draw(instances(format, "general")).text))
     try:
-        problem = load(tmp_path, format, data.draw(damaged(data.draw(instances(format, "general")).text)))
+        problem = load(tmp_path, format, text)
     except (FormatError, Unsupported) as error:
         assert error.path and error.line
     else:
-        assert problem.named
+        assert len(problem.own_names) > 6 or solutions_of(problem) == naive_solutions(text, format == "wcnf")
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,6 @@
+import itertools
+import operator
+import re
 from dataclasses import replace
 
 import pytest
@@ -21,6 +24,17 @@ RESPELLINGS = [
     (";\n", "; "),
 ]
 
+RELATIONS = {
+    **dict.fromkeys((">=", "≥"), operator.ge),
+    **dict.fromkeys(("<=", "≤"), operator.le),
+    **dict.fromkeys(("!=", "≠"), operator.ne),
+    **dict.fromkeys(("==", "="), operator.eq),
+    ">": operator.gt,
+    "<": operator.lt,
+}
+FACTOR = r'(~?)\s*("[^"\n]*"|[^\W\d](?:[\w.]|\[[\w,.]*\])*+)'
+TERM = rf"\s*([-+]?\s*[0-9]++)((?:\s*\*?\s*{FACTOR})+)"
+
 
 def load(folder, text):
     (path := folder / "instance").write_bytes(text if isinstance(text, bytes) else text.encode())
@@ -38,15 +52,53 @@ def test_a_file_means_the_same_however_it_is_spelt_saved_and_cut_into_blocks(tmp
     assert (solutions_of(problem), problem.maximize) == (case.solutions, case.sense == "max")
 
 
+def naive_cost(text, values):
+    """What an assignment costs, read statement by statement. Fails on a file that is not OPB or WBO."""
+
+    def integer(word):
+        return int(re.fullmatch(r"[-+]?[0-9]+", re.sub(r"(?<=[-+])\s+", "", word.strip()))[0])
+
+    def total(terms):
+        assert not re.sub(TERM, "", terms).strip()
+        return sum(
+            integer(term[1]) * all(values[name] != bool(negated) for negated, name in re.findall(FACTOR, term[2]))
+            for term in re.finditer(TERM, terms)
+        )
+
+    *statements, rest = re.sub(r"(?m)(^|(?<=;))[ \t]*\*.*", "", text).split(";")
+    assert not rest.strip()
+    cost, penalty, top, holds = None, 0, None, True
+    for statement in statements:
+        if heading := re.fullmatch(r"(?is)\s*(min|max|soft)\s*:(.*)", statement):
+            if heading[1].lower() == "soft":
+                top = integer(heading[2]) if heading[2].strip() else float("inf")
+            else:
+                cost = total(heading[2])
+            continue
+        weight, terms, relation, bound = re.fullmatch(
+            rf"(?s)\s*(?:\[(.*?)\])?(.*?)({'|'.join(RELATIONS)})([-+\s0-9]*)", statement
+        ).groups()
+        if not RELATIONS[relation](total(terms), integer(bound)):
+            holds, penalty = holds and weight is not None, penalty + integer(weight or "0")
+    return BROKEN if not holds or (top is not None and penalty >= top) else cost if top is None else penalty
+
+
+def naive_costs(text, names):
+    assignments = itertools.product((0, 1), repeat=len(names))
+    return [naive_cost(text, dict(zip(names, values, strict=True))) for values in assignments]
+
+
 @settings(max_examples=40 * settings().max_examples)
 @given(case=ANY_CASE, data=st.data())
 def test_a_damaged_file_is_read_or_refused(tmp_path, case, data):
+    text = data.draw(damaged(case.text))
     try:
-        problem = load(tmp_path, data.draw(damaged(case.text)))
+        problem = load(tmp_path, text)
     except (FormatError, Unsupported) as error:
         assert error.path
     else:
-        assert problem.named
+        names = problem.own_names
+        assert len(names) > 6 or costs_of(problem) == naive_costs(text.decode(errors="replace"), names)
 
 
 def test_variables_may_have_any_name(tmp_path):
@@ -76,6 +128,9 @@ def test_declared_and_used_variables_get_a_value(tmp_path, text, names):
         ("* a\n1 x1 >= 1;\n\n1 x1 >= 1.5 ;", 4, "found '1 x1 >= 1.5 ;'"),
         ("1e5 x1 >= 1;", 1, "found '1e5 x1 >= 1 ;'"),
         ("1 x1 >= 1;\nx1 >= 1;", 2, "expected terms"),
+        ("+1 x1 \N{MINUS SIGN}1 x2 >= 1;", 1, "expected terms"),
+        ("+1 x1\N{NO-BREAK SPACE}+1 x2 >= 1;", 1, r"found '+1 x1\xa0+1 x2 >= 1 ;'"),
+        (b"+1 x1\xc2\x80 >= 1;", 1, "expected terms"),
         ("1 x1 2 >= 1;", 1, "expected terms"),
         ("1 x1 >= 1\n1 x2 >= 1;", 1, "expected terms"),
         ("1 x1 >= 1;\n\n1 x2 >= 1", 3, "expected ';' after '1 x2 >= 1'"),
