@@ -11,6 +11,7 @@ from cpbenchy.formats.scheduling.rows import Numbers, Row, check_count, rows_of
 from cpbenchy.scheduling.project import Project, shop_of
 
 _CAPTION = re.compile(r"(times|machines)\s*:?|\++", re.I)
+_MACHINES_FIRST = re.compile(r"^[ \t]*machines[\s:0-9]*+times", re.I | re.M)
 
 
 def parse(text: str) -> Project:
@@ -22,6 +23,10 @@ def parse(text: str) -> Project:
         header.finish()
     if is_taillard:
         check_count(rows, 2 * jobs, "durations and machines, for one instance", header.line)
+        if swapped := _MACHINES_FIRST.search(text):
+            raise FormatError(
+                "expected Times before Machines, found it after", line=text.count("\n", 0, swapped.end()) + 1
+            )
         durations, routes = (_matrix(part, machines) for part in (rows[:jobs], rows[jobs:]))
     else:
         check_count(rows, jobs, "jobs", header.line)

@@ -48,7 +48,11 @@ def _parse(text: str, format: str) -> Project:
     fields = _Fields(parse_dzn(text))
     for telling_field, (own_format, read) in _DZN_MODELS.items():
         if own_format == format and telling_field in fields.values:
-            return read(fields)
+            project = read(fields)
+            # The data of a richer problem, such as a project with deadlines, has these fields too.
+            if others := [name for name in fields.values if name not in fields.used]:
+                raise FormatError(f"expected only the fields of a known {format} model, found {', '.join(others)} too")
+            return project
     raise FormatError(f"expected the fields of a known {format} model, found {', '.join(fields.values)}")
 
 
@@ -64,15 +68,18 @@ def _integers(value: Any) -> Any:
 class _Fields:
     def __init__(self, values: dict[str, Any]) -> None:
         self.values = values
+        self.used: set[str] = set()
 
     def count(self, name: str, low: int = 1) -> int:
         return self.numbers(name, low=low).item()
 
     def numbers(self, name: str, *shape: int, low: int = 0, high: int = 10**15) -> Any:
+        self.used.add(name)
         try:
-            array = np.array(_integers(self.values[name])).reshape(shape)
-            if not array.size or (array.dtype.kind == "i" and low <= array.min() and array.max() <= high):
-                return array.astype(np.int64)
+            array = np.array(_integers(self.values[name]))
+            fits = array.shape == shape or (array.ndim, len(shape)) == (1, 2)  # flat, if the model has the index sets
+            if not array.size or (fits and array.dtype.kind == "i" and low <= array.min() and array.max() <= high):
+                return array.reshape(shape).astype(np.int64)
         except (KeyError, ValueError):
             pass
         size = "x".join(map(str, shape)) or "one"
@@ -80,6 +87,7 @@ class _Fields:
 
     def sets(self, name: str, count: int, high: int) -> list[list[int]]:
         """With their members counted from 0."""
+        self.used.add(name)
         sets: Any = self.values.get(name)
         fits = isinstance(sets, list) and len(sets) == count and all(isinstance(one, set | range) for one in sets)
         if fits and sum(len(one[: high + 1] if isinstance(one, range) else one) for one in sets) > MAX_MEMBERS:
@@ -111,8 +119,8 @@ class _Fields:
 
 def _job_shop(fields: _Fields) -> Project:
     jobs, machines = fields.count("n_jobs"), fields.count("n_machines")
-    routes = fields.numbers("job_task_machine", jobs * machines, high=machines)
-    return shop_of(np.full(jobs, machines), routes, fields.numbers("job_task_duration", jobs * machines))
+    routes = fields.numbers("job_task_machine", jobs, machines, high=machines).ravel()
+    return shop_of(np.full(jobs, machines), routes, fields.numbers("job_task_duration", jobs, machines).ravel())
 
 
 def _flexible_shop(fields: _Fields) -> Project:

@@ -54,6 +54,11 @@ class Numbers:
     def take_many(self, count: int, what: str, low: int = 0, high: int | None = None) -> list[int]:
         return [self.take(what, low, high) for _ in range(count)]
 
+    def end_row(self) -> None:
+        """A record may take several rows, but shares none. Otherwise a lost number could shift all that follow."""
+        if self._left:
+            raise FormatError(f"expected the end of the row, found {self._left[-1]}", line=self.line)
+
     def finish(self) -> None:
         if self._has_more():
             raise FormatError(f"expected {self._end}, found {self._left[-1]}", line=self.line)

@@ -1,6 +1,7 @@
 """The scheduling formats, the first schedule and the optimum, against brute force."""
 
 import itertools
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -94,15 +95,47 @@ def test_each_form_is_known_by_its_content_and_solved(tmp_path, name):
     assert (ctx.status, ctx.objective, list(ctx.solution)) == ("optimal", makespan, names.split())
 
 
+def naive_jobs(text, format):
+    """For each job and operation, the machines with their durations. Fails on a file that is no shop."""
+    rows = [line.partition("#")[0].split() for line in text.split("\n")]
+    rows = [row for row in rows if row and not re.fullmatch(r"(?i)\++|(times|machines):?", "".join(row))]
+    while format == "jsplib" and not all(re.fullmatch("-?[0-9]+", word) for word in rows[0]):
+        del rows[0]  # a description
+    assert all(re.fullmatch("-?[0-9]+", word) for row in [rows[0][:2], *rows[1:]] for word in row)
+    (count, machines), *rows = ([int(word) for word in row] for row in [rows[0][:2], *rows[1:]])
+    if format == "fjsp":
+        jobs = []
+        for rest in map(iter, rows):
+            jobs.append([[(next(rest), next(rest)) for _ in range(next(rest))] for _ in range(next(rest))])
+            assert not list(rest)
+    elif len(rows) == 2 * count:
+        jobs = [[[pair] for pair in zip(rows[count + job], rows[job], strict=True)] for job in range(count)]
+    else:
+        jobs = [[[pair] for pair in zip(row[::2], row[1::2], strict=True) if pair != (-1, -1)] for row in rows]
+    used = {machine for job in jobs for operation in job for machine, _ in operation}
+    assert len(jobs) == count and (used <= {*range(machines)} or used <= {*range(1, machines + 1)})
+    return jobs
+
+
+def jobs_of(shop):
+    options = zip(shop.machines.tolist(), shop.durations.tolist(), strict=True)
+    operations = (list(itertools.islice(options, count)) for count in shop.mode_counts.tolist())
+    return [list(itertools.islice(operations, size)) for size in shop.job_sizes.tolist()]
+
+
 @settings(max_examples=40 * settings().max_examples)
 @given(name=st.sampled_from(list(FILES)), data=st.data())
 def test_a_damaged_file_is_read_or_refused(tmp_path, name, data):
     (path := tmp_path / "instance").write_bytes(data.draw(damaged(FILES[name][1])))
     formats.detect(str(path))
+    format = FILES[name][0]
     try:
-        assert getattr(schedules, f"load_{FILES[name][0]}")(str(path)).named
+        assert getattr(schedules, f"load_{format}")(str(path)).named
     except (FormatError, Unsupported) as error:
         assert error.path
+    else:
+        if format != "rcpsp" and "data" not in name:
+            assert jobs_of(schedules.read_project(str(path), format)) == naive_jobs(path.read_text(), format)
 
 
 @pytest.mark.parametrize(
@@ -120,6 +153,31 @@ def test_a_broken_or_ambiguous_file_gets_a_message(project, text, message):
     project.write("a", text)
     outcome = project.solve("a")
     assert (outcome.code, outcome.err[: len(message)]) == (2, message)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "message"),
+    [
+        ("labelled", "Times\n3 4\n5 6\nMachines", "Machines\n1 2\n1 2\nTimes", "expected Times before Machines"),
+        ("modes", "duration R 1 N 1", "duration N 1 R 1", "expected the resources R1 N1 as in the availabilities"),
+        ("modes", PSPLIB, PSPLIB * 2, "expected one section PRECEDENCE RELATIONS, found another"),
+        ("patterson", "\n2\n2 1 1 3\n", "\n2 2 1 1 3\n", "expected the end of the row, found 2"),
+        ("lags", "[3] [-2]", "[3]-2]", "found '-2]'"),
+        ("lags", "0 1 1 1 [2]", "0 1 1 [1] [2]", "expected brackets around the lags and nothing else"),
+        ("project data", "n_res", "deadline=[|3,1,1|4,1,1|]; n_res", "found deadline too"),
+        ("lag data", "[|1,1,2|]", "[|1|1|2|]", "expected 1x3 integers"),
+    ],
+    ids=range(8),
+)
+def test_nothing_is_dropped_or_guessed(project, name, old, new, message):
+    format, text = FILES[name][:2]
+    with pytest.raises(FormatError, match=re.escape(message)):
+        schedules.read_project(str(project.write("a", text.replace(old, new))), format)
+
+
+def test_a_broken_file_is_not_taken_for_another_format_than_its_extension_says(project):
+    text = "2 3\n1 1 2 5\n1 1 2 4 1 3\n"  # the second job has one operation too many
+    assert [formats.detect(str(project.write(name, text))) for name in ("a", "a.fjs")] == ["jsplib", "fjsp"]
 
 
 def is_schedule(tasks, capacities, precedences, lags, renewable, starts, modes):
