@@ -36,7 +36,7 @@ T = TypeVar("T")
 _VERBATIM = frozenset(("supports", "conflicts", "transitions", "start", "final", "operator"))
 _TUPLES = re.compile(r"(?:\s*\(\s*[^(),\s]+\s*(?:,\s*[^(),\s]+\s*)*+\))*+\s*")
 _REPEATS = re.compile(r"[(,]\s*[-+%]?[0-9]+x([0-9]{1,18})")  # the 3 of (0x3,1), which stands for (0,0,0,1)
-_CONDITION = re.compile(r"\s*\(\s*(lt|le|ge|gt|eq|ne|in|notin)\s*,(.*)\)\s*", re.DOTALL | re.IGNORECASE)
+_CONDITION = re.compile(r"\s*\(\s*(lt|le|ge|gt|eq|ne|in|notin)\s*,\s*+(.+)\)\s*", re.DOTALL | re.IGNORECASE)
 
 
 class Layout(NamedTuple):
@@ -79,6 +79,9 @@ class ConstraintReader:
         if rows := rows if complete else rows[:-1]:
             if stray := [row for row in rows if row.tag != "args" or len(row)]:
                 raise FormatError(f"expected <args> with text, found <{stray[0].tag}>", line=stray[0].sourceline)
+            for row in filter(Element.keys, rows):
+                with located(line=row.sourceline):
+                    check_attributes(row, ())
             self._read_arguments([row.text or "" for row in rows], [row.sourceline for row in rows], instantiate)
         finished = len(rows)
         del rows  # lxml frees an element at once only if Python holds none
@@ -172,12 +175,13 @@ class ConstraintReader:
             if not size:
                 raise FormatError("expected collect= on the list of a <slide> whose template has only %..., found none")
             starts = np.arange(0, len(terms) if circular else len(terms) - size + 1, int(attributes.get("offset", 1)))
-            if not len(starts):
-                return
             check_size(np.array(len(starts) * size))
-            windows.append(terms[(starts[:, None] + np.arange(size)) % len(terms)])
-        count = min(map(len, windows))
-        instantiate(np.hstack([window[:count] for window in windows]), np.full(count, slide.sourceline))
+            windows.append(terms[(starts[:, None] + np.arange(size if len(starts) else 0)) % max(len(terms), 1)])
+        count = len(windows[0])
+        if any(len(window) < count for window in windows):
+            raise FormatError(f"expected {count} windows in each list of <slide> as in the first, found fewer")
+        if count:
+            instantiate(np.hstack([window[:count] for window in windows]), np.full(count, slide.sourceline))
 
     def _template(self, template: Element) -> tuple[Callable[[Terms, Ints], None], int]:
         """A function that adds the template's constraints for rows of arguments, and its number of parameters."""
@@ -191,8 +195,8 @@ class ConstraintReader:
             given = arguments.shape[1]
             if given < arity or (given > arity and not variadic):
                 raise FormatError(f"expected {arity} arguments for the template, found {given}", line=int(lines[0]))
-            spelt_out = [spell_out(text, arity, given) for text in texts]
             with located(line=template.sourceline):
+                spelt_out = [spell_out(text, arity, given) for text in texts]
                 try:
                     terms, counts = self.terms.read(spelt_out, arguments)
                 except FormatError:

@@ -138,6 +138,8 @@ class TermReader:
 
 def spell_out(text: str, first: int, end: int) -> str:
     """Replace `%...` by the parameters that it stands for: one by one as operands, and elsewhere as one item."""
+    if glued := re.search(r"%\.\.\.[^\s,)]+", text):
+        raise FormatError(f"expected %... on its own, found {excerpt(glued[0])}")
     text = re.sub(r"([(,]\s*)%\.\.\.", lambda before: before[1] + ",".join(f"%{i}" for i in range(first, end)), text)
     return text.replace("%...", f"%{first}{_UP_TO}{end}")
 

@@ -15,7 +15,7 @@ Symbols = Mapping[str, int]
 
 _CHUNK = 1 << 21
 _NUMBERS_ONLY = bytes.maketrans(b"(,)*", b"   0")
-_SYMBOL = re.compile(r"[^\W\d]\w*")
+_SYMBOL = re.compile(r"(?<![-+\w])[^\W\d]\w*")
 
 
 def read_value(word: str, symbols: Symbols) -> int:
@@ -67,6 +67,9 @@ def _read_rows(data: bytes, arity: int) -> tuple[Ints, Mask]:
     openings = ((compact == ord("(")) | (compact == ord(","))).nonzero()[0]
     firsts = compact[openings + 1]
     stars = firsts == ord("*")
+    # Before each tuple comes the end of another, and for the first that is the end of the text.
+    if (compact[openings[::arity] - 1] != ord(")")).any() or _has_bare_sign(data):
+        raise _wrong_tuple(data.decode(), arity)
     try:
         values = np.fromstring(data.translate(_NUMBERS_ONLY) + b" 0", np.int64, sep=" ")[:-1]
     except (ValueError, DeprecationWarning):
@@ -81,6 +84,14 @@ def _read_rows(data: bytes, arity: int) -> tuple[Ints, Mask]:
     is_small = values.min(initial=0) >= -(2**15) and values.max(initial=0) < 2**15
     rows: Any = values.astype(np.int16) if is_small else values
     return rows.reshape(count, arity), stars.reshape(count, arity)
+
+
+def _has_bare_sign(data: bytes) -> bool:
+    """numpy would give it to the next number, however far away."""
+    if b"-" not in data and b"+" not in data:
+        return False
+    chars = np.frombuffer(data + b" ", np.uint8)
+    return bool((((chars[:-1] == ord("-")) | (chars[:-1] == ord("+"))) & (chars[1:] - 48 > 9)).any())
 
 
 def _wrong_tuple(text: str, arity: int) -> Exception:

@@ -99,8 +99,11 @@ class VariableReader:
             with located(line=child.sourceline):
                 if child.tag != "domain" or "for" not in child.attrib:
                     raise FormatError(f"expected <domain for=...>, found <{child.tag}>")
+                is_others = check_attributes(child, ("for",))["for"] == "others"
+                if is_others and others != _NO_DOMAIN:
+                    raise FormatError('expected one <domain for="others">, found another')
                 index = self.domain_index(text_of(child), symbolic)
-            if child.get("for").strip() == "others":
+            if is_others:
                 others = index
             else:
                 targets.append(child.get("for"))

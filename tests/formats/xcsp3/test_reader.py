@@ -135,6 +135,35 @@ def test_broken_file(read_bytes, tmp_path, text, line, message):
     assert re.fullmatch(rf"{re.escape(str(tmp_path))}.instance\.xml:{line}: expected .*, found .*", str(caught.value))
 
 
+def supporting(tuples):
+    return tag("extension", tag("list", "x[0] y"), tag("supports", tuples))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        *(
+            (constrained(supporting(tuples)), "expected a tuple of 2 integers")
+            for tuples in ("(1,1)-(2,0)", "(1,-)1", "1(1,-)", "(1 1,-)", "(1,1)-")
+        ),
+        (
+            document(['<var id="p" type="symbolic"> a b </var>'], [supporting("(1b,a)").replace("x[0] y", "p p")]),
+            "expected a tuple of 2 integers",
+        ),
+        (constrained(tag("sum", tag("list", "x[]"), tag("condition", "(in, )"))), "expected a condition"),
+        (constrained(tag("group", intension("eq(%0,1)"), tag("args", "x[0]", reifiedBy="y"))), "attribute reifiedBy"),
+        (constrained(tag("slide", tag("list", "x[]"), tag("list", "y"), intension("ne(%0,%1)"))), "3 windows"),
+        (constrained(tag("group", tag("allEqual", "%...1"), tag("args", "x[]"))), "on its own, found '%...1'"),
+        (declaring(tag("array", '<domain for="others"> 0 </domain>' * 2, id="x", size="[2]")), "found another"),
+        (declaring(tag("array", '<domain for="x[]" as="y"> 0 </domain>', id="x", size="[2]")), "attribute as"),
+    ],
+    ids=range(12),
+)
+def test_nothing_is_dropped_or_guessed(text, message):
+    with pytest.raises(InstanceError, match=message):
+        read_text(text)
+
+
 def test_line_beyond_16_bits():
     with pytest.raises(FormatError) as caught:
         read_text(constrained("\n" * 70_000 + tag("allEqual", tag("list", "y z"))))
