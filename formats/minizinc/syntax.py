@@ -1,6 +1,5 @@
 """The expressions that FlatZinc and data files share."""
 
-import json
 import re
 from typing import Any, NamedTuple
 
@@ -18,6 +17,7 @@ _TOKEN = re.compile(
     re.X | re.S,
 )
 _WORDS = {"true": True, "false": False, "<>": None, "infinity": float("inf")}
+_ESCAPES = {"n": "\n", "t": "\t", '"': '"', "'": "'", "\\": "\\"}
 _BINDING = {"union": 1, "..": 2, "+": 3, "-": 3, "*": 4, "div": 4, "mod": 4, "++": 5}
 
 
@@ -118,7 +118,7 @@ class Parser:
             return items[0] if is_bracket else Call("()", items)
         if token in _WORDS or _STRING.fullmatch(token):
             self.position += 1
-            return _WORDS[token] if token in _WORDS else re.sub(r"\\(.)", _unescaped, token[1:-1])
+            return _WORDS[token] if token in _WORDS else re.sub(r"\\(.)", self._unescaped, token[1:-1])
         if token.startswith("'"):
             return self.name()
         raise self.fault("a value")
@@ -129,14 +129,7 @@ class Parser:
             rows = []
             while not self.accept("]"):
                 rows.append(self.items("|", depth))
-            is_heading = (
-                rows
-                and rows[0]
-                and isinstance(rows[0][0], Call)
-                and len(rows[0][0].arguments) == 1
-                and rows[0][0].name == ":"
-            )
-            return Call("[||]", [] if rows == [[]] else rows[bool(is_heading) :])
+            return Call("[||]", [] if rows == [[]] else rows)
         planes: list[list[Any]] = []
         while self.accept("|") and not self.accept("]"):
             planes.append([self.items("|", depth)])
@@ -144,6 +137,7 @@ class Parser:
                 planes[-1].append(self.items("|", depth))
         return Call("[||]", planes)
 
-
-def _unescaped(escape: re.Match[str]) -> str:
-    return json.loads(f'"{escape[0]}"') if escape[1] in "nt" else escape[1]
+    def _unescaped(self, escape: re.Match[str]) -> str:
+        if escape[1] not in _ESCAPES:
+            raise Unsupported(f"{escape[0]} in a string", line=self.line(self.position - 1))
+        return _ESCAPES[escape[1]]

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cpbenchy import FormatError, Unsupported, formats
+from cpbenchy.formats.minizinc.dzn import parse_dzn
 from cpbenchy.formats.minizinc.translation import load_flatzinc
 from cpbenchy.testing import damaged
 
@@ -146,6 +147,38 @@ def test_data_files_become_plain_values(project):
         **{"sets": [{1}, range(2, 4)], "sum": 3, "pair": (1, 2), "item": {"size": 1}},
         **{"some": {"red"}, "both": {"red", "green"}, "labelled": [[5, 6], [7, 8]]},
     }
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a = n; n = 3;", "a use of n before its assignment"),
+        ("a = [1: 5, 1: 6];", "not in order"),
+        ("a = [1: 5, 3: 6];", "not in order"),
+        ("a = [5, 3: 6];", "not in order"),
+        ("E = {red, green}; a = [green: 5, red: 6];", "not in order"),
+        ("a = [| 2: 1: | 5, 6 |];", "not in order"),
+        ("a = [| 2: 5, 6 | 1: 7, 8 |];", "not in order"),
+        ("a = [| 1: 2: | 56 |];", "expected 2 items in each row"),
+        ("a = [| 1: 5, 6 | 27, 8 |];", "a label on each row"),
+        ("a = [| |1, 2|3|, |5, 6|7, 8| |];", "rows of one length"),
+        ("a = array2d(1.2, 0..1, [1, 2]);", "index sets"),
+        ("a = (x: 1, x: 2);", "each field of a record once"),
+        ("a = [_, 1];", "_ in a data file"),
+        ("a = 1.0..2.0 union {5.0};", "union with these operands"),
+        ("a = 7.5 div 2;", "div with these operands"),
+        ("a = 1..2..3;", "with these operands"),
+        (r'a = "\(1 + 1)";', "in a string"),
+    ],
+)
+def test_data_is_refused_rather_than_guessed(text, message):
+    with pytest.raises((FormatError, Unsupported), match=message):
+        parse_dzn(text)
+
+
+def test_labels_in_order_and_rows_in_an_array_change_no_item():
+    text = "E = {r, g}; a = [r: 5, g: 6]; b = [0: 5, 6]; c = array1d(1..2, [| 5 | 6 |]);"
+    assert parse_dzn(text) == {"E": ["r", "g"], "a": [5, 6], "b": [5, 6], "c": [5, 6]}
 
 
 def test_a_model_without_the_program_says_how_to_get_it(project):
