@@ -24,8 +24,13 @@ def search(problem: Problem, params: dict[str, Any], link: Link) -> bool:
         def compute_(self) -> Any:
             """Called once for each stratum of weights."""
             if found := super().compute_():
-                link.found(values_of(problem, self.oracle.get_model() or []))
+                self.report()
             return found
+
+        def report(self) -> None:
+            """With `process`, the oracle lacks the variables that were eliminated."""
+            model = self.oracle.get_model() or []
+            link.found(values_of(problem, self.processor.restore(model) if self.processor else model))
 
         def process_core(self) -> None:
             super().process_core()
@@ -47,7 +52,7 @@ def search(problem: Problem, params: dict[str, Any], link: Link) -> bool:
         solver.oracle.set_phases(costs.wishes)
         if not is_satisfiable(solver.oracle):
             return True
-        link.found(values_of(problem, solver.oracle.get_model() or []))
+        solver.report()
     model = solver.compute()
     if model is not None:
         link.found(values_of(problem, model))

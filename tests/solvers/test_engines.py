@@ -42,3 +42,10 @@ def test_the_answer_is_that_of_brute_force(format, solver, data, capfd):
     assert "going on without" not in capfd.readouterr().err
     assert (ctx.status, ctx.objective) == (case.status, case.optimum), ctx.error
     assert case.status == "unsat" or case.solutions[tuple(ctx.solution.values())] == case.optimum
+
+
+def test_rc2_restores_the_variables_that_its_preprocessing_eliminates(project):
+    """2 must equal 1, and has no cost of its own. It is cheaper to make both true than 3."""
+    path = project.write("a.wcnf", "h 1 -2 0\nh -1 2 0\nh 2 3 0\n1 -1 0\n2 -3 0\n")
+    outcome = project.solve(path, "-s", "rc2", "-P", "process=2")
+    assert (outcome.status, outcome.objectives[-1], outcome.lines("v")) == ("OPTIMUM FOUND", 1, ["110"])
