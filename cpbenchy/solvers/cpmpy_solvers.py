@@ -28,6 +28,7 @@ _PACKAGES = {
 # The largest sums that a solver handles exactly. CPMpy's own arithmetic has 64 bits; MIP solvers have tolerances.
 _BITS = {**dict.fromkeys(("ortools", "exact", "z3"), 61), **dict.fromkeys(("cplex", "gurobi", "highs", "scip"), 24)}
 _USUAL_BITS = 31
+_BITS_OF_A_DIVISION = 53  # CPMpy bounds and evaluates it in doubles, unless it passes it on to CP-SAT
 
 
 def check_installed(name: str) -> None:
@@ -58,9 +59,11 @@ def create(name: str, model: Any, bits: int | None) -> Any:
     check_installed(name)
     if bits and bits > _BITS.get(name.partition(":")[0], _USUAL_BITS):
         raise Unsupported(f"sums of {bits} bits, which {name} cannot handle exactly")
+    if bits and bits > _BITS_OF_A_DIVISION and name != "ortools" and _calls(model, "div", "mod"):
+        raise Unsupported(f"a division beside numbers of {bits} bits, which CPMpy would round for {name}")
     try:
         solver = cpmpy.SolverLookup.get(name, cpmpy.Model())
-        if name == "ortools" and _indexes_variables([model.constraints, model.objective_]):
+        if name == "ortools" and any(get_variables(one.args[0]) for one in _calls(model, "element", "nd_element")):
             solver.supported_global_constraints -= {"element"}  # CP-SAT 9.15 reads freed memory to expand such a one
         solver.add(model.constraints)
         if model.has_objective():
@@ -74,16 +77,18 @@ def create(name: str, model: Any, bits: int | None) -> Any:
     return solver
 
 
-def _indexes_variables(parts: list[Any]) -> bool:
+def _calls(model: Any, *functions: str) -> list[Any]:
+    """The expressions that apply one of these functions, at any depth."""
+    parts, calls = [model.constraints, model.objective_], []
     while parts:
         part = parts.pop()
-        if getattr(part, "name", None) in ("element", "nd_element") and get_variables(part.args[0]):
-            return True
+        if hasattr(part, "_args") and part.name in functions:
+            calls.append(part)
         if is_any_list(part):
             parts.extend(part if getattr(part, "dtype", object) == object else ())  # noqa: E721
         else:
             parts.extend(getattr(part, "_args", ()))
-    return False
+    return calls
 
 
 def refusal(name: str, cause: object) -> Unsupported:

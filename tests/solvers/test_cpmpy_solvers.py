@@ -1,5 +1,6 @@
 """CPMpy's solvers through the bridge. All that are installed take part."""
 
+import operator
 import os
 import signal
 import tempfile
@@ -116,3 +117,13 @@ def test_only_elements_of_constants_reach_cpsat_whole(items, is_native):
     solver = create("ortools", cpmpy.Model(minimize=1 + cpmpy.Element(items, cpmpy.intvar(0, 2))), None)
     assert ("element" in str(solver.ort_model.proto)) == is_native
     assert (solver.solve(), solver.objective_value()) == (True, 3)
+
+
+@pytest.mark.parametrize("divide", [operator.floordiv, operator.mod])
+def test_a_division_that_cpmpy_would_round_is_refused(divide):
+    """As doubles, the three values of x are all 2^56, which CPMpy would take for the largest quotient."""
+    from cpbenchy.solvers.cpmpy_solvers import create
+
+    model = cpmpy.Model(maximize=divide(cpmpy.intvar(2**56 + 1, 2**56 + 3), cpmpy.intvar(1, 2)))
+    with pytest.raises(Unsupported, match="a division"):
+        create("exact", model, 57)
