@@ -15,6 +15,12 @@ from cpbenchy.solvers.engines import Link
 from cpbenchy.solvers.shape import Shape
 
 _BITS_OF_A_DOUBLE = 50  # with room for its rounding
+# With the other value, CP-SAT still says OPTIMAL, but of a solution that need not be.
+_NEEDED_FOR_PROOFS = {
+    "fix_variables_to_their_hinted_value": False,
+    "instantiate_all_variables": True,
+    "use_exact_lp_reason": True,
+}
 
 
 def safe_parameters(bits: int | None) -> dict[str, Any]:
@@ -124,4 +130,7 @@ def sat_parameters(args: dict[str, Any]) -> Any:
                 setattr(parameters, key, value)
         except (TypeError, ValueError, AttributeError):
             raise UsageError(f"CP-SAT's parameter {key} cannot be {value!r}; its default is {default}") from None
+    for key, needed in _NEEDED_FOR_PROOFS.items():
+        if getattr(parameters, key) != needed:
+            raise UsageError(f"CP-SAT's parameter {key} must stay {needed}, or it proves false optima")
     return parameters

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from cpbenchy.errors import UsageError
 from cpbenchy.formats.opb.translation import load_opb
 from cpbenchy.solvers import cpsat
 from cpbenchy.solvers.engines import Link
@@ -79,6 +80,16 @@ def test_a_bad_parameter_is_named(project, solver, param, message):
     outcome = project.solve("small.xml", "-s", solver, "-P", param)
     assert outcome.code == 2
     assert message in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [("fix_variables_to_their_hinted_value", True), ("instantiate_all_variables", False), ("use_exact_lp_reason", 0)],
+)
+def test_a_parameter_that_makes_proofs_false_is_refused(key, value):
+    cpsat.sat_parameters({key: not value})
+    with pytest.raises(UsageError, match=f"{key} must stay {not value}"):
+        cpsat.sat_parameters({key: value})
 
 
 @BOTH_WAYS
