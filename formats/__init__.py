@@ -88,25 +88,23 @@ def candidates(path: str, is_instance: bool = True) -> list[str]:
             for name, row in FORMATS.items():
                 if row.signature and re.match(row.signature, head):
                     return [name]
-    # That another reader accepts the numbers decides nothing: a broken flexible job shop can be a valid job shop.
-    if (
-        len(by_suffix) == 1
-        or (by_suffix and not FORMATS[by_suffix[0]].parse)
-        or os.path.getsize(path) > _LARGEST_TO_TRY
-    ):
+    if (by_suffix and not FORMATS[by_suffix[0]].parse) or os.path.getsize(path) > _LARGEST_TO_TRY:
         return by_suffix
     return _by_parsing(path, by_suffix, is_instance)
 
 
 def _by_parsing(path: str, by_suffix: list[str], is_instance: bool) -> list[str]:
     fitting, error_lines = [], {}
-    for name in by_suffix or FORMATS:
+    for name in dict.fromkeys([*by_suffix, *FORMATS]):
         try:
             if parse := FORMATS[name].parse:
-                imported(parse)(path, name)
-                fitting.append(name)
+                # A broken file of another format can be a job shop with uneven rows, so those beat no extension.
+                is_uneven = getattr(imported(parse)(path, name), "is_uneven_job_shop", False)
+                fitting += [name] * (not (is_uneven and by_suffix) or name in by_suffix)
         except InstanceError as error:
             error_lines[name] = error.line or 0
+        if fitting and fitting == by_suffix:
+            break
     # A broken file belongs to the reader that gets furthest in it, whose message will be the most useful.
     furthest = [name for name, line in error_lines.items() if line == max(error_lines.values()) > 1]
     return fitting or by_suffix or (furthest[:1] if is_instance and not path.lower().endswith(".dzn") else [])

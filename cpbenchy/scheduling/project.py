@@ -67,6 +67,12 @@ class Project:
             return "project with time lags" if self.is_renewable.all() and self.mode_counts.max() == 1 else None
         return "project" if self.job_sizes is None else "shop"
 
+    @property
+    def is_uneven_job_shop(self) -> bool:
+        """Some job has more or fewer operations than there are machines."""
+        is_job_shop = self.job_sizes is not None and not self.is_flexible
+        return is_job_shop and bool(np.any(self.job_sizes != len(self.capacities)))
+
     @cached_property
     def longest_steps(self) -> Ints:
         """For each task, the longest that it can delay another. If any schedule exists, one fits in their sum."""

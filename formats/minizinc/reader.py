@@ -173,7 +173,7 @@ class _TextReader(_Reader):
         parser = self.parser
         if is_array := parser.accept("array"):
             parser.expect("[")
-            parser.items("]")
+            declared = self.resolve(parser.items("]"), is_annotation=True)
             parser.expect("of")
         is_variable, (kind, domain) = parser.accept("var"), self._type()
         parser.expect(":")
@@ -183,6 +183,8 @@ class _TextReader(_Reader):
             value = self.resolve(parser.expression())
             if isinstance(value, list) != is_array:
                 raise FormatError(f"expected {'an' if is_array else 'no'} array for {name}, found the opposite")
+            if is_array and declared != [Set(union([(1, len(value))]))]:
+                raise FormatError(f"expected the index set 1..{len(value)} for the items of {name}, found another")
             for item in value if is_array and is_variable and domain is not None else ():
                 self.variable(kind, domain, item)
         else:

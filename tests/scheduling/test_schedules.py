@@ -178,6 +178,7 @@ def test_nothing_is_dropped_or_guessed(project, name, old, new, message):
 def test_a_broken_file_is_not_taken_for_another_format_than_its_extension_says(project):
     text = "2 3\n1 1 2 5\n1 1 2 4 1 3\n"  # the second job has one operation too many
     assert [formats.detect(str(project.write(name, text))) for name in ("a", "a.fjs")] == ["jsplib", "fjsp"]
+    assert formats.detect(str(project.write("b.fjs", "2 2\n0 3 1 2\n1 4 0 1\n"))) == "jsplib"  # a whole one is
 
 
 def is_schedule(tasks, capacities, precedences, lags, renewable, starts, modes):

@@ -130,6 +130,12 @@ def test_a_damaged_file_is_read_or_refused(tmp_path, data):
             assert error.path
 
 
+def test_an_array_that_has_lost_an_item_is_refused(tmp_path):
+    (path := tmp_path / "a").write_text("array [1..0] of int: e = [];\narray [1..3] of int: a = [4, 5]; solve satisfy;")
+    with pytest.raises(FormatError, match=r"a:2: expected the index set 1\.\.2 for the items of a"):
+        load_flatzinc(str(path))
+
+
 DATA = """% a comment
 n = 2; rate = -1.5e1; name = "a \\"b\\""; /* another */ Colour = {red, green}; best = green; flags = [true, <>];
 rows = 1..n; odd = {1, 3} union 5..5; none = {}; grid = [| 1, 2, | 3, 4 |]; empty = [||];
