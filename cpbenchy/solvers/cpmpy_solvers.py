@@ -65,6 +65,8 @@ def create(name: str, model: Any, bits: int | None) -> Any:
         solver = cpmpy.SolverLookup.get(name, cpmpy.Model())
         if name == "ortools" and any(get_variables(one.args[0]) for one in _calls(model, "element", "nd_element")):
             solver.supported_global_constraints -= {"element"}  # CP-SAT 9.15 reads freed memory to expand such a one
+        if name == "ortools" and any(get_variables(one.args[-2]) for one in _calls(model, "cumulative")):
+            solver.supported_global_constraints -= {"cumulative"}  # it loses solutions if demands are variable
         solver.add(model.constraints)
         if model.has_objective():
             # A solver that knows no objective is asked for better solutions until there is none.

@@ -99,9 +99,9 @@ def _list_all(problem: Problem, proto: Any, parameters: Any, link: Link) -> bool
 def _values(response: Any, problem: Problem) -> Ints:
     # Going through text is 15 times quicker than taking the numbers one by one.
     values = np.fromstring(str(response.solution)[1:-1], np.int64, sep=",")
-    if len(values) != problem.variable_count:
+    if len(values) < problem.variable_count:
         raise EngineError(f"CP-SAT gave {len(values)} values for {problem.variable_count} variables")
-    return values
+    return values[: problem.variable_count]  # the proto may have more
 
 
 def _reaches(problem: Problem, values: Ints, response: Any) -> bool:
