@@ -29,6 +29,7 @@ _PACKAGES = {
 _BITS = {**dict.fromkeys(("ortools", "exact", "z3"), 61), **dict.fromkeys(("cplex", "gurobi", "highs", "scip"), 24)}
 _USUAL_BITS = 31
 _BITS_OF_A_DIVISION = 53  # CPMpy bounds and evaluates it in doubles, unless it passes it on to CP-SAT
+_MUST_BE_CONSTANT = {"element": 0, "nd_element": 0, "cumulative": -2, "cumulative_optional": -3}  # which argument
 
 
 def check_installed(name: str) -> None:
@@ -63,10 +64,8 @@ def create(name: str, model: Any, bits: int | None) -> Any:
         raise Unsupported(f"a division beside numbers of {bits} bits, which CPMpy would round for {name}")
     try:
         solver = cpmpy.SolverLookup.get(name, cpmpy.Model())
-        if name == "ortools" and any(get_variables(one.args[0]) for one in _calls(model, "element", "nd_element")):
-            solver.supported_global_constraints -= {"element"}  # CP-SAT 9.15 reads freed memory to expand such a one
-        if name == "ortools" and any(get_variables(one.args[-2]) for one in _calls(model, "cumulative")):
-            solver.supported_global_constraints -= {"cumulative"}  # it loses solutions if demands are variable
+        if name == "ortools":
+            solver.supported_global_constraints -= _unsafe_for_cp_sat(model)
         solver.add(model.constraints)
         if model.has_objective():
             # A solver that knows no objective is asked for better solutions until there is none.
@@ -77,6 +76,12 @@ def create(name: str, model: Any, bits: int | None) -> Any:
     except ImportError as error:
         raise UsageError(f"{name} needs another package for this instance: {error}") from error
     return solver
+
+
+def _unsafe_for_cp_sat(model: Any) -> set[str]:
+    """Version 9.15 reads freed memory to expand an element of variables, and loses solutions with variable demands."""
+    calls = _calls(model, *_MUST_BE_CONSTANT)
+    return {one.name.removeprefix("nd_") for one in calls if get_variables(one.args[_MUST_BE_CONSTANT[one.name]])}
 
 
 def _calls(model: Any, *functions: str) -> list[Any]:

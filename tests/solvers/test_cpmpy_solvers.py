@@ -119,6 +119,15 @@ def test_only_elements_of_constants_reach_cpsat_whole(items, is_native):
     assert (solver.solve(), solver.objective_value()) == (True, 3)
 
 
+def test_cp_sat_gets_no_variable_demand_of_an_optional_task():
+    from cpbenchy.solvers.cpmpy_solvers import create
+
+    start, demand, present = cpmpy.intvar(0, 3, shape=2), cpmpy.intvar(0, 3), cpmpy.boolvar(shape=2)
+    for demands, is_passed_on in ([2, demand], False), ([2, 1], True):
+        tasks = cpmpy.CumulativeOptional(start, [4, 1], demand=demands, capacity=2, is_present=present)
+        assert ("cumulative" in str(create("ortools", cpmpy.Model(tasks), None).ort_model.proto)) == is_passed_on
+
+
 @pytest.mark.parametrize("divide", [operator.floordiv, operator.mod])
 def test_a_division_that_cpmpy_would_round_is_refused(divide):
     """As doubles, the three values of x are all 2^56, which CPMpy would take for the largest quotient."""
