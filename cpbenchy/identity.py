@@ -36,6 +36,12 @@ def file_digest(path: str) -> str:
     return hasher.hexdigest()
 
 
+def files_of(instance: Instance) -> list[str]:
+    paths = [os.fspath(path) for path in (instance.path, instance.data) if path]
+    row = FORMATS.get(instance.format or "")
+    return paths + imported(row.includes)(paths[0]) if row and row.includes else paths
+
+
 class Identities:
     """Reads each instance once."""
 
@@ -48,7 +54,4 @@ class Identities:
         return digest(self.of_instance(spec.instance), solver, limits, setup)
 
     def _of_instance(self, instance: Instance) -> str:
-        paths = [os.fspath(path) for path in (instance.path, instance.data) if path]
-        if (row := FORMATS.get(instance.format or "")) and row.includes:
-            paths += imported(row.includes)(paths[0])
-        return digest(instance.format, *map(file_digest, paths))
+        return digest(instance.format, *map(file_digest, files_of(instance)))

@@ -36,6 +36,7 @@ class Run:
     out: Path
     cmd: list[str] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
+    inputs: list[str] = field(default_factory=list)  # the files that it needs
     cpus: list[int] | None = None  # those that it is pinned to
     memory_nodes: list[int] | None = None
     report: dict[str, Any] | None = None  # the data of the `result` event

@@ -100,7 +100,8 @@ def _by_parsing(path: str, by_suffix: list[str], is_instance: bool) -> list[str]
             if parse := FORMATS[name].parse:
                 # A broken file of another format can be a job shop with uneven rows, so those beat no extension.
                 is_uneven = getattr(imported(parse)(path, name), "is_uneven_job_shop", False)
-                fitting += [name] * (not (is_uneven and by_suffix) or name in by_suffix)
+                if name in by_suffix or not (by_suffix and is_uneven):
+                    fitting.append(name)
         except InstanceError as error:
             error_lines[name] = error.line or 0
         if fitting and fitting == by_suffix:

@@ -122,9 +122,13 @@ class Translator:
                         yield cp.NoOverlap(*self._tasks(dimensions[0], row))
                     else:
                         yield NoOverlapOptional(*self._tasks(dimensions[0], row), list(map(self._literal, literals)))
-            case kinds.Cumulative(tasks, demands, capacity):
-                for row, limit in enumerate(self._terms(capacity)):
-                    yield cp.Cumulative(*self._tasks(tasks, row), self._terms(demands[row]), limit)
+            case kinds.Cumulative(tasks, demands, capacity, present):
+                for row, (limit, literals) in enumerate(zip(self._terms(capacity), present.tolist(), strict=True)):
+                    arguments = *self._tasks(tasks, row), self._terms(demands[row]), limit
+                    if all(literal == TRUE for literal in literals):
+                        yield cp.Cumulative(*arguments)
+                    else:
+                        yield cp.CumulativeOptional(*arguments, list(map(self._literal, literals)))
             case _:
                 raise TypeError(f"no CPMpy form for {type(constraint).__name__}")
 

@@ -15,16 +15,12 @@ import time
 import uuid
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cpbenchy.errors import ExperimentError, UsageError, writing_to
-from cpbenchy.executors import keeper
 from cpbenchy.executors.base import Ended, Executor
-from cpbenchy.executors.measurement import Measurement
-from cpbenchy.executors.plugin import best_local_executor
-from cpbenchy.processes.child import Child
+from cpbenchy.executors.slurm_task import done_marker
 
 if TYPE_CHECKING:
     from cpbenchy.session import Run, Session
@@ -64,7 +60,7 @@ class SlurmExecutor(Executor):
     def start(self, run: Run) -> None:
         if task := self._earlier.get(run.run_id):
             self._batches.setdefault(task, []).append(run)
-        elif run.outcome() and _done_marker(run).exists():  # it has ended while no session was there
+        elif run.outcome() and done_marker(run).exists():  # it has ended while no session was there
             self._ended.append((run, None))
         else:
             self._unsent.append(run)
@@ -83,9 +79,9 @@ class SlurmExecutor(Executor):
         ended, self._ended = self._ended, []
         for task, runs in list(self._batches.items()):
             is_gone = self._absences.get(task, 0) >= _FILE_DELAY_POLLS
-            while runs and (is_gone or _done_marker(runs[0]).exists()):
+            while runs and (is_gone or done_marker(runs[0]).exists()):
                 failure = f"Slurm's task {task} ended early; its log is in {self._folder}"
-                ended.append((runs[0], None if _done_marker(runs[0]).exists() else failure))
+                ended.append((runs[0], None if done_marker(runs[0]).exists() else failure))
                 del runs[0]
             if not runs:
                 del self._batches[task]
@@ -141,15 +137,12 @@ class SlurmExecutor(Executor):
         with writing_to(self._folder):
             self._folder.mkdir(exist_ok=True)
             for number, batch in enumerate(batches):
-                Path(f"{stem}-{number}.pickle").write_bytes(
-                    pickle.dumps([(_for_the_node(run), _inputs(run)) for run in batch])
-                )
+                Path(f"{stem}-{number}.pickle").write_bytes(pickle.dumps(list(map(_for_the_node, batch))))
                 for run in batch:
-                    _done_marker(run).unlink(missing_ok=True)
-        task = shlex.join([sys.executable, "-P", "-m", __name__, str(stem)])
-        flags = [
-            f"--{key}" + f"={value}" * (value is not True) for key, value in settings.items() if value is not False
-        ]
+                    done_marker(run).unlink(missing_ok=True)
+        task = shlex.join([sys.executable, "-P", "-m", "cpbenchy.executors.slurm_task", str(stem)])
+        given = {key: value for key, value in settings.items() if value is not False}
+        flags = [f"--{key}" if value is True else f"--{key}={value}" for key, value in given.items()]
         done = _call("sbatch", "--parsable", *flags, f"--wrap=cd {shlex.quote(os.getcwd())} && exec {task}")
         if done.returncode or not done.stdout.strip():
             raise ExperimentError(f"Slurm refuses the tasks: {done.stderr.strip()}")
@@ -167,20 +160,10 @@ def _longest_s(run: Run) -> float:
     return (run.spec.limits.longest_walltime_s or 0) + run.grace_s + _OVERHEAD_S
 
 
-def _done_marker(run: Run) -> Path:
-    """It stays when the outcome has been stored, so that a requeued task does not do the run again."""
-    return run.artifact("done")
-
-
 def _for_the_node(run: Run) -> Run:
     """Slurm passes on the environment by itself, and its secrets belong in no file."""
     own = {name: value for name, value in run.env.items() if os.environ.get(name) != value}
     return replace(run, env=own, extra={})  # plugins may keep objects there that the node cannot import
-
-
-def _inputs(run: Run) -> list[str]:
-    paths = run.spec.instance.path, run.spec.instance.data, *run.cmd
-    return [os.fspath(path) for path in paths if path and os.path.isfile(path)]
 
 
 def _log_pattern(folder: Path) -> str:
@@ -203,41 +186,3 @@ def _tasks_alive() -> set[str] | None:
         done = _call("squeue", "--noheader", "--array", "--all", "--me", "--format=%i", timeout_s=60)
         return None if done.returncode else set(done.stdout.split())
     return None
-
-
-def _do_batch(batch: list[tuple[Run, list[str]]]) -> None:
-    """On a node."""
-    executor = _OnNode()
-    keeper.preload(run.spec.instance.format for run, _ in batch)
-    for run, inputs in batch:
-        while not _done_marker(run).exists():  # a run that was suspended has no outcome
-            if missing := [path for path in inputs if not os.path.isfile(path)]:  # no fault of the solver's
-                sys.exit(f"{missing[0]}: no such file on the node {os.uname().nodename}")
-            child = Child(partial(keeper.keep, executor, replace(run, env=os.environ | run.env)))
-            while not child.is_over:
-                list(child.receive())
-            child.close()
-            if run.outcome():
-                _done_marker(run).touch()
-
-
-class _OnNode(Executor):
-    name = "slurm"
-
-    def __init__(self) -> None:
-        self._local, _ = best_local_executor()
-        self.reliable = self._local.reliable
-
-    def execute(self, run: Run) -> Measurement:
-        started = time.monotonic()
-        # The clock has gone on while Slurm had the task suspended, so the run ends as if it was taken back.
-        signal.signal(signal.SIGCONT, signal.getsignal(signal.SIGTERM))
-        told = self._local.execute(run)
-        walltime_s = told.walltime_s or time.monotonic() - started
-        time.sleep(0.05)  # if Slurm's SIGTERM has ended the run, it is about to reach the keeper too
-        signal.signal(signal.SIGCONT, signal.SIG_DFL)
-        return told._replace(walltime_s=walltime_s)
-
-
-if __name__ == "__main__":
-    _do_batch(pickle.loads(Path(f"{sys.argv[1]}-{os.environ['SLURM_ARRAY_TASK_ID']}.pickle").read_bytes()))

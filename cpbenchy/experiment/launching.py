@@ -17,7 +17,7 @@ from cpbenchy.errors import UsageError, writing_to
 from cpbenchy.events import json_line
 from cpbenchy.executors import rivals
 from cpbenchy.formats import FORMATS
-from cpbenchy.identity import Identities, digest, file_digest
+from cpbenchy.identity import Identities, digest, file_digest, files_of
 from cpbenchy.importing import imported
 from cpbenchy.plugins.manager import WORKER_PLUGINS
 from cpbenchy.plugins.references import Reference
@@ -72,8 +72,10 @@ class Launcher:
         }
         if spec.command:
             run.cmd = rivals.command_of(spec, run.scratch)
+            run.inputs = list(filter(os.path.isfile, [*files_of(instance), *run.cmd]))
             run.env = self.environment | rivals.environment_of(spec, run.scratch)
             return
+        run.inputs = list(filter(os.path.isfile, [*files_of(instance), *(one.source for one in self._outside)]))
         job = run.artifact("job.json")
         with writing_to(job):
             job.write_bytes(json_line(self._job(run)))

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from cpbenchy.arrays import Ints
 from cpbenchy.errors import Unsupported
 from cpbenchy.flatten.arithmetic import affine, product
-from cpbenchy.flatten.formulas import all_along, all_of, any_along, any_of, compare
+from cpbenchy.flatten.formulas import all_along, all_of, any_along, any_of, compare, equal
 from cpbenchy.flatten.logic import indicators, literals, require
-from cpbenchy.problem import TRUE, Linear, Problem
+from cpbenchy.problem import FALSE, TRUE, Linear, Problem
 from cpbenchy.problem.constraints import Cumulative, Intervals, NoOverlap
 
 
@@ -48,8 +49,32 @@ def cumulative(problem: Problem, starts: Linear, sizes: Linear, demands: Linear,
     if (problem.bounds(demands)[0] < 0).any():
         require(problem, compare(loads(problem, starts, sizes, demands), "le", capacity[..., None]))
     else:
-        rows = affine(problem, demands).reshape(-1, starts.shape[-1])
-        problem.add(Cumulative(_intervals(problem, starts, sizes), rows, affine(problem, capacity).reshape(-1)))
+        owners, amounts, present = _split(problem, affine(problem, demands).reshape(-1, starts.shape[-1]))
+        tasks = Intervals(*(part[:, owners] for part in _intervals(problem, starts, sizes)))
+        problem.add(Cumulative(tasks, Linear.of(amounts), affine(problem, capacity).reshape(-1), present))
+
+
+def _split(problem: Problem, demands: Linear) -> tuple[Ints, Ints, Ints]:
+    """Each task demands its least, and an optional copy of it adds each binary digit of the rest.
+
+    Returns for the tasks and the copies: the original's position, the amount, and the literal of its presence.
+    """
+    low, high = problem.bounds(demands)
+    unit = np.abs(demands.coefficients).max(axis=-1, initial=1, where=demands.variables != 0)
+    steps = (high - low) // unit
+    places = np.arange(int(steps.max()).bit_length())
+    is_needed = (steps[..., None] >> places) > 0
+    worths = (unit[..., None] * is_needed) << places
+    digits = np.full(is_needed.shape, FALSE)
+    digits[is_needed] = problem.add_variables((int(is_needed.sum()),))
+    if (is_variable := steps > 0).any():
+        require(problem, equal(Linear(digits, worths, low)[is_variable], demands[is_variable]))
+    owners, used = is_needed.any(axis=0).nonzero()
+    return (
+        np.append(np.arange(low.shape[1]), owners),
+        np.hstack([low, worths[:, owners, used]]),
+        np.hstack([np.full(low.shape, TRUE), digits[:, owners, used]]),
+    )
 
 
 def loads(problem: Problem, starts: Linear, sizes: Linear, demands: Linear) -> Linear:

@@ -92,8 +92,8 @@ def _holds(constraint: Constraint, values: Ints, truths: Mask) -> Any:
             return np.bool_(_is_circuit(tails, heads, truths[literals]))
         case NoOverlap((tasks,), present):
             return _peaks(tasks, truths[present].astype(np.int64), values) <= 1
-        case Cumulative(tasks, demands, capacity):
-            return _peaks(tasks, demands.value(values), values) <= capacity.value(values)
+        case Cumulative(tasks, demands, capacity, present):
+            return _peaks(tasks, demands.offset * truths[present], values) <= capacity.value(values)
     raise TypeError(f"no check for {type(constraint).__name__}")
 
 

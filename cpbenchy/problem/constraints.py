@@ -118,11 +118,15 @@ class NoOverlap(NamedTuple):
 
 
 class Cumulative(NamedTuple):
-    """At no time do the running tasks demand more than the capacity. Both are affine and never negative."""
+    """At no time do the running tasks whose `present` literals are true demand more than the capacity.
+
+    The capacity is affine. The demands are constant, since CP-SAT 9.15 loses solutions if not. Neither is negative.
+    """
 
     tasks: Intervals
     demands: Linear
     capacity: Linear
+    present: Ints
 
 
 Constraint = (

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, groups, ragged_rows, spans, starts_of
+from cpbenchy.arrays import Ints, groups, ragged_rows, spans
 from cpbenchy.flatten.formulas import compare, equal
 from cpbenchy.flatten.logic import require
 from cpbenchy.problem import TRUE, Linear, Problem
@@ -140,11 +140,18 @@ class Model:
             starts, sizes = self.starts[tasks][None], Linear.of(project.durations[modes][None])
             self.problem.add(NoOverlap((Intervals(starts, sizes, starts + sizes),), self.chosen[modes][None]))
             return
+        # A task holds for sure what all of its modes need, and an optional task adds the rest of each mode.
         by_mode = np.zeros(len(project.durations), np.int64)
         by_mode[modes] = amounts
-        tasks = tasks[starts_of(np.bincount(tasks)[np.bincount(tasks) > 0])]
-        intervals = Intervals(*(part[tasks][None] for part in (self.starts, self.sizes, self.ends)))
-        self.problem.add(Cumulative(intervals, self._by_mode(by_mode, tasks)[None], Linear.of(capacity[None])))
+        least = np.minimum.reduceat(by_mode, project.first_modes)
+        sure, rest = least.nonzero()[0], amounts - least[tasks]
+        modes, starts = modes[rest > 0], self.starts[tasks[rest > 0]]
+        optional = starts, Linear.of(project.durations[modes]), starts + project.durations[modes]
+        parts = zip((self.starts[sure], self.sizes[sure], self.ends[sure]), optional, strict=True)
+        intervals = Intervals(*(Linear.concatenate(pair)[None] for pair in parts))
+        demands = Linear.of(np.append(least[sure], rest[rest > 0])[None])
+        present = np.append(np.full(len(sure), TRUE), self.chosen[modes])[None]
+        self.problem.add(Cumulative(intervals, demands, Linear.of(capacity[None]), present))
 
     def _minimise_the_makespan(self) -> None:
         is_last = np.ones(len(self.starts), bool)

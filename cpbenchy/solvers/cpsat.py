@@ -27,6 +27,7 @@ def safe_parameters(bits: int | None) -> dict[str, Any]:
     """What CP-SAT needs so that it proves no false optimum, and leaves the signals alone. `bits` is as in `Shape`."""
     parameters: dict[str, Any] = {"absolute_gap_limit": 0, "catch_sigint_signal": False}
     parameters["keep_all_feasible_solutions_in_presolve"] = True  # its reasoning by dominance can drop every optimum
+    parameters["no_overlap_2d_boolean_relations_limit"] = 0  # these relations cut off solutions with optional boxes
     return parameters | ({"presolve_inclusion_work_limit": 0} if bits is None or bits > 30 else {})
 
 
@@ -99,9 +100,9 @@ def _list_all(problem: Problem, proto: Any, parameters: Any, link: Link) -> bool
 def _values(response: Any, problem: Problem) -> Ints:
     # Going through text is 15 times quicker than taking the numbers one by one.
     values = np.fromstring(str(response.solution)[1:-1], np.int64, sep=",")
-    if len(values) < problem.variable_count:
+    if len(values) != problem.variable_count:
         raise EngineError(f"CP-SAT gave {len(values)} values for {problem.variable_count} variables")
-    return values[: problem.variable_count]  # the proto may have more
+    return values
 
 
 def _reaches(problem: Problem, values: Ints, response: Any) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 from ortools.sat.python.cp_model_helper import CpModelProto
 
 from cpbenchy.arrays import Ints, distinct, side_by_side
-from cpbenchy.problem import FALSE, TRUE, Linear, Problem
+from cpbenchy.problem import TRUE, Linear, Problem
 from cpbenchy.problem import constraints as kinds
 from cpbenchy.problem.domain import INFINITY, Domain
 
@@ -97,7 +97,7 @@ def build_proto(problem: Problem, hint: Ints | None = None) -> Any:
 
 class _Writer:
     def __init__(self, problem: Problem) -> None:
-        self.problem, self.proto = problem, CpModelProto()
+        self.proto = CpModelProto()
         self._variables(problem)
         for constraint in problem.constraints:
             self._constraints(constraint)
@@ -179,35 +179,11 @@ class _Writer:
             case kinds.NoOverlap((across, up), present):
                 x, y = self._intervals(across, present), self._intervals(up, present)
                 self._add("no_overlap_2d{", _repeated("x_intervals", x), _repeated("y_intervals", y), "}")
-            case kinds.Cumulative(tasks, demands, capacity):
-                intervals = self._intervals(tasks)
-                if not demands.is_constant:
-                    extras, amounts = self._split_demands(tasks, demands)
-                    intervals, demands = np.hstack([intervals, extras]), Linear.of(amounts)
-                loads = _repeated("intervals", intervals), _expressions("demands", demands)
+            case kinds.Cumulative(tasks, demands, capacity, present):
+                loads = _repeated("intervals", self._intervals(tasks, present)), _expressions("demands", demands)
                 self._add("cumulative{", _expressions("capacity", capacity), *loads, "}")
             case _:
                 raise TypeError(f"no CP-SAT form for {type(constraint).__name__}")
-
-    def _split_demands(self, tasks: kinds.Intervals, demands: Linear) -> tuple[Ints, Ints]:
-        """CP-SAT 9.15 loses solutions in several ways if demands are variable.
-
-        So each task demands its least, and an optional copy of it adds each binary digit of the rest. Returns the
-        copies, and the demands of the tasks followed by theirs.
-        """
-        low, high = self.problem.bounds(demands)
-        unit = np.abs(demands.coefficients).max(axis=-1, initial=1, where=demands.variables != 0)
-        places = np.arange(int(((high - low) // unit).max()).bit_length())
-        is_needed = ((high - low) // unit)[..., None] >> places > 0
-        worths = (unit[..., None] * is_needed) << places
-        digits = np.where(is_needed, len(self.proto.variables) - 1 + is_needed.cumsum().reshape(worths.shape), FALSE)
-        self._merge("variables{domain:[0,1]}" * int(is_needed.sum()))
-        rest = (Linear(digits, worths, low) - demands).reshape(-1)
-        self._constraints(kinds.LinearRows(np.empty((len(rest), 0), np.int64), rest, ((0, 0),)))
-        owners = np.arange(low.shape[1]).repeat(len(places))
-        copies = kinds.Intervals(*(part[:, owners] for part in tasks))
-        extras = self._intervals(copies, digits) if len(places) else low[:, :0]
-        return extras, np.hstack([low, worths.reshape(extras.shape)])
 
     def _intervals(self, tasks: kinds.Intervals, present: Ints | None = None) -> Ints:
         first = len(self.proto.constraints)

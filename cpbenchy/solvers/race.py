@@ -73,8 +73,7 @@ class Race:
         self.board = Noticeboard(self.problem.variable_count)
         self.failures: list[Exception] = []
         self.started = self.looked_at = time.monotonic()
-        self.loaded_at = math.inf  # when the first engine was ready
-        self.is_decided = False
+        self.is_decided = self.is_loaded = False
 
     def run(self, deadline: float) -> None:
         if self.ctx.bound is not None and self.ctx.objective == self.ctx.bound:
@@ -90,7 +89,7 @@ class Race:
                     self._listen(child)
                 self._end_turns()
                 self._spare_memory()
-                if self._goes_on() and time.monotonic() > self.loaded_at + _SHORTEST_TURN_S:
+                if self._goes_on() and time.monotonic() > self.started + _SHORTEST_TURN_S:
                     self.ctx.search_lasts()
         finally:
             for runner in self.runners:
@@ -119,7 +118,7 @@ class Race:
             runner.child = Child(partial(self._search, runner))
             self.ctx.on_stop(runner.child.kill)
         self.running[runner.child] = runner
-        if self.loaded_at < math.inf:  # the first engine loads undisturbed, so that the search starts soonest
+        if self.is_loaded:  # the first engine loads undisturbed, so that the search starts soonest
             self._time_turn(runner)
 
     def _time_turn(self, runner: _Runner) -> None:
@@ -196,8 +195,8 @@ class Race:
 
     def _on_ready(self, runner: _Runner, _: None) -> None:
         runner.gained_at = time.monotonic()
-        if self.loaded_at == math.inf:
-            self.loaded_at = runner.gained_at
+        if not self.is_loaded:
+            self.is_loaded = True
             self.ctx.search_begins()
             for other in self.running.values():
                 self._time_turn(other)

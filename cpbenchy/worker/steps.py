@@ -18,6 +18,7 @@ from cpbenchy.worker.guarding import Guards
 from cpbenchy.worker.reporting import report_of
 
 _UNWINDING_S = 0.1  # for the main thread to leave a search that has been stopped
+_FEW_VARIABLES = 5000  # for CPMpy to create within some hundredths of a second
 _STATUS_BY_STOP = {"walltime": "timeout", "cputime": "timeout", "memory": "memout", "signal": "unknown"}
 
 
@@ -102,8 +103,12 @@ class _Run:
         if ctx.solver is None:
             raise UsageError("no plugin has created a solver")
         # Importing CPMpy and creating the variables would not fit in the grace period, so it is done ahead of a stop.
+        # A small instance may be over sooner than that.
         late_plugins = self._outsiders("solution") + self._outsiders("finish")
-        if self._outsiders("solve") or any(map(_is_output, late_plugins)):
+        can_wait = (
+            ctx.problem and ctx.problem.variable_count <= _FEW_VARIABLES and not any(map(_is_output, late_plugins))
+        )
+        if self._outsiders("solve") or (late_plugins and not can_wait):
             _ = ctx.model
         ctx.may_need_model = bool(late_plugins)
         ctx.emit("transformed")

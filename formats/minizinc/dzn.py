@@ -80,7 +80,10 @@ def _value(expression: Any, known: _Known, is_whole: bool = False) -> Any:
         if not isinstance(left, list | str | tuple):
             raise TypeError("++ joins arrays or strings")
         return left + right
-    operands = [_value(operand, known) for operand in expression.arguments]
+    arguments = expression.arguments
+    if re.fullmatch(r"array[1-6]d", expression.name):  # an index set may be assigned later, or only in the model
+        arguments = [str(one) if isinstance(one, Name) and one not in known else one for one in arguments]
+    operands = [_value(operand, known) for operand in arguments]
     match expression.name, operands:
         case "{}", _:
             is_enum = is_whole and operands and all(isinstance(item, Name) for item in expression.arguments)

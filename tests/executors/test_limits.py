@@ -151,12 +151,12 @@ def test_the_time_that_an_executor_takes_to_tidy_up_is_not_the_runs(project):
         class Tidy(Executor):
             def execute(self, run):
                 told = super().execute(run)
-                time.sleep(0.35)
+                time.sleep(1.6)
                 return told._replace(walltime_s=0.1)
         @hookimpl
         def cpbenchy_make_executor(): return Tidy()
     """)
-    (result,) = project.run(*project.cnfs(1), "-s", "a=sh -c 'echo s UNSATISFIABLE' {instance}", "-t", 0.3, *plugin)
+    (result,) = project.run(*project.cnfs(1), "-s", "a=sh -c 'echo s UNSATISFIABLE' {instance}", "-t", 1.5, *plugin)
     assert (result.status, result.termination) == ("unsat", None)
 
 

@@ -114,6 +114,14 @@ def test_a_file_that_the_node_lacks_is_no_result(cluster):
     assert (outcome.code, solved(cluster), "001.cnf: no such file" in log.read_text()) == (1, [True], True)
 
 
+def test_a_plugin_that_the_node_lacks_is_no_result(cluster):
+    plugin = cluster.plugin("class Gone(Observer):\n  def on_finish(self, ctx): os.remove(__file__)")
+    assert (
+        cluster.command("run", "cnf", *plugin, "-t", 100, "--executor", "slurm", "-o", OUT).code,
+        solved(cluster),
+    ) == (1, [True])
+
+
 def test_a_refusal_is_passed_on(cluster):
     outcome = cluster.command(*experiment(cluster), "--slurm", "partition=none")
     assert (outcome.code, "invalid partition" in outcome.err, "Traceback" in outcome.err) == (1, True, False)

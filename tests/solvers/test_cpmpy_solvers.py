@@ -129,10 +129,19 @@ def test_cp_sat_gets_no_variable_demand_of_an_optional_task():
 
 
 @pytest.mark.parametrize("divide", [operator.floordiv, operator.mod])
-def test_a_division_that_cpmpy_would_round_is_refused(divide):
+@pytest.mark.parametrize("solver", ["exact", "ortools"])
+def test_a_division_that_cpmpy_would_round_is_refused(divide, solver):
     """As doubles, the three values of x are all 2^56, which CPMpy would take for the largest quotient."""
     from cpbenchy.solvers.cpmpy_solvers import create
 
     model = cpmpy.Model(maximize=divide(cpmpy.intvar(2**56 + 1, 2**56 + 3), cpmpy.intvar(1, 2)))
     with pytest.raises(Unsupported, match="a division"):
-        create("exact", model, 57)
+        create(solver, model, None)  # as for a loader's model
+
+
+def test_the_sums_of_a_loaders_model_are_limited_too():
+    from cpbenchy.solvers.cpmpy_solvers import create
+
+    x = cpmpy.boolvar(shape=2)
+    with pytest.raises(Unsupported, match="sums of 42 bits"):
+        create("pysat", cpmpy.Model(x[0].implies(2**40 * x[0] + 2**40 * x[1] >= 5)), None)

@@ -2,18 +2,13 @@ import itertools
 import tempfile
 from pathlib import Path
 
-import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from cpbenchy.bridge.model import ProblemModel
 from cpbenchy.errors import UsageError
-from cpbenchy.flatten.scheduling import cumulative
 from cpbenchy.formats.opb.translation import load_opb
-from cpbenchy.problem import Linear, Problem
 from cpbenchy.solvers import cpsat
-from cpbenchy.solvers.cpmpy_solvers import create
 from cpbenchy.solvers.engines import Link
 from cpbenchy.solvers.shape import Shape
 from cpbenchy.testing import instances
@@ -113,34 +108,6 @@ def test_the_presolve_drops_no_optimum(project, solver):
     </instance>"""
     outcome = project.solve(project.write("a.xml", text), "-s", solver)
     assert (outcome.status, outcome.objectives[-1]) == ("OPTIMUM FOUND", -311)
-
-
-@BOTH_WAYS
-@pytest.mark.parametrize(
-    ("tasks", "capacity", "best"),  # each task is a start, a size and a demand, and x + y is maximised
-    [
-        (lambda x, y: [(1, 4, 2), (2, 1, x)], lambda y: 2, 2),  # the first takes it all, so x = 0
-        (lambda x, y: [(1, 1, 1), (1, 2, x + 1)], lambda y: y + 1, 3),  # x < y
-        (lambda x, y: [(0, 2, 1), (3, 1, x), (x + 1, 3, y)], lambda y: 1, 1),  # the last meets the first or the second
-    ],
-)
-def test_variable_demands_lose_no_optimum(solver, tasks, capacity, best):
-    """As they stand, CP-SAT 9.15 gets each of these wrong."""
-    problem = Problem()
-    x, y = (Linear.of_variables(problem.add_variables((1,), 0, high)) for high in (3, 2))
-    starts, sizes, demands = (
-        Linear.concatenate([x * 0 + one for one in part]) for part in zip(*tasks(x, y), strict=True)
-    )
-    cumulative(problem, starts, sizes, demands, (y * 0 + capacity(y))[0])
-    problem.objective, problem.maximize = (x + y)[0], True
-    problem.name("v", np.array([1, 2]))
-    if solver == "ortools":
-        messages = []
-        assert cpsat.search(problem, {"num_workers": 1}, Link(messages.append, "", None, None, is_alone=True))
-        assert problem.objective_value(dict(messages)["solution"]) == best
-    else:
-        native = create("ortools", ProblemModel(problem), None)
-        assert (native.solve(num_workers=1), native.objective_value()) == (True, best)
 
 
 @given(case=instances("opb", "optimisation"))

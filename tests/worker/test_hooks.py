@@ -5,7 +5,7 @@ import json
 import pytest
 
 from cpbenchy.testing.tester import outcome_of, read_until
-from project import check_solution, solution_of
+from project import check_solution, golomb, solution_of
 
 BEST = {"x": "3", "y": "2"}
 
@@ -24,17 +24,27 @@ def test_the_hooks_come_in_order_and_cpmpy_after_the_start(project):
     assert "solving with ortools" in outcome.out
 
 
-def test_an_observer_delays_no_start_and_finds_cpmpy_imported_after_a_long_search(project):
+@pytest.mark.parametrize(("spare", "is_early"), [(1, False), (6000, True)])
+def test_the_model_is_ready_for_an_observer_at_a_stop_and_delays_only_a_large_start(project, spare, is_early):
     plugin = """
         class Look(Observer):
             def solver_args(self, ctx):
-                ctx.on_search(lambda: print("c at the start", "cpmpy" in sys.modules))
+                print("c before the search", "cpmpy" in sys.modules)
+                __import__("threading").Thread(target=self.wait, args=[ctx], daemon=True).start()
+
+            def wait(self, ctx):
+                while not (ctx.best and "cpmpy" in sys.modules):
+                    time.sleep(0.01)
+                print("c ready")
 
             def on_finish(self, ctx):
-                print("c at the end", "cpmpy" in sys.modules)
+                print("c variables", len(formats.instance_variables(ctx.model)))
     """
-    comments = project.solve("hard.xml", "-P", "time_limit=1.5", "-s", "ortools", *project.plugin(plugin)).lines("c")
-    assert {"at the start False", "at the end True"} < set(comments)
+    more = f'<array id="y" size="[{spare}]"> 0 </array> </variables>'
+    path = project.write("a.xml", golomb().replace("</variables>", more))
+    outcome = project.solve(path, "-t", 60, "--grace", 10, *project.plugin(plugin), stop_after="c ready")
+    assert {f"before the search {is_early}", f"variables {14 + spare}"} < set(outcome.lines("c"))
+    assert outcome.status == "SATISFIABLE"
 
 
 def test_a_plain_run_imports_nothing_heavy(project):

@@ -187,6 +187,10 @@ def test_labels_in_order_and_rows_in_an_array_change_no_item():
     assert parse_dzn(text) == {"E": ["r", "g"], "a": [5, 6], "b": [5, 6], "c": [5, 6]}
 
 
+def test_an_index_set_may_be_assigned_after_its_array():
+    assert parse_dzn("a = array1d(I, [1, 2]); I = 1..2;") == {"a": [1, 2], "I": range(1, 3)}
+
+
 def test_a_model_without_the_program_says_how_to_get_it(project):
     project.env["PATH"] = ""
     outcome = project.solve(project.write("a.mzn", "var 1..2: x;"))
