@@ -117,7 +117,7 @@ class Translator:
             case kinds.NoOverlap(dimensions, present):
                 for row, literals in enumerate(present.tolist()):
                     if len(dimensions) > 1:
-                        yield from self._apart([self._tasks(one, row, True) for one in dimensions], literals)
+                        yield from _apart([self._tasks(one, row, True) for one in dimensions], len(literals))
                     elif all(literal == TRUE for literal in literals):
                         yield cp.NoOverlap(*self._tasks(dimensions[0], row))
                     else:
@@ -137,12 +137,6 @@ class Translator:
         starts, sizes, ends = (part[row] for part in tasks)
         has_ends = needs_ends or not sizes.is_constant
         return self.operands(starts), self._terms(sizes), self.operands(ends) if has_ends else None
-
-    def _apart(self, dimensions: list[tuple[Any, Any, Any]], present: list[int]) -> Iterator[Any]:
-        """CPMpy has no constraint for rectangles."""
-        for a, b in combinations(range(len(present)), 2):
-            apart = [ends[i] <= starts[j] for starts, _, ends in dimensions for i, j in ((a, b), (b, a))]
-            yield self._enforced([present[i] for i in (a, b) if present[i] != TRUE], cp.any(apart))
 
     def _circuit(self, circuit: kinds.Circuit) -> Iterator[Any]:
         """CPMpy's own circuit visits every node. Any other numbers its nodes from one root, so it has one cycle."""
@@ -166,6 +160,12 @@ class Translator:
         for tail, head, literal in arcs:
             if tail != head:
                 yield self._enforced([literal], roots[head] | (numbers[head] > numbers[tail]))
+
+
+def _apart(dimensions: list[tuple[Any, Any, Any]], count: int) -> Iterator[Any]:
+    """CPMpy has no constraint for rectangles."""
+    for a, b in combinations(range(count), 2):
+        yield cp.any([ends[i] <= starts[j] for starts, _, ends in dimensions for i, j in ((a, b), (b, a))])
 
 
 def _within(total: Any, offset: int, domain: Domain) -> Any:

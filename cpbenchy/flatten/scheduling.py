@@ -29,8 +29,9 @@ def no_overlap(problem: Problem, origins: Linear, sizes: Linear, ignore_empty: b
     present = np.full(origins.shape[:-1], TRUE)
     if can_be_empty and ignore_empty:
         present = literals(problem, all_along(compare(sizes, "ne", 0)))
-    # Engines disagree on where an empty box may lie, so such boxes are kept apart pair by pair.
-    if count > 2 and dimensions <= 2 and least >= 0 and (ignore_empty or not can_be_empty):
+    # Engines disagree on where an empty box may lie, and CP-SAT 9.15 loses solutions with optional rectangles.
+    # So such boxes are kept apart pair by pair.
+    if count > 2 and ((least > 0 and dimensions <= 2) or (least == 0 and ignore_empty and dimensions == 1)):
         intervals = tuple(_intervals(problem, origins[..., d], sizes[..., d]) for d in range(dimensions))
         problem.add(NoOverlap(intervals, present.reshape(-1, count)))
         return

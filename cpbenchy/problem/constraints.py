@@ -111,7 +111,7 @@ class Intervals(NamedTuple):
 
 
 class NoOverlap(NamedTuple):
-    """Any two boxes whose `present` literals are true are apart in one of the one or two dimensions."""
+    """Any two boxes whose `present` literals are true are apart in some dimension. With two, all boxes are present."""
 
     dimensions: tuple[Intervals, ...]
     present: Ints

@@ -27,7 +27,7 @@ def safe_parameters(bits: int | None) -> dict[str, Any]:
     """What CP-SAT needs so that it proves no false optimum, and leaves the signals alone. `bits` is as in `Shape`."""
     parameters: dict[str, Any] = {"absolute_gap_limit": 0, "catch_sigint_signal": False}
     parameters["keep_all_feasible_solutions_in_presolve"] = True  # its reasoning by dominance can drop every optimum
-    parameters["no_overlap_2d_boolean_relations_limit"] = 0  # these relations cut off solutions with optional boxes
+    parameters["no_overlap_2d_boolean_relations_limit"] = 0  # these relations can cut off solutions
     return parameters | ({"presolve_inclusion_work_limit": 0} if bits is None or bits > 30 else {})
 
 

@@ -60,6 +60,11 @@ def check(solver, constrain, holds, weights):
         assert best == native.objective_value()
 
 
+def boxes_in(dimensions):
+    """Each is its starts and its sizes."""
+    return st.lists(st.tuples(*[st.tuples(*[terms()] * dimensions)] * 2), min_size=3, max_size=5)
+
+
 def rows_of(items, count):
     return st.integers(*count).flatmap(lambda size: st.lists(st.tuples(*[items] * size), min_size=1, max_size=2))
 
@@ -85,8 +90,16 @@ def test_tasks_with_variable_demands(solver, rows, capacity, weights):
 
 @BOTH_WAYS
 @settings(max_examples=5 * settings().max_examples)
-@given(st.lists(st.tuples(*[st.tuples(terms(), terms())] * 2), min_size=3, max_size=4), weights)  # starts, sizes
-def test_boxes_that_may_be_empty(solver, boxes, weights):
+@given(boxes_in(1) | boxes_in(2), st.booleans(), weights)
+@example(
+    [[[term(0)] * 2] * 2, *([[term(0, X, k), term(0, Y, 1)], [term(1), term(0, A, 1)]] for k in (0, 1))],
+    False,
+    (0, -1, -1, 0),
+)
+def test_boxes_that_may_be_empty(solver, boxes, are_solid, weights):
+    boxes = np.array(boxes)
+    boxes[:, 1, :, 0] += are_solid
+
     def holds(values):
         solid = [(starts, starts + sizes) for starts, sizes in values_of(boxes, values) if sizes.all()]
         return all((a[1] <= b[0]).any() or (b[1] <= a[0]).any() for a, b in itertools.combinations(solid, 2))
