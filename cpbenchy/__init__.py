@@ -1,9 +1,5 @@
 """Enter and benchmark solvers in constraint, pseudo-Boolean and SAT competitions."""
 
-from __future__ import annotations
-
-import importlib
-
 TYPE_CHECKING = False  # importing `typing` for this would delay taking the signals
 if TYPE_CHECKING:
     from cpbenchy.api import load as load
@@ -55,7 +51,8 @@ __all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> object:
-    # The command must take its signals before anything slow is imported.
+    import importlib  # the command must take its signals before anything is imported
+
     if name in _MODULES:
         return getattr(importlib.import_module(f"cpbenchy.{_MODULES[name]}"), name)
     if name in ("formats", "observers", "testing"):
