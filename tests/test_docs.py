@@ -11,9 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from project import ROOT
+from project import ROOT, slow
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SLOW_PAGES = ("experiments", "extending", "testing")
 BLOCK = re.compile(r'^```(\w*)(?: title="(.*?)")?\n(.*?)^```', re.S | re.M)
 
 
@@ -30,7 +31,9 @@ def as_if_installed(package):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if "```console" in page.read_text()], ids=lambda page: page.name
+    "page",
+    [slow(page) if page.stem in SLOW_PAGES else page for page in PAGES if "```console" in page.read_text()],
+    ids=lambda page: page.name,
 )
 def test_the_examples_give_the_output_shown(page, project):
     shutil.copytree(ROOT / "examples", project.folder / "examples")

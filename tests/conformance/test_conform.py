@@ -28,13 +28,14 @@ FAULTS = {
     "silent": "no answer to SIGTERM",
     "forgetful": "announced a solution, and did not print one",
 }
+QUICK_FAULTS = ("false optimum", "violation", "two s lines", "wrong exit code", "writes", "forgetful")
 
 
 def faulty(fault):
     return shlex.join([sys.executable, "-S", str(Path(__file__).with_name("faulty.py")), fault]) + " {instance}"
 
 
-@pytest.mark.parametrize("fault", [slow(fault) if fault == "rounding" else fault for fault in FAULTS])
+@pytest.mark.parametrize("fault", [fault if fault in QUICK_FAULTS else slow(fault) for fault in FAULTS])
 def test_each_fault_is_caught_shrunk_and_repeated(project, fault):
     is_of_signals = "SIGTERM" in FAULTS[fault] or fault in ("forgetful", "lazy")
     outcome = project.command("conform", faulty(fault), "--format", "wcnf", *["--examples", 1] * is_of_signals)

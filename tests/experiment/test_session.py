@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import cpbenchy
-from project import ROOT, SMALL
+from project import ROOT, SMALL, slow
 
 CNF = "p cnf 1 1\n1 0\n"
 
@@ -165,7 +165,7 @@ def test_an_output_goes_to_its_own_file_and_starts_afresh_in_a_rerun(project):
         assert (result.extra["lines"].count("v all good"), result.checked) == (1, True)
 
 
-@pytest.mark.parametrize(("flag", "status"), [("--terminate", "feasible"), ("--no-terminate", "timeout")])
+@pytest.mark.parametrize(("flag", "status"), [("--terminate", "feasible"), slow("--no-terminate", "timeout")])
 def test_a_run_is_stopped_at_its_limit(project, flag, status):
     project.write("hard.wcnf", cpbenchy.testing.hard_case("wcnf").text)
     plugin = project.plugin("class Why(Observer):\n  def on_finish(self, ctx): ctx.record('why', ctx.terminated)")

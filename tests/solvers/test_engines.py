@@ -21,10 +21,13 @@ SOLVERS = {
     "wbo": ("auto", "exact", "ortools", "cpmpy:ortools"),
 }
 SOLVERS = {format: (*names, "domains") for format, names in SOLVERS.items()}
+REPEATS = [("cnf", solver) for solver in MAXSAT if solver not in ANY_SIZE]  # of what WCNF covers
 PAIRS = [(format, solver) for format in SOLVERS for solver in SOLVERS[format]]
 
 
-@pytest.mark.parametrize(("format", "solver"), [slow(*pair) if "aperture" in pair else pair for pair in PAIRS])
+@pytest.mark.parametrize(
+    ("format", "solver"), [slow(*pair) if "aperture" in pair or pair in REPEATS else pair for pair in PAIRS]
+)
 @settings(max_examples=3 * settings().max_examples)
 @given(data=st.data())
 def test_the_answer_is_that_of_brute_force(format, solver, data, capfd):
