@@ -14,7 +14,7 @@ import pytest
 from project import ROOT, slow
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-SLOW_PAGES = ("experiments", "extending", "testing")
+SLOW_PAGES = ("checking", "experiments", "extending", "testing")
 BLOCK = re.compile(r'^```(\w*)(?: title="(.*?)")?\n(.*?)^```', re.S | re.M)
 
 

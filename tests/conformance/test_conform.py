@@ -56,11 +56,12 @@ def test_a_fault_is_not_shrunk_to_an_instance_that_ends_just_after_the_signal(pr
 
 
 @pytest.mark.parametrize(("fault", "rules"), [("none", "maxsat-2026-anytime-w"), ("deaf", "maxsat-2026-exact-w")])
+@thorough
 def test_only_what_the_track_demands_is_demanded(project, fault, rules):
     assert project.command("conform", faulty(fault), "--rules", rules, "--budget", 4).code == 0
 
 
-@pytest.mark.parametrize("format", [name if name in ("xcsp3", "wcnf") else slow(name) for name in FORMATS])
+@pytest.mark.parametrize("format", [name if name == "wcnf" else slow(name) for name in FORMATS])
 def test_cpbenchy_conforms(project, format):
     if format == "minizinc" and not shutil.which("minizinc"):
         pytest.skip("needs the program minizinc")

@@ -6,7 +6,7 @@ import pytest
 
 import cpbenchy
 from cpbenchy.executors.plugin import best_local_executor
-from project import SMALL, processes_in, thorough
+from project import SMALL, processes_in, slow, thorough
 
 HAS_RUNEXEC = best_local_executor()[1] is None
 needs_cgroups = pytest.mark.skipif(not HAS_RUNEXEC, reason="no cgroups")
@@ -65,10 +65,11 @@ SOLVERS = {
     "violates": (answer("SATISFIABLE", 3, 3), [], "error", None),
     "miscounts": (answer("SATISFIABLE", 1, 1, objective=6), [], "error", None),
 }
+QUICK = ("hangs", "answers SIGTERM", "leaves children", "eats memory", "violates")
 
 
 @executors
-@pytest.mark.parametrize("name", SOLVERS)
+@pytest.mark.parametrize("name", [name if name in QUICK else slow(name) for name in SOLVERS])
 def test_each_gets_the_right_status(project, executor, name):
     program, limits, status, termination = SOLVERS[name]
     (result,) = project.run(
@@ -130,6 +131,7 @@ def test_output_without_end_is_stopped(project, monkeypatch):
 
 
 @executors
+@thorough
 def test_a_worker_that_eats_memory_or_blocks(project, executor):
     plugin = project.plugin("""
         @hookimpl

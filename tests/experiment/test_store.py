@@ -10,7 +10,7 @@ import pytest
 
 import cpbenchy
 from cpbenchy.testing.tester import outcome_of, read_until
-from project import processes_in, slow, wait_for
+from project import processes_in, slow, thorough, wait_for
 
 # It answers once the file `go` exists, or at once for the first instance. Its child escapes the process group.
 WAITING = """
@@ -56,6 +56,7 @@ def test_the_same_command_resumes_and_a_rerun_supersedes(project, experiment):
     assert project.command("score", "--csv", "--scoring", "solved").out.splitlines()[1].startswith("1,rival,3.0,3,")
 
 
+@thorough
 def test_a_run_is_its_content_and_settings_and_not_a_path(project):
     (path,) = project.cnfs(1)
     plugin = project.plugin("""

@@ -262,7 +262,7 @@ def test_a_reported_solution_counts_only_if_it_is_one(project):
 @pytest.mark.parametrize("hook", ["start", "load", "solver", "solver_args", "solve", "solution", "finish"])
 @pytest.mark.parametrize(
     ("options", "body"),
-    [("", "1 / 0"), slow("wrapper=True", "1 / 0; yield"), ("wrapper=True", "yield; 1 / 0")],
+    [("", "1 / 0"), slow("wrapper=True", "1 / 0; yield"), slow("wrapper=True", "yield; 1 / 0")],
 )
 def test_a_plugin_that_raises_does_not_cost_the_answer(project, hook, options, body):
     plugin = f"@hookimpl({options})\ndef cpbenchy_worker_{hook}(ctx): {body}"

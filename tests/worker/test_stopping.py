@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from cpbenchy.testing.tester import outcome_of, read_until
-from project import check_solution
+from project import check_solution, slow
 
 GRACE = ("--grace", 10)  # for tests of something else than the grace period, on a busy machine
 
@@ -28,7 +28,7 @@ def _session(pid):
 
 @pytest.mark.parametrize("solver", ["auto", "cpmpy:ortools"])
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+@pytest.mark.parametrize("number", [signal.SIGTERM, slow(signal.SIGINT)])
 def test_a_signal_gives_the_best_solution(project, number, send, solver):
     process = project.start("solve", "hard.xml", "-s", solver, *GRACE)
     so_far = read_until(process, "o ")
