@@ -29,6 +29,12 @@ def check_size(size: int, limit: int, what: str, path: str | None = None, line: 
         raise Unsupported(f"{what} of more than {shown}", path, line)
 
 
+def unpacked_name(path: str) -> str:
+    """Its name without the folder and the extension of any compression."""
+    stem, suffix = os.path.splitext(name := os.path.basename(path))
+    return stem if suffix.lower() in COMPRESSED_SUFFIXES else name
+
+
 def chunks(path: str, size: int = 1 << 18, limit: int | None = None) -> Generator[bytes, None, None]:
     """The decompressed content, in pieces small enough that a stop never waits for one."""
     return _chunks(path, size, limit or MAX_BYTES, is_measured=False)

@@ -76,9 +76,7 @@ def detect(path: str) -> str | None:
 
 def candidates(path: str, is_instance: bool = True) -> list[str]:
     """More than one if the file is ambiguous. A broken file needs its extension, unless it surely is an instance."""
-    stem, suffix = os.path.splitext(path.lower())
-    if suffix in files.COMPRESSED_SUFFIXES:
-        suffix = os.path.splitext(stem)[1]
+    suffix = os.path.splitext(files.unpacked_name(path))[1].lower()
     by_suffix = [name for name, row in FORMATS.items() if suffix in row.suffixes]
     if not os.path.isfile(path):  # a pipe can be read only once
         return by_suffix

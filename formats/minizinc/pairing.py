@@ -15,17 +15,11 @@ _INCLUDE = re.compile(r'''%.*|/\*(?s:.*?)(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?|\bincl
 
 
 def is_model(path: str) -> bool:
-    return _unpacked(path).lower().endswith(".mzn")
+    return files.unpacked_name(path).lower().endswith(".mzn")
 
 
 def is_data(path: str) -> bool:
-    return _unpacked(path).lower().endswith((".dzn", ".json"))
-
-
-def _unpacked(path: str) -> str:
-    """Its name without the folder and the extension of any compression."""
-    name = os.path.basename(path)
-    return os.path.splitext(name)[0] if name.lower().endswith(files.COMPRESSED_SUFFIXES) else name
+    return files.unpacked_name(path).lower().endswith((".dzn", ".json"))
 
 
 def included_files(path: str) -> list[str]:
@@ -52,7 +46,7 @@ def pair(paths: list[str], named: list[str]) -> dict[str, list[Instance]]:
     pairs: dict[str, list[Instance]] = {path: [] for path in paths if is_model(path)}
     for data in filter(is_data, paths):
         near = by_folder[_folder(data)] or by_folder[os.path.dirname(_folder(data))] or named_models
-        namesakes = [model for model in near if _unpacked(data).startswith(_unpacked(model)[:-4])]
+        namesakes = [model for model in near if files.unpacked_name(data).startswith(files.unpacked_name(model)[:-4])]
         if chosen := named_models if data in named and named_models else namesakes or near:
             pairs[data] = [Instance(model, "minizinc", data) for model in chosen]
     has_data = {instance.path for instances in pairs.values() for instance in instances}
@@ -66,7 +60,7 @@ def _with_neighbours(model: str) -> list[Instance]:
     """A model that is alone in its folder takes the `.dzn` files there."""
     beside = [os.path.join(os.path.dirname(model), name) for name in sorted(os.listdir(_folder(model)))]
     is_alone = len(_whole_models(filter(is_model, beside))) == 1
-    data = [path for path in beside if _unpacked(path).lower().endswith(".dzn")]
+    data = [path for path in beside if files.unpacked_name(path).lower().endswith(".dzn")]
     return [Instance(model, "minizinc", path) for path in data if is_alone]
 
 
