@@ -1,6 +1,7 @@
 """What to run: an instance, a solver and its limits."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,7 +10,19 @@ from typing import Any, NamedTuple
 class Instance(NamedTuple):
     path: str
     format: str | None = None  # None if it is none that cpbenchy knows
-    data: str | None = None  # the file that goes with a model
+    data: str | None = None  # the file that goes with a model; the first, if there are several
+    more_data: tuple[str, ...] = ()  # the others. Only `solve` and `check` take more than one
+
+    @classmethod
+    def of_files(cls, paths: Sequence[str], format: str | None) -> "Instance":
+        """From a command line: the instance's file, and then any data files."""
+        path, *data = paths
+        return cls(path, format, data[0] if data else None, tuple(data[1:]))
+
+    @property
+    def paths(self) -> list[str]:
+        """The instance's file, and then all its data files."""
+        return [path for path in (self.path, self.data, *self.more_data) if path]
 
     @property
     def name(self) -> str:

@@ -25,7 +25,7 @@ class Format(NamedTuple):
     suffixes: tuple[str, ...]
     rules: str | None = None  # those that apply where none are named
     signature: bytes | None = None  # a regular expression that matches the start of such a file, and of no other
-    takes_data: bool = False  # `load` also gets the path of a data file, if there is one
+    takes_data: bool = False  # `load` also gets the paths of the data files, if there are any
     parse: str | None = None  # for a format that only parsing can tell: a function of a path and the format's name
     includes: str | None = None  # a function from a path to the other files that belong to the instance
 

@@ -32,7 +32,7 @@ def cpbenchy_worker_load(ctx: WorkerContext) -> Any:
     refuse_needless_data(instance.format, instance.data)
     if isinstance(load := imported(reference := FORMATS[instance.format].load), type):
         return _with_loader(reference, instance)
-    return load(*filter(None, (instance.path, instance.data)))
+    return load(*instance.paths)
 
 
 def _with_loader(reference: str, instance: Instance) -> Any:

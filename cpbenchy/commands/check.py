@@ -15,7 +15,7 @@ _SEARCH_S = 10
 
 
 def main(args: list[str]) -> int:
-    usage = "cpbenchy check INSTANCE [DATA] OUTPUT [options]\n       cpbenchy check FOLDER"
+    usage = "cpbenchy check INSTANCE [DATA...] OUTPUT [options]\n       cpbenchy check FOLDER"
     parser = ArgumentParser("cpbenchy check", usage, "Check a solver's output, or all of an experiment again.")
     parser.add_argument("paths", nargs="+", metavar="PATH", help="OUTPUT may be - for standard input")
     parser.add_argument("--format", type=str.lower, help="the instance's format (default: from its content)")
@@ -34,7 +34,7 @@ def main(args: list[str]) -> int:
             raise UsageError(f"{path}: no such file")
     if len(options.paths) == 1 and (os.path.isdir(options.paths[0]) or options.paths[0].endswith(".jsonl")):
         return _check_folder(options)
-    if len(options.paths) not in (2, 3):
+    if len(options.paths) < 2:
         raise UsageError("expected an instance and an output, or the folder of an experiment")
     try:
         code, lines = _check_output(_instance(options), options)
@@ -55,7 +55,7 @@ def _instance(options: Namespace) -> Instance:
         hint = did_you_mean(format or "", formats.FORMATS) or "; name it with --format"
         raise UsageError(f"{path}: expected a known format, found {format or 'none'}{hint}")
     formats.refuse_needless_data(format, data[0] if data else None)
-    return Instance(path, format, *data)
+    return Instance.of_files(options.paths[:-1], format)
 
 
 def _check_output(instance: Instance, options: Namespace) -> tuple[int, list[str]]:
@@ -78,7 +78,7 @@ def _second_opinion(instance: Instance, claimed: Verdict, seconds: float) -> tup
     import subprocess
     import sys
 
-    paths = [os.path.abspath(path) for path in (instance.path, instance.data) if path]
+    paths = [os.path.abspath(path) for path in instance.paths]
     command = [sys.executable, "-P", "-m", "cpbenchy", "solve", f"--format={instance.format}", f"-t{seconds}", *paths]
     # Elsewhere, so that the settings and plugins of this folder cannot change the instance.
     done = subprocess.run(command, cwd=os.path.dirname(__file__), capture_output=True, encoding="utf-8")

@@ -13,22 +13,21 @@ from cpbenchy.worker.steps import work
 
 
 def main(args: list[str], supervisor: Supervisor, **more_options: object) -> int:
-    parser = Parser("solve", "FILE [DATA]", "Solve one instance, and print the answer as its competition asks.")
+    parser = Parser("solve", "FILE [DATA...]", "Solve one instance, and print the answer as its competition asks.")
     run_options.add_to(parser)
     parser.getgroup("solver").addoption("--proof", metavar="FILE", help="for a CNF: write a DRAT proof to this file")
     config = Config(parser, args)
     supervisor.watch(run_options.limits(config), config.getoption("grace"))
     config.load_plugins()
 
-    if not 1 <= len(config.sources) <= 2:
-        raise UsageError(f"expected one instance file and at most one data file, found {len(config.sources)} files")
+    if not config.sources:
+        raise UsageError("expected one instance file, found none")
     for path in config.sources:
         if not os.path.exists(path):
             raise UsageError(f"{path}: no such file")
         if (proof := config.getoption("proof")) and os.path.exists(proof) and os.path.samefile(proof, path):
             raise UsageError(f"{proof}: the proof would overwrite the instance")
-    path, *data = config.sources
-    instance = Instance(path, config.getoption("format") or formats.detect(path), *data)
+    instance = Instance.of_files(config.sources, config.getoption("format") or formats.detect(config.sources[0]))
     spec = run_options.run_spec(config, instance)
     supervisor.watch(spec.limits, config.getoption("grace"))  # a plugin may have changed them
     return work(

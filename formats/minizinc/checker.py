@@ -127,7 +127,7 @@ class FlatZincChecker(MiniZincChecker):
 
 @contextmanager
 def _with_gecode(instance: Instance) -> Iterator[list[str]]:
-    with minizinc_command(instance.path, instance.data) as command:
+    with minizinc_command(*instance.paths) as command:
         yield [*command, "--solver", "gecode", "-G", "std"]
 
 

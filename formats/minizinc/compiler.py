@@ -21,13 +21,13 @@ _DEFINES_INT_NE = rb"(?m)^(test|function|predicate)\b[^(]*\bint_ne\([^;]*="
 
 
 @contextmanager
-def minizinc_command(path: str, data: str | None) -> Iterator[list[str]]:
+def minizinc_command(path: str, *data: str) -> Iterator[list[str]]:
     """The program and its files. It gets a copy of one with a BOM, compression or an extension in capitals."""
     if not (program := shutil.which("minizinc")):
         raise UsageError(f"{path}: a model needs the program minizinc: apt install minizinc, or see minizinc.org")
     command, originals = [program], {}
     with ExitStack() as stack:
-        for one in filter(None, (path, data)):
+        for one in (path, *data):
             stem, suffix = os.path.splitext(one)
             if is_packed := suffix.lower() in files.COMPRESSED_SUFFIXES:
                 stem, suffix = os.path.splitext(stem)
@@ -52,10 +52,10 @@ def _has_mark(path: str) -> bool:
     return os.path.isfile(path) and files.head(path).startswith(files.BYTE_ORDER_MARK)
 
 
-def load_minizinc(path: str, data: str | None = None) -> Problem:
+def load_minizinc(path: str, *data: str) -> Problem:
     # These files have no names, so nothing can be left behind. The recipe says how to show a solution.
     with (
-        minizinc_command(path, data) as (program, *paths),
+        minizinc_command(path, *data) as (program, *paths),
         tempfile.TemporaryFile() as output,
         tempfile.TemporaryFile("a+b") as recipe,
     ):
