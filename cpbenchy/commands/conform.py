@@ -1,10 +1,10 @@
-"""`cpbenchy conform`: does this binary keep a track's rules? Exits with 0 if so, and with 1 if not."""
+"""`cpbenchy conform`: does this binary keep a track's rules? Exits with 0 if so, and with 1 if not or not known."""
 
 import signal
 from argparse import Namespace
 from pathlib import Path
 
-from cpbenchy.conformance.reporting import first_fault, repeated, show_fault
+from cpbenchy.conformance.reporting import first_failure, repeated, show_failure
 from cpbenchy.conformance.trial import Binary
 from cpbenchy.errors import UsageError
 from cpbenchy.executors.rivals import check_command
@@ -30,9 +30,13 @@ def main(args: list[str]) -> int:
     rules = find_rules(name) if name else Rules("", Path(), {}, Track())
     check_command(options.command)
     binary = binary_for(options.command, rules, options, options.proof)
-    return conform(
-        binary, [options.format] if options.format else rules.formats, options, ["cpbenchy", "conform", *args]
-    )
+    formats = [options.format] if options.format else rules.formats
+    if not conforms(binary, formats, options, ["cpbenchy", "conform", *args]):
+        return 1
+    if options.rules and (others := [format for format in rules.formats if format not in formats]):
+        print(f"Left out: instances in {' and '.join(others)}, since --format names another format")
+    print("No fault.")
+    return 0
 
 
 def add_trial_options(parser: ArgumentParser) -> None:
@@ -51,18 +55,19 @@ def binary_for(command: str, rules: Rules, options: Namespace, writes_proof: boo
     return Binary(command, rules.track, limits, grace_s, cores, writes_proof)
 
 
-def conform(binary: Binary, formats: list[str], options: Namespace, own_command: list[str]) -> int:
+def conforms(binary: Binary, formats: list[str], options: Namespace, own_command: list[str]) -> bool:
+    """Shows the failure, if there is one."""
     for number in signal.SIGTERM, signal.SIGHUP:  # so that the binary under way is ended too
         signal.signal(number, signal.default_int_handler)
     if not formats:
         raise UsageError("these rules name no format, so give --format too")
+    if binary.writes_proof and formats != ["cnf"]:
+        raise UsageError(f"proofs can be checked only for the format cnf, and these instances are in {formats[0]}")
     if options.repeat:
-        trial = found if (found := repeated(binary, options.repeat)).fault else None
+        failure = repeated(binary, options.repeat)
         own_command = [word for word in own_command if word.partition("=")[0] not in ("--repeat", options.repeat)]
     else:
-        trial = first_fault(binary, formats, options.budget, options.examples, options.seed)
-    if trial:
-        show_fault(trial, options.out, own_command)
-    else:
-        print("No fault.")
-    return int(trial is not None)
+        failure = first_failure(binary, formats, options.budget, options.examples, options.seed)
+    if failure:
+        show_failure(failure, options.out, own_command)
+    return failure is None

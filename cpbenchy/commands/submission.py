@@ -72,9 +72,13 @@ def _test(args: list[str]) -> int:
             rules = find_rules(name) if name else rehearsal.rules
             binary = conform.binary_for(call, rules, options, rules.track.needs_proof)
             binary.env, binary.cwd = rehearsal.env, rehearsal.home
-            if conform.conform(binary, rules.formats, options, ["cpbenchy", "submission", "test", *args]):
+            binary.error_codes = (1, 2)  # those of `cpbenchy solve`, even where the competition ignores them
+            if not conform.conforms(binary, rules.formats, options, ["cpbenchy", "submission", "test", *args]):
                 return 1
         if not rehearsal.rules.track.may_write_files and (written := rehearsal.files() - before):
             print(f"FAULT: it wrote {min(written).relative_to(folder)}, and the rules forbid writing files")
             return 1
+        if rehearsal.has_dockerfile:
+            print("Left out: the Docker image; only its RUN steps were tried, on this machine")
+    print("No fault.")
     return 0

@@ -31,6 +31,7 @@ _TEMPLATES = Path(__file__).with_name("templates")
 _SOURCE_SUFFIXES = (".py", ".toml", ".mzn", ".msc", ".typed")
 _TAR_MODES = {".tar": "w", ".tar.gz": "w:gz", ".tgz": "w:gz", ".tar.xz": "w:xz"}
 _SETTINGS = "entry-settings.toml"
+_REHEARSED_OPTIONS = ("format", "memory-limit", "cores", "grace")
 _ALWAYS = ("numpy", "pluggy", "psutil")
 
 
@@ -111,7 +112,7 @@ def _texts(entry: Entry, rules: Rules, layout: Layout, licences: list[tuple[str,
         raise UsageError(f"{entry.files[_SETTINGS]}: the archive needs that name for its own settings")
     manifest = {
         "rules": Path(rules.name).stem,
-        "options": {key: rules.options[key] for key in ("format", "memory-limit", "grace") if key in rules.options},
+        "options": {key: rules.options[key] for key in _REHEARSED_OPTIONS if key in rules.options},
         "track": rules.track._replace(scoring="solved")._asdict(),  # a scoring may be a path of this machine
         "engines": _engines(entry, layout),
         "python": _version(),

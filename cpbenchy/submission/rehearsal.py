@@ -33,6 +33,7 @@ class Rehearsal:
                 f"{archive}: expected an archive of `cpbenchy submission build`, with {MANIFEST}"
             ) from None
         self.layout = layout_of(self.rules)
+        self.has_dockerfile = (self.top / "Dockerfile").exists()
         self.home.mkdir()
         programs.mkdir()
         # The machine's Python, and no environment's. The entry looks at none of its packages.
@@ -59,9 +60,10 @@ class Rehearsal:
         return {path for folder in (self.top, self.home) for path in folder.rglob("*")}
 
     def _steps(self) -> list[str]:
-        if not (dockerfile := self.top / "Dockerfile").exists():
+        if not self.has_dockerfile:
             return ["./build.sh"]
-        return [line.removeprefix("RUN ") for line in dockerfile.read_text().splitlines() if line.startswith("RUN ")]
+        lines = (self.top / "Dockerfile").read_text().splitlines()
+        return [line.removeprefix("RUN ") for line in lines if line.startswith("RUN ")]
 
 
 def _unpack(archive: Path, top: Path) -> None:

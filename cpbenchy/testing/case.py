@@ -28,6 +28,15 @@ class Case:
     def __repr__(self) -> str:
         return f"Case({self.format}, {self.status}, optimum={self.optimum})\n{self.text}"
 
+    @property
+    def has_objective(self) -> bool:
+        return self.sense is not None or self.optimum is not None
+
+    @property
+    def is_satisfiable(self) -> bool:
+        """False also where that is not known."""
+        return self.status in ("optimal", "feasible")
+
     def save(self, folder: str | Path, name: str = "instance") -> Instance:
         suffix = FORMATS[self.format].suffixes[0] if self.format in FORMATS else f".{self.format}"
         (path := Path(folder, name + suffix)).write_text(self.text, encoding="utf-8")

@@ -102,11 +102,12 @@ def small_models(draw: st.DrawFn, traits: Traits) -> Model:
 def edge_models(traits: Traits) -> list[Model]:
     """A variable in no constraint, division of a negative number, and no solution; with an objective of each sense."""
     models = [
-        Model(3, [-2, 0, 5], [AllDifferent([0, 1])], Sum([0, 1], [3, 1])),
+        Model(3, [-2, 0, 5], [AllDifferent([0, 1])], Sum([0, 1], [1, -3])),  # the best is not the lowest or the highest
         Model(2, [-7, -4, -3], [Quotient(0, 2, 1)], Sum([0, 1], [1, 1]), "max"),
         Model(3, [0, 1], [AllDifferent([0, 1, 2])], Sum([0, 1], [1, 1])),
     ]
     decisions = [model._replace(objective=None) for model in models]
+    models.append(models[0]._replace(sense="max"))
     return decisions * ("optimisation" not in traits) + models * ("decision" not in traits)
 
 

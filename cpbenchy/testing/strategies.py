@@ -24,28 +24,29 @@ QUIET = settings(
     report_multiple_bugs=False,
     suppress_health_check=list(HealthCheck),
 )
-TRAITS = ("decision", "optimisation", "unweighted", "products", "only-soft", "general")
+GOALS = ("optimisation", "decision")
+TRAITS = (*GOALS, "unweighted", "products", "only-soft", "general")
 
 
 def instances(format: str, *traits: str) -> st.SearchStrategy[Case]:
     """Small instances, each with its answer by brute force."""
-    return _generator(format, traits).small(traits)
+    return _generator(format).small(_narrowing(traits))
 
 
 def edge_cases(format: str, *traits: str) -> list[Case]:
     """The corners that the competition's rules name."""
-    return list(_generator(format, traits).edges(traits))
+    return list(_generator(format).edges(_narrowing(traits)))
 
 
 def hard_case(format: str, *traits: str, size: int = 100, seed: int = 0) -> Case:
     """One that keeps a solver busy. If it has an objective, solutions are easy to find."""
-    return _generator(format, traits).hard(traits, size, Random(seed))
+    return _generator(format).hard(_narrowing(traits), size, Random(seed))
 
 
 @st.composite
 def as_saved(draw: st.DrawFn, case: Case) -> bytes:
     """The same instance as some editor or tool would write it: line ends, spaces, comments, BOM, compression."""
-    (first, *lines), comment = case.text.splitlines() or [""], _generator(case.format, ()).comment
+    (first, *lines), comment = case.text.splitlines() or [""], _generator(case.format).comment
     extras = ["", " \t", *([f"{comment} 1 0 ; é", comment] if comment else ())]
     for extra in draw(st.lists(st.sampled_from(extras), max_size=3)):
         lines.insert(draw(st.integers(0, len(lines))), extra)
@@ -66,9 +67,14 @@ def damaged(draw: st.DrawFn, text: str) -> bytes:
     return data
 
 
-def _generator(format: str, traits: tuple[str, ...]) -> Generator:
+def _generator(format: str) -> Generator:
     if format not in FORMATS:
         raise UsageError(f"no instances of the format {format!r} can be made{did_you_mean(format, FORMATS)}")
+    return imported(f"{FORMATS[format].package}.cases:GENERATORS")[format]
+
+
+def _narrowing(traits: tuple[str, ...]) -> tuple[str, ...]:
+    """A track with both goals has all instances, as one that names neither."""
     for trait in set(traits) - set(TRAITS):
         raise UsageError(f"no trait is named {trait!r}; the traits are: {', '.join(TRAITS)}")
-    return imported(f"{FORMATS[format].package}.cases:GENERATORS")[format]
+    return tuple(trait for trait in traits if trait not in GOALS) if set(GOALS) <= set(traits) else traits

@@ -1,6 +1,7 @@
 """CNF and WCNF instances with known answers."""
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 from random import Random
 
 from hypothesis import strategies as st
@@ -54,6 +55,8 @@ def _small_cnf(draw: st.DrawFn, traits: Traits) -> Case:
 def _cnf_edges(traits: Traits) -> Iterator[Case]:
     yield _cnf(4, [[2], [-2, 3]], comment="c variables 1 and 4 are in no clause\n")
     yield _cnf(2, [[1, 2], [-1, 2], [1, -2], [-1, -2]])
+    nests = [[3 * pigeon + hole for hole in (1, 2, 3)] for pigeon in range(4)]  # its proof takes several steps
+    yield _cnf(12, nests + [[-a[hole], -b[hole]] for a, b in combinations(nests, 2) for hole in range(3)])
     yield Case("cnf", _cnf_text(1500, [[-variable] for variable in range(1, 1501)]), "feasible")  # past one v line
 
 
@@ -95,6 +98,7 @@ def _wcnf_edges(traits: Traits) -> Iterator[Case]:
     yield _wcnf([(None, [1]), (None, [-1]), (1, [1])])
     yield _wcnf([(None, [1, 4]), (1, [-1]), (1, [-1]), (1, [-4])])
     yield _wcnf([(None, [1, 2])])
+    yield _wcnf([(None, [1, 2, 3]), (1, [-1]), (1, [-3])])  # the best solution is neither the first nor the last
     if "unweighted" not in traits:
         yield _wcnf([(0, [1]), (3, [-1])])
         yield _wcnf([(2**58 + 1, [1]), (2**58, [-1])])

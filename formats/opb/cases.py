@@ -105,6 +105,10 @@ def _opb_edges(traits: Traits) -> Iterator[Case]:
     yield _opb(4, [_Row([(1, [1]), (2, [2])], ">=", 2)], objective)  # two variables are only in the header
     yield _opb(2, [_Row([(2, [1]), (2, [2])], "=", 3)], objective)
     yield _opb(2, [_Row([(2**55 + 1, [1]), (-(2**55), [2])], ">=", 1)], objective)
+    if objective:  # the best solution is neither the first nor the last in the order of the variables
+        yield _opb(3, [_Row([(1, [1]), (1, [2]), (1, [3])], ">=", 1)], [(3, [1]), (1, [2]), (2, [3])])
+    if "products" in traits:
+        yield _opb(3, [_Row([(2, [1, -2]), (1, [2, 3]), (-1, [-1, -2, 3]), (1, [3])], ">=", 2)], objective)
 
 
 def _wbo_edges(traits: Traits) -> Iterator[Case]:

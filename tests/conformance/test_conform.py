@@ -43,7 +43,7 @@ def test_each_fault_is_caught_shrunk_and_repeated(project, fault):
     (saved,) = project.folder.glob("failures/*.wcnf")
     assert len(saved.read_text().splitlines()) <= (132 if is_of_signals else 4)  # of 4400, and of up to 16
     again = project.command(*shlex.split(outcome.out.splitlines()[-1])[1:])
-    assert (again.code, FAULTS[fault] in again.out) == ((0, False) if fault == "lazy" else (1, True))
+    assert (again.code, ("it gives no answer" if fault == "lazy" else FAULTS[fault]) in again.out) == (1, True)
 
 
 @thorough
@@ -73,8 +73,9 @@ def test_cpbenchy_conforms(project, format):
 @pytest.mark.skipif(not shutil.which("cadical"), reason="needs the program cadical")
 @pytest.mark.parametrize(("proof", "code"), [("--no-binary {tmpdir}/proof.out", 0), ("", 1)])
 def test_cadical_conforms_if_it_writes_the_proof_that_is_asked_for(project, proof, code):
-    assert project.command("conform", "cadical -q {instance}", "--format", "cnf").code == 0
-    assert project.command("conform", f"cadical -q {{instance}} {proof}", "--rules", "sat-2026", "--proof").code == code
+    assert project.command("conform", "cadical -q {instance}", "--format", "cnf", "--budget", 1).code == 0
+    command = f"cadical -q {{instance}} {proof}"
+    assert project.command("conform", command, "--rules", "sat-2026", "--proof", "--budget", 1).code == code
 
 
 def test_the_binary_is_told_the_cores_of_the_track(project):

@@ -95,6 +95,19 @@ def test_an_xcsp3_entry_with_an_observer(project):
     assert "words.py is missing, or differs from its checksum" in call(top / "build.sh").stderr
 
 
+@builds
+def test_an_entry_whose_plugin_raises_on_objectives_fails(project):
+    plugin = project.plugin("""
+        @hookimpl
+        def cpbenchy_worker_solve(ctx):
+            if ctx.model.has_objective():
+                misspelt
+    """)
+    assert project.command("submission", "build", "--rules", "xcsp3-2025", "-o", "a.tar", *plugin).code == 0
+    outcome = project.command("submission", "test", "a.tar", "--budget", 0.1, "-t", 20)
+    assert (outcome.code, "FAULT: its plugin" in outcome.out, "NameError" in outcome.out) == (1, True, True), outcome
+
+
 @pytest.mark.parametrize(
     ("args", "message"),
     [
@@ -107,6 +120,7 @@ def test_an_xcsp3_entry_with_an_observer(project):
             ["--rules", "pb26", "-o", "a.zip", "--require", "not-installed"],
             "needs not-installed, which is not installed",
         ),
+        (["--rules", "sat-2026-parallel", "-o", "a.zip"], "cannot make an entry for the SAT Competition's Parallel"),
         (["-o", "a.zip"], "expected --rules"),
     ],
 )
