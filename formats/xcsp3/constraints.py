@@ -1,7 +1,7 @@
 """Reading constraints into batches: the rows of a group or slide, and single constraints that look alike."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -27,11 +27,13 @@ from cpbenchy.formats.xcsp3.instance import (
     payloads,
 )
 from cpbenchy.formats.xcsp3.names import Names, check_size
+from cpbenchy.formats.xcsp3.sets import sets_last, split_at_sets, with_members
 from cpbenchy.formats.xcsp3.terms import TermReader, spell_out
 from cpbenchy.formats.xcsp3.trees import RANGE
 from cpbenchy.formats.xcsp3.tuples import read_table, read_transitions
 
 T = TypeVar("T")
+Instantiate = Callable[[Terms, Ints, Mapping[int, range]], None]  # takes arguments, lines, and the places of sets
 
 _VERBATIM = frozenset(("supports", "conflicts", "transitions", "start", "final", "operator"))
 _TUPLES = re.compile(r"(?:\s*\(\s*[^(),\s]+\s*(?:,\s*[^(),\s]+\s*)*+\))*+\s*")
@@ -147,19 +149,24 @@ class ConstraintReader:
         return [(self.names.matrix_width(text.strip()) if tag == "matrix" else None, text)]
 
     def _single_batches(self, layout: Layout, texts: list[str], lines: list[int]) -> Iterator[Batch]:
-        width = len(layout.pieces)
-        (terms,), counts = _blaming_a_line(
-            lambda start, stop: self.terms.read(texts[start * width : stop * width]), lines
-        )
-        counts = counts.reshape(len(lines), width)
+        terms, counts = self._read_rows(texts, len(layout.pieces), lines)
         for rows, alike in _by_length(terms, counts):
             yield from self._batches(layout, alike, counts[rows[0]], np.array(lines)[rows])
 
-    def _read_arguments(self, texts: list[str], lines: list[int], instantiate: Callable[[Terms, Ints], None]) -> None:
-        (terms,), counts = _blaming_a_line(lambda start, stop: self.terms.read(texts[start:stop]), lines)
-        all_lines = np.array(lines)
-        for rows, alike in _by_length(terms, counts[:, None]):
-            instantiate(alike, all_lines[rows])
+    def _read_rows(self, texts: list[str], width: int, lines: list[int]) -> tuple[Terms, Ints]:
+        """The terms of `width` texts for each line, end to end, and how many each text gave, as lines x width."""
+        (terms,), counts = _blaming_a_line(
+            lambda start, stop: self.terms.read(texts[start * width : stop * width]), lines
+        )
+        return terms, counts.reshape(len(lines), width)
+
+    def _read_arguments(self, texts: list[str], lines: list[int], instantiate: Instantiate) -> None:
+        for width, pieces, own_lines in split_at_sets(texts, lines):
+            terms, counts = self._read_rows(pieces, width, own_lines)
+            all_lines = np.array(own_lines)
+            for rows, alike in _by_length(terms, counts):
+                arguments, sets = sets_last(alike, counts[rows[0]])
+                instantiate(arguments, all_lines[rows], sets)
 
     def _read_slide(self, slide: Element) -> None:
         circular = check_attributes(slide, ("circular",)).get("circular") == "true"
@@ -181,9 +188,9 @@ class ConstraintReader:
         if any(len(window) < count for window in windows):
             raise FormatError(f"expected {count} windows in each list of <slide> as in the first, found fewer")
         if count:
-            instantiate(np.hstack([window[:count] for window in windows]), np.full(count, slide.sourceline))
+            instantiate(np.hstack([window[:count] for window in windows]), np.full(count, slide.sourceline), {})
 
-    def _template(self, template: Element) -> tuple[Callable[[Terms, Ints], None], int]:
+    def _template(self, template: Element) -> tuple[Instantiate, int]:
         """A function that adds the template's constraints for rows of arguments, and its number of parameters."""
         with located(line=template.sourceline):
             key, texts = self._take_apart(template)
@@ -191,12 +198,17 @@ class ConstraintReader:
         arity = max(map(int, re.findall(r"%([0-9]{1,18})", " ".join(texts))), default=-1) + 1
         variadic = any("%..." in text for text in texts)
 
-        def instantiate(arguments: Terms, lines: Ints) -> None:
-            given = arguments.shape[1]
+        def instantiate(arguments: Terms, lines: Ints, sets: Mapping[int, range]) -> None:
+            given = arguments.shape[1] - sum(map(len, sets.values()))
             if given < arity or (given > arity and not variadic):
                 raise FormatError(f"expected {arity} arguments for the template, found {given}", line=int(lines[0]))
             with located(line=template.sourceline):
-                spelt_out = [spell_out(text, arity, given) for text in texts]
+                if max(sets, default=-1) >= arity:
+                    raise Unsupported("a set among the arguments that %... stands for", line=int(lines[0]))
+                spelt_out = [
+                    with_members(spell_out(text, arity, given), sets, is_bare=detail in ("in", "notin"))
+                    for text, (_, _, detail) in zip(texts, layout.pieces, strict=True)
+                ]
                 try:
                     terms, counts = self.terms.read(spelt_out, arguments)
                 except FormatError:

@@ -21,7 +21,7 @@ FORMS = {
     "regular": Form("list transitions start final "),
     "mdd": Form("list transitions "),
     "allDifferent": Form("((list )+|matrix )(except )?", ("list",), "matrix except"),
-    "allEqual": Form("list (except )?"),
+    "allEqual": Form("(list (except )?|(list )+)", ("list",)),
     "ordered": Form("list (lengths )?operator "),
     "lex": Form("((list )+|matrix )operator ", ("list",), "matrix"),
     "precedence": Form("list (values )?"),
@@ -51,6 +51,7 @@ FORMS = {
 # By constraint, or by constraint and child.
 ATTRIBUTES = {
     "element": ("reifiedBy",),
+    "circuit": ("startIndex",),  # where pycsp3 writes it
     "noOverlap": ("zeroIgnored",),
     "minimize": ("type",),
     "maximize": ("type",),

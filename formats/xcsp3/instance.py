@@ -112,6 +112,10 @@ class Batch:
         """An attribute of the nth child with this tag."""
         return [part for part in self.parts if part.tag == tag][nth].attributes.get(name, default)
 
+    def start_index(self, nth: int = 0) -> int:
+        """Of the nth list. A circuit may have it on the constraint itself."""
+        return int(self.attribute("list", "startIndex", self.attributes.get("startIndex", "0"), nth))
+
 
 class Declaration(NamedTuple):
     """A `<var>`, whose array has no axes, or an `<array>`. An undefined cell holds 0."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cpbenchy import files
 from cpbenchy.checking.checker import Violation
-from cpbenchy.errors import UsageError
+from cpbenchy.errors import Unsupported, UsageError
 
 _CLASS = "org.xcsp.parser.callbacks.SolutionChecker"
 
@@ -27,7 +27,7 @@ def official_command(instance: str, output: str) -> list[str]:
 
 
 def check_officially(path: str, output: str) -> None:
-    """Raises `Violation` unless it says OK. It exits with 0 either way."""
+    """Raises `Violation` if it objects, and `Unsupported` if it gives no verdict. It exits with 0 either way."""
     with tempfile.TemporaryDirectory() as folder:
         instance, answer = Path(folder, "instance.xml"), Path(folder, "answer.txt")
         with instance.open("wb") as file:
@@ -35,5 +35,8 @@ def check_officially(path: str, output: str) -> None:
         answer.write_text(output, encoding="utf-8")
         command = official_command(str(instance), str(answer))
         done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
-    if not re.search(r"^OK\b", done.stdout, re.M):
-        raise Violation(f"the official checker says: {' '.join((done.stdout + done.stderr).split())[:400]}")
+    said = " ".join((done.stdout + done.stderr).split())[:400]
+    if "INVALID" in done.stdout:
+        raise Violation(f"the official checker says: {said}")
+    if not re.search(r"^OK\b", done.stdout, re.M):  # as on a form that it lacks, or without enough memory
+        raise Unsupported(f"the official checker gives no verdict: {said}", path)

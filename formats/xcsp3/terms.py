@@ -28,6 +28,7 @@ from cpbenchy.formats.xcsp3.instance import (
 )
 from cpbenchy.formats.xcsp3.names import REFERENCE, Names, check_size
 from cpbenchy.formats.xcsp3.trees import RANGE, parse_tree
+from cpbenchy.formats.xcsp3.tuples import without_an_end
 
 T = TypeVar("T", bound=Hashable)
 
@@ -131,7 +132,9 @@ class TermReader:
             brackets = [bracket.count("0") for bracket in reference[2].split("[")[1:]]
             return self.names.select(names, which, brackets, numbers[:, in_name:])
         found = _put_back(form, numbers[0].tolist())
-        if re.fullmatch(r"[-+]?\d*\.\d+|[-+]?infinity|\d+/\d+", found):
+        if infinite := re.search(r"[-+]?infinity", found):
+            raise without_an_end(infinite[0])
+        if re.fullmatch(r"[-+]?\d*\.\d+|\d+/\d+", found):
             raise Unsupported(f"the value {found}, which is no integer")
         raise FormatError(f"expected a variable, an integer or an expression, found {excerpt(found)}")
 

@@ -18,12 +18,18 @@ _NUMBERS_ONLY = bytes.maketrans(b"(,)*", b"   0")
 _SYMBOL = re.compile(r"(?<![-+\w])[^\W\d]\w*")
 
 
+def without_an_end(word: str) -> Unsupported:
+    return Unsupported(f"the infinite value {word!r}; domains and ranges need finite bounds")
+
+
 def read_value(word: str, symbols: Symbols) -> int:
     if word in symbols:
         return symbols[word]
     if re.fullmatch(r"[-+]?[0-9]{1,18}", word):
         return int(word)
-    if re.fullmatch(r"[-+]?([0-9]+|infinity)", word):
+    if re.fullmatch(r"[-+]?infinity", word):
+        raise without_an_end(word)
+    if re.fullmatch(r"[-+]?[0-9]+", word):
         raise Unsupported(f"the value {excerpt(word)}, which has more than 18 digits")
     raise FormatError(f"expected an integer, found {excerpt(word)}")
 

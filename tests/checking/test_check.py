@@ -180,6 +180,16 @@ def test_the_official_checker_has_its_say(project):
     assert "wrong: the official checker says" in project.command("check", "holes.xml", "out", "--official").out
 
 
+@pytest.mark.skipif(not (find_spec("pycsp3") and shutil.which("java")), reason="needs Java and pycsp3")
+def test_a_crash_of_the_official_checker_condemns_no_solution(project):
+    circuit = '<constraints> <circuit startIndex="1"> x[] </circuit> </constraints>'
+    variables = '<variables> <array id="x" size="[2]"> 1 2 </array> </variables>'
+    project.write("a.xml", f'<instance format="XCSP3" type="CSP"> {variables} {circuit} </instance>')
+    project.write("out", instantiation("x[]", "2 1"))
+    outcome = project.command("check", "a.xml", "out", "--official")
+    assert (outcome.code, "the official checker gives no verdict" in outcome.out) == (2, True), outcome
+
+
 def test_an_experiment_is_checked_again(project):
     wrong = project.rival(f"print('o 15\\n' + {instantiation('x y', '3 3')!r}, end='')")
     assert [result.checked for result in project.run("small.xml", "-s", "auto", *wrong, "-p", "no:check")] == [

@@ -49,7 +49,7 @@ class Constraint:
         return self.children.get(tag, [])
 
     def start_index(self, nth: int = 0) -> int:
-        return int(self.batch.attribute("list", "startIndex", "0", nth))
+        return self.batch.start_index(nth)
 
     def _resolve(self, value: Any) -> Any:
         if isinstance(value, Condition):

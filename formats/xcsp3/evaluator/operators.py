@@ -80,6 +80,6 @@ OPERATORS: dict[str, Callable[..., int | None]] = {
     "or": lambda *operands: max(_truths(*operands)),
     "xor": lambda *operands: sum(_truths(*operands)) % 2,
     "iff": lambda *operands: int(len(set(operands)) == 1),
-    "imp": lambda a, b: int(_truths(a, b) != (1, 0)),
+    "imp": lambda a, b: int(_truths(b)[0] or a == 0),  # to the checker, any premise but 0 is true
     "if": lambda condition, a, b: a if _truths(condition)[0] else b,
 }

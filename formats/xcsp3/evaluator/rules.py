@@ -75,7 +75,8 @@ def all_different(c: Constraint) -> Faults:
 
 def all_equal(c: Constraint) -> Faults:
     """The checker refuses a list whose values are all excepted."""
-    if (count := len(set(c["list"]) - set(c.get("except", ())))) != 1:
+    items = map(tuple, c.all("list")) if len(c.all("list")) > 1 else c["list"]
+    if (count := len(set(items) - set(c.get("except", ())))) != 1:
         yield f"there are {count} distinct values"
 
 

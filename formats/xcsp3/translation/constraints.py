@@ -58,7 +58,7 @@ class Constraints:
         return value.offset
 
     def _start(self, nth: int = 0) -> int:
-        return int(self.batch.attribute("list", "startIndex", "0", nth))
+        return self.batch.start_index(nth)
 
     def _weighted(self, tag: str) -> Linear:
         terms = self._terms()
@@ -148,6 +148,8 @@ class Constraints:
     def all_equal(self) -> None:
         if "except" in self.batch:
             self._require(equal(counting.distinct_count(self.problem, self._terms(), self._terms("except")), 1))
+        elif len(self.batch.all("list")) > 1:
+            self._require(comparison.all_equal(self._lists().transposed()))
         else:
             self._require(comparison.all_equal(self._terms()))
 

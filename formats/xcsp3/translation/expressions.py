@@ -141,7 +141,9 @@ class Expressions:
             case "not":
                 return ~self._boolean(*first)
             case "imp":
-                return implies(self._boolean(*first), self._boolean(*others[0]))
+                is_logical = first[0].operator in _BOOLEAN
+                premise = self._boolean(*first) if is_logical else self._is_nonzero(self._integer(*first))
+                return implies(premise, self._boolean(*others[0]))
             case "in" | "notin":
                 inside = member(self._integer(*first), self._list(*others[0]))
                 return inside if operator == "in" else ~inside
@@ -149,6 +151,10 @@ class Expressions:
             sides = self._list(tree, leaves)
             return compare(sides[..., 0], operator, sides[..., 1])
         return compare(self._integer(*first), operator, self._integer(*others[0]))
+
+    def _is_nonzero(self, value: Linear) -> Formula:
+        low, high = self.problem.bounds(value)
+        return equal(value, 1) if (low >= 0).all() and (high <= 1).all() else ~equal(value, 0)
 
     def check_boolean(self, value: Linear) -> Linear:
         low, high = self.problem.bounds(value)

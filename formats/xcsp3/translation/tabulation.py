@@ -103,6 +103,6 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "and": lambda *terms: np.all([*map(_truth, terms)], axis=0),
     "or": lambda *terms: np.any([*map(_truth, terms)], axis=0),
     "iff": lambda *terms: np.all([_truth(a) == _truth(b) for a, b in pairwise(terms)], axis=0),
-    "imp": lambda a, b: ~_truth(a) | _truth(b),
+    "imp": lambda a, b: (a == 0) | _truth(b),
     "if": lambda condition, a, b: np.where(_truth(condition), a, b),
 }
