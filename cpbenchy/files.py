@@ -73,13 +73,22 @@ def line_blocks(path: str, size: int = 1 << 18) -> Iterator[tuple[int, bytes]]:
             continue
         block, pending = b"".join([*pending, chunk[:end] or b"\n"]), [chunk[end:]]
         if line == 1:
-            if block.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):  # as PowerShell's `>` writes it
-                raise FormatError("expected text in UTF-8, found UTF-16", path, line)
+            _refuse_utf16(block, path)
             block = block.removeprefix(BYTE_ORDER_MARK)
         if b"\r" in block:
             block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        yield line, block
+        yield line, _without_ctrl_z(block)
         line += block.count(b"\n")
+
+
+def _without_ctrl_z(content: bytes) -> bytes:
+    """DOS ended a file with that character, and many old collections still have it."""
+    return content.rstrip(b"\x1a \t\r\n") + b"\n" if b"\x1a" in content else content
+
+
+def _refuse_utf16(start: bytes, path: str) -> None:
+    if start.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):  # as PowerShell's `>` writes it
+        raise FormatError("expected text in UTF-8, found UTF-16", path, 1)
 
 
 def head(path: str, size: int = 1 << 14) -> bytes:
@@ -88,10 +97,11 @@ def head(path: str, size: int = 1 << 14) -> bytes:
         return next(pieces, b"")
 
 
-def text(path: str, limit: int = MAX_TEXT_BYTES) -> str:
-    content = b"".join(chunks(path, limit=limit))
+def text(path: str, limit: int = MAX_TEXT_BYTES, errors: str = "strict") -> str:
+    content = _without_ctrl_z(b"".join(chunks(path, limit=limit)))
+    _refuse_utf16(content, path)
     try:
-        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
+        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", errors=errors).read()
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise FormatError("expected text in UTF-8, found other bytes", path, line) from None

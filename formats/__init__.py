@@ -28,6 +28,7 @@ class Format(NamedTuple):
     takes_data: bool = False  # `load` also gets the paths of the data files, if there are any
     parse: str | None = None  # for a format that only parsing can tell: a function of a path and the format's name
     includes: str | None = None  # a function from a path to the other files that belong to the instance
+    also_reads: str | None = None  # a format whose files pose another problem in this one; the extension tells which
 
     @property
     def package(self) -> str:
@@ -74,10 +75,24 @@ def detect(path: str) -> str | None:
     return names[0] if len(names := candidates(path)) == 1 else None
 
 
+def remark_on(path: str, format: str | None, is_named: bool) -> str:
+    """What to tell the user if the file's extension does not stand for the format in which it is read."""
+    by_suffix = _by_suffix(path)
+    if format not in FORMATS or format in by_suffix or (is_named and not by_suffix):
+        return ""
+    reason = "as --format or the rules say" if is_named else "judging by its content"
+    doubt = f", though its extension stands for {by_suffix[0]}" if by_suffix else ""
+    return f"the file is read in the format {format}, {reason}{doubt}"
+
+
+def _by_suffix(path: str) -> list[str]:
+    suffix = os.path.splitext(files.unpacked_name(path))[1].lower()
+    return [name for name, row in FORMATS.items() if suffix in row.suffixes]
+
+
 def candidates(path: str, is_instance: bool = True) -> list[str]:
     """More than one if the file is ambiguous. A broken file needs its extension, unless it surely is an instance."""
-    suffix = os.path.splitext(files.unpacked_name(path))[1].lower()
-    by_suffix = [name for name, row in FORMATS.items() if suffix in row.suffixes]
+    by_suffix = _by_suffix(path)
     if not os.path.isfile(path):  # a pipe can be read only once
         return by_suffix
     for size in _HEAD_SIZES:
@@ -85,7 +100,7 @@ def candidates(path: str, is_instance: bool = True) -> list[str]:
             head = files.head(path, size).removeprefix(files.BYTE_ORDER_MARK)
             for name, row in FORMATS.items():
                 if row.signature and re.match(row.signature, head):
-                    return [name]
+                    return [one for one in by_suffix if FORMATS[one].also_reads == name] or [name]
     if (by_suffix and not FORMATS[by_suffix[0]].parse) or os.path.getsize(path) > _LARGEST_TO_TRY:
         return by_suffix
     return _by_parsing(path, by_suffix, is_instance)

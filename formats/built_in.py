@@ -23,7 +23,7 @@ FORMATS = {
         rules="sat-2026", signature=_AFTER_C_LINES + rb"p[ \t]+cnf\s"
     ),
     "wcnf": _row("dimacs", "translation:load_wcnf", "MaxSATChecker", "MaxSATOutput", ".wcnf")._replace(
-        rules="maxsat-2026", signature=_AFTER_C_LINES + rb"(?:p[ \t]+wcnf\s|[-\d\s]*+h[-\d \t]*\b0\s)"
+        rules="maxsat-2026", also_reads="cnf", signature=_AFTER_C_LINES + rb"(?:p[ \t]+wcnf\s|[-\d\s]*+h[-\d \t]*\b0\s)"
     ),
     "wbo": _row("opb", "translation:load_opb", "PBChecker", "PBOutput", ".wbo")._replace(
         rules="pb26", signature=_AFTER_STAR_LINES + rb"soft[ \t]*:"

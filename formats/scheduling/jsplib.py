@@ -6,16 +6,40 @@ from itertools import dropwhile
 import numpy as np
 
 from cpbenchy.arrays import Ints
-from cpbenchy.errors import FormatError
+from cpbenchy.errors import FormatError, Unsupported
 from cpbenchy.formats.scheduling.rows import Numbers, Row, check_count, rows_of
 from cpbenchy.scheduling.project import Project, shop_of
 
 _CAPTION = re.compile(r"(times|machines)\s*:?|\++", re.I)
+_TITLE = re.compile(r"instance\s+\S+", re.I)  # of each instance in OR-Library's files
+_OTHER_SHOP = "as in an open shop or a flow shop, which cpbenchy does not solve"
 _MACHINES_FIRST = re.compile(r"^[ \t]*machines[\s:0-9]*+times", re.I | re.M)
 
 
 def parse(text: str) -> Project:
-    rows = [row for row in dropwhile(lambda row: not row.is_numbers, rows_of(text)) if not _CAPTION.fullmatch(row.text)]
+    rows = rows_of(text)
+    if len(titles := [row for row in rows if _TITLE.fullmatch(row.text)]) > 1:
+        raise Unsupported("several instances in one file", line=titles[1].line)
+    rows = [row for row in dropwhile(lambda row: not row.is_numbers, rows) if not _CAPTION.fullmatch(row.text)]
+    try:
+        return _job_shop(rows, text)
+    except FormatError:
+        _refuse_other_shops(rows)
+        raise
+
+
+def _refuse_other_shops(rows: list[Row]) -> None:
+    """Their files look much like those of job shops, and a complaint about some number would hide the cause."""
+    if len(rows) < 3:
+        return
+    if rows[1].text.lower().startswith("processing times"):  # as Taillard labels both
+        raise FormatError(f"expected a job shop, found 'processing times', {_OTHER_SHOP}", line=rows[-1].line)
+    sizes, widths = sorted(rows[0].numbers()), {len(row.text.split()) for row in rows[1:]}
+    if sizes == sorted([len(rows) - 1, *widths]):
+        raise FormatError(f"expected a job shop, found durations without machines, {_OTHER_SHOP}", line=rows[-1].line)
+
+
+def _job_shop(rows: list[Row], text: str) -> Project:
     header, rows = Numbers(rows[:1], "the end of the header"), rows[1:]
     jobs, machines = header.take("the number of jobs", 1), header.take("the number of machines", 1)
     is_taillard = len(rows) > jobs and len(rows[0].text.split()) == machines

@@ -36,7 +36,8 @@ def _load(path: str, format: str) -> Problem:
 
 
 def read_project(path: str, format: str) -> Project:
-    return _parse(files.text(path, MAX_BYTES), format)
+    """Only comments and titles can hold other characters than ASCII, so their encoding does not matter."""
+    return _parse(files.text(path, MAX_BYTES, errors="replace"), format)
 
 
 @lru_cache(maxsize=1)  # finding out the format has parsed the file already

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from cpbenchy.errors import FormatError, excerpt
 
 _NUMBERS = re.compile(r"(?:\s*-?[0-9]{1,15}(?!\S))*+\s*")
+_BANNER = re.compile(r"[-+*=_]{3}\D*|EOF|END OF DATA", re.I)  # such as OR-Library's "+++++ EOF +++++"
 
 
 class Row(NamedTuple):
@@ -25,11 +26,11 @@ class Row(NamedTuple):
 
 
 def rows_of(text: str) -> list[Row]:
-    """Without blank lines and `#` comments."""
+    """Without blank lines, banners and `#` comments."""
     rows, line, place = [], 1, 0
     for match in re.finditer(r"\S.*", text):  # splitting would cost memory for each blank line
         line, place = line + text.count("\n", place, match.start()), match.start()
-        if content := match[0].partition("#")[0].rstrip():
+        if (content := match[0].partition("#")[0].rstrip()) and not _BANNER.fullmatch(content):
             rows.append(Row(line, content))
     return rows
 

@@ -121,7 +121,7 @@ def test_without_a_top_weight_all_clauses_are_soft(tmp_path, header, cost):
 @pytest.mark.parametrize(
     ("name", "text", "format"),
     [
-        ("a.wcnf", "c x\np cnf 1 0\n", "cnf"),
+        ("a.opb", "c x\np cnf 1 0\n", "cnf"),
         ("a.cnf", "c " + "long " * 9999 + "\np wcnf 1 0 2\n", "wcnf"),
         ("a", "c{\nc}\n3 1 0\nh 1 2 0\n", "wcnf"),
         ("A.WCNF.GZ", "3 1 0\n", "wcnf"),

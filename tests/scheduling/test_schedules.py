@@ -135,7 +135,9 @@ def test_a_damaged_file_is_read_or_refused(tmp_path, name, data):
         assert error.path
     else:
         if format != "rcpsp" and "data" not in name:
-            assert jobs_of(schedules.read_project(str(path), format)) == naive_jobs(path.read_text(), format)
+            assert jobs_of(schedules.read_project(str(path), format)) == naive_jobs(
+                path.read_text(errors="replace"), format
+            )
 
 
 @pytest.mark.parametrize(
