@@ -12,6 +12,7 @@ from cpbenchy import __version__
 from cpbenchy.executors.cpus import allowed_cpus
 from cpbenchy.executors.plugin import best_local_executor
 from cpbenchy.options import ArgumentParser
+from cpbenchy.solvers import packages
 from cpbenchy.solvers.engines import ENGINES
 
 _PROGRAMS = {
@@ -42,7 +43,7 @@ def _findings() -> Iterator[tuple[str, str | None]]:
     yield "timings that swapping cannot disturb", "sudo swapoff -a" if has_swap else None
     for package in dict.fromkeys(engine.package for engine in ENGINES.values()):
         names = ", ".join(name for name, engine in ENGINES.items() if engine.package == package)
-        yield f"solving with {names}", None if find_spec(package) else f"pip install {package}"
+        yield f"solving with {names}", packages.obstacle(package)
     for program, (use, remedy) in _PROGRAMS.items():
         yield f"{use}, with {program}", None if shutil.which(program) else remedy
     yield "check --official, with pycsp3", None if find_spec("pycsp3") else "pip install pycsp3"

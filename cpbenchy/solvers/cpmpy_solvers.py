@@ -11,6 +11,7 @@ from cpmpy.expressions.utils import get_bounds, is_any_list
 from cpmpy.transformations.get_variables import get_variables
 
 from cpbenchy.errors import Unsupported, UsageError, did_you_mean
+from cpbenchy.solvers import packages
 from cpbenchy.solvers.engines import ENGINES
 
 _PACKAGES = {
@@ -42,6 +43,8 @@ def check_installed(name: str) -> None:
             raise Unsupported(f"these kinds of constraints, or any CPMpy model, with {base}")
         choices = list(dict.fromkeys(["auto", *ENGINES, *solvers]))
         raise UsageError(f"unknown solver {base!r}{did_you_mean(base, choices)}\nThe solvers are: {', '.join(choices)}")
+    if base in ENGINES and (reason := packages.obstacle(ENGINES[base].package)):
+        raise UsageError(f"the solver {base} cannot run, since {reason}")
     if not solvers[base].supported():
         raise UsageError(
             f"the solver {base} is not installed, or lacks a licence: pip install {_PACKAGES.get(base, base)}"

@@ -6,10 +6,10 @@ child process, loading included, so it may hold the GIL or crash.
 
 from __future__ import annotations
 
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cpbenchy.errors import UsageError
+from cpbenchy.solvers import packages
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -125,7 +125,8 @@ def engine_of(name: str) -> Engine:
 
 
 def is_installed(name: str) -> bool:
-    return find_spec(engine_of(name).package) is not None
+    """In a version that cpbenchy can use."""
+    return packages.obstacle(engine_of(name).package) is None
 
 
 def is_exact_for(name: str, shape: Shape) -> bool:

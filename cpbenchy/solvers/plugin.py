@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from cpbenchy.errors import Unsupported, UsageError, did_you_mean
 from cpbenchy.importing import imported
 from cpbenchy.markers import hookimpl
-from cpbenchy.solvers import engines
+from cpbenchy.solvers import engines, packages
 from cpbenchy.solvers.engines import ENGINES
 
 if TYPE_CHECKING:
@@ -42,8 +42,8 @@ def check_solver(name: str) -> None:
         for part in engines.named_in(name):
             if part not in ENGINES:
                 raise UsageError(f"expected engines joined by +, found {part!r}{did_you_mean(part, ENGINES)}")
-            if not engines.is_installed(part):
-                raise UsageError(f"the solver {part} is not installed: pip install {engines.engine_of(part).package}")
+            if reason := packages.obstacle(engines.engine_of(part).package):
+                raise UsageError(f"the solver {part} cannot run, since {reason}")
 
 
 @hookimpl(trylast=True)
@@ -74,7 +74,10 @@ def _direct_engines(name: str, shape: Shape) -> list[str]:
     if name == "auto":
         if names := engines.choose(shape):
             return names
-        raise Unsupported(f"sums of {shape.bits} bits, which need the solver Exact: pip install exact")
+        if engines.is_exact_for("ortools", shape):
+            raise UsageError(f"no engine can take this instance, since {packages.obstacle('ortools')}")
+        reason = packages.obstacle("exact") or "it takes only linear constraints"
+        raise Unsupported(f"sums of {shape.bits} bits, which need the solver Exact, but {reason}")
     if not is_direct(name) or ("+" not in name and engines.engine_of(name).takes < shape.kind):
         return []
     obstacles = {one: _obstacle(one, shape) for one in name.split("+")}

@@ -1,0 +1,63 @@
+"""The packages of the engines, and whether the installed version of one is a version that cpbenchy can use."""
+
+import math
+import os
+import re
+from functools import cache
+from importlib.util import find_spec
+from typing import NamedTuple
+
+
+class Requirement(NamedTuple):
+    distribution: str
+    lowest: str
+    below: str
+    wheels: str = ""  # where it has any, if that is not everywhere
+
+    def __str__(self) -> str:
+        return f"{self.distribution}>={self.lowest},<{self.below}"
+
+
+# By module, and as in pyproject.toml.
+REQUIREMENTS = {
+    "ortools": Requirement("ortools", "9.15", "9.16"),
+    "pysat": Requirement("python-sat", "1.9.dev27", "2"),
+    "exact": Requirement("exact", "2.2.1", "2.3", "Linux on x86-64 with Python up to 3.13"),
+    "hermax": Requirement("hermax", "1.2.10", "1.3", "Linux on x86-64"),
+    "numba": Requirement("numba", "0.68", "0.69"),
+}
+
+
+@cache
+def obstacle(module: str) -> str | None:
+    """Why the package cannot be used, and the remedy."""
+    needed = REQUIREMENTS[module]
+    remedy = f"pip install '{needed}'" + f" (which has wheels only for {needed.wheels})" * bool(needed.wheels)
+    if not (spec := find_spec(module)):
+        return f"{needed.distribution} is not installed: {remedy}"
+    versions = _versions(needed.distribution, next(iter(spec.submodule_search_locations or ()), spec.origin or ""))
+    if versions and not any(_order(needed.lowest) <= _order(version) < _order(needed.below) for version in versions):
+        return f"{needed.distribution} {versions[0]} is installed, which cpbenchy cannot use: {remedy}"
+    return None
+
+
+def _versions(distribution: str, path: str) -> list[str]:
+    """From the names of the folders beside the package, since `importlib.metadata` is slow to import.
+
+    A build from source may have no such folder, and is then trusted.
+    """
+    start = f"{distribution.replace('-', '_')}-"
+    names = [name for name in _names_in(os.path.dirname(path)) if name.startswith(start) and name.endswith("-info")]
+    return [os.path.splitext(name)[0].split("-")[1] for name in names]
+
+
+@cache
+def _names_in(folder: str) -> list[str]:
+    return [name.lower() for name in os.listdir(folder)] if os.path.isdir(folder) else []
+
+
+def _order(version: str) -> tuple[list[int], float]:
+    """A development version comes before its release."""
+    release, _, development = version.partition("+")[0].partition(".dev")
+    numbers = [int(number) for number in re.findall(r"\d+", release)]
+    return [*numbers, 0, 0][:3], int(development) if development.isdigit() else math.inf
