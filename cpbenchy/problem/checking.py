@@ -90,10 +90,10 @@ def _holds(constraint: Constraint, values: Ints, truths: Mask) -> Any:
             return _are_accepted(values[variables], transitions, finals)
         case Circuit(tails, heads, literals):
             return np.bool_(_is_circuit(tails, heads, truths[literals]))
-        case NoOverlap((tasks,), present):
-            return _peaks(tasks, truths[present].astype(np.int64), values) <= 1
+        case NoOverlap(dimensions, present):
+            return np.bool_(_are_apart(dimensions, truths[present], values))
         case Cumulative(tasks, demands, capacity, present):
-            return _peaks(tasks, demands.offset * truths[present], values) <= capacity.value(values)
+            return _peaks(tasks, demands.value(values) * truths[present], values) <= capacity.value(values)
     raise TypeError(f"no check for {type(constraint).__name__}")
 
 
@@ -130,7 +130,29 @@ def _is_circuit(tails: Ints, heads: Ints, is_chosen: Mask) -> bool:
     return not successors
 
 
+def _are_apart(dimensions: tuple[Intervals, ...], is_present: Mask, values: Ints) -> bool:
+    """Sweeps along the dimension in which the fewest boxes meet, and compares only those."""
+    rows = is_present.nonzero()[0]
+    starts, ends = (np.array([one[part].value(values)[is_present] for one in dimensions]) for part in (0, 2))
+    sweeps = (_sweep(rows, *both) for both in zip(starts, ends, strict=True))
+    order, counts = min(sweeps, key=lambda sweep: sweep[1].sum())
+    places = np.arange(len(order))
+    for distance in range(1, counts.max(initial=0) + 1):
+        places = places[counts[places] >= distance]
+        first, second = order[places], order[places + distance]
+        if ((starts[:, first] < ends[:, second]) & (starts[:, second] < ends[:, first])).all(axis=0).any():
+            return False
+    return True
+
+
+def _sweep(rows: Ints, starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
+    """The boxes in order of constraint and start, and for each how many of the next ones start before its end."""
+    start_ranks, end_ranks = np.split(distinct(np.column_stack([np.tile(rows, 2), np.append(starts, ends)]))[1], 2)
+    order = start_ranks.argsort()
+    return order, np.maximum(start_ranks[order].searchsorted(end_ranks[order]) - np.arange(len(order)) - 1, 0)
+
+
 def _peaks(tasks: Intervals, demands: Ints, values: Ints) -> Ints:
     times = np.hstack([tasks.ends.value(values), tasks.starts.value(values)])
     order = times.argsort(axis=1, kind="stable")  # at one time, ends come before starts
-    return np.take_along_axis(np.hstack([-demands, demands]), order, axis=1).cumsum(axis=1).max(axis=1)
+    return np.take_along_axis(np.hstack([-demands, demands]), order, axis=1).cumsum(axis=1).max(axis=1, initial=0)
