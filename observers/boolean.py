@@ -11,8 +11,6 @@ if TYPE_CHECKING:
 
     from cpbenchy.worker.context import WorkerContext
 
-_WORDS_PER_LINE = 300  # of 11 characters at most for SAT, which allows 4096 in a line
-
 
 class SATOutput(CompetitionOutput):
     name = "sat"
@@ -22,7 +20,10 @@ class SATOutput(CompetitionOutput):
 
     def solution(self, ctx: WorkerContext) -> list[str]:
         assert ctx.best
-        return _lines([*(str(number if value else -number) for number, value in enumerate(ctx.best.values(), 1)), "0"])
+        from cpbenchy.observers.literals import literal_lines, numbered
+
+        *lines, last = literal_lines(numbered(len(truths := ctx.best.numbers())), truths) or [""]
+        return [*lines, f"{last} 0".lstrip()]
 
 
 class MaxSATOutput(CompetitionOutput):
@@ -33,7 +34,7 @@ class MaxSATOutput(CompetitionOutput):
 
     def solution(self, ctx: WorkerContext) -> list[str]:
         assert ctx.best
-        return [bytes(ctx.best.values()).translate(bytes.maketrans(b"\0\1", b"01")).decode()]
+        return [(ctx.best.numbers() + ord("0")).astype("uint8").tobytes().decode()]
 
 
 class PBOutput(CompetitionOutput):
@@ -42,9 +43,6 @@ class PBOutput(CompetitionOutput):
 
     def solution(self, ctx: WorkerContext) -> list[str]:
         assert ctx.best
-        pairs = zip(ctx.best.names(), ctx.best.values(), strict=True)
-        return _lines([name if value else "-" + name for name, value in pairs]) or [""]
+        from cpbenchy.observers.literals import literal_lines
 
-
-def _lines(words: list[str]) -> list[str]:
-    return [" ".join(words[start : start + _WORDS_PER_LINE]) for start in range(0, len(words), _WORDS_PER_LINE)]
+        return literal_lines(ctx.best.joined_names(), ctx.best.numbers()) or [""]

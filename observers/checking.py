@@ -31,7 +31,7 @@ class _CheckTheAnswer(Observer):
     def on_finish(self, ctx: WorkerContext) -> None:
         from cpbenchy.checking.checker import Answer
         from cpbenchy.checking.verdict import judge
-        from cpbenchy.observers.plugin import default_output
+        from cpbenchy.observers.competition import default_output
 
         if ctx.best:
             objectives = [] if ctx.objective is None else [ctx.objective]

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-import sys
+import threading
+import time
+from contextlib import suppress
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from cpbenchy.errors import Unsupported
-from cpbenchy.formats import number, status_line
+from cpbenchy.formats import FORMATS, number, status_line
+from cpbenchy.importing import imported
 from cpbenchy.markers import hookimpl
 from cpbenchy.observer import Observer
 
@@ -14,7 +18,10 @@ if TYPE_CHECKING:
     from collections.abc import Collection, Mapping
     from pathlib import Path
 
-    from cpbenchy.worker.context import WorkerContext
+    from cpbenchy.processes.supervisor import LastWords
+    from cpbenchy.worker.context import Solution, WorkerContext
+
+_QUICK_S = 0.05  # lines that took longer to format are not formatted again at the end
 
 
 class CompetitionOutput(Observer):
@@ -27,33 +34,26 @@ class CompetitionOutput(Observer):
     formats: Collection[str] | None = ()
     exit_codes: ClassVar[Mapping[str, int]] = {}  # by `s` line; without any, those of the format's default output
     knows_unsupported = True
-    last_words = "s UNKNOWN\n"  # printed in its place if the worker cannot answer
+    last_words = "s UNKNOWN\n"  # printed in its place if the worker fails before it has a solution
     is_output = True  # after a stop, such plugins finish before all others
 
-    _last_objective: int | None = None
+    _announced: Solution | None = None
     _has_finished = False
+    _unsent: LastWords | None = None  # they go to the supervisor together with the lines that announce their solution
+    _slow_lines: tuple[object, list[str]] = (None, [])
 
     def solution(self, ctx: WorkerContext) -> list[str]:
-        """The text of the `v` lines."""
+        """The text of the `v` lines. It is also called before each `o` line, so that the answer is ready for a stop."""
         raise NotImplementedError(f"{type(self).__name__} has no solution(self, ctx)")
 
     def on_solution(self, ctx: WorkerContext, objective: int | None) -> None:
         if objective is not None:
-            self._last_objective = objective
             self.write(ctx, "o " + number(objective))
 
     def on_finish(self, ctx: WorkerContext) -> None:
         status = status_line(ctx.status, ctx.objective is not None)
         if ctx.status in ("optimal", "feasible"):
-            values = self.solution(ctx)
-            lines = [
-                f"v {line}".rstrip()
-                for text in ([values] if isinstance(values, str) else values)
-                for line in str(text).split("\n")
-            ]
-            if self._last_objective not in (None, ctx.objective):  # a plugin announced one that it did not hand over
-                self.on_solution(ctx, ctx.objective)
-            self.write(ctx, status, *lines)
+            self.write(ctx, status, *self._v_lines(ctx))
         elif isinstance(ctx.exception, Unsupported) and self.knows_unsupported:
             self.write(ctx, *self.comments(f"unsupported: {ctx.error}"), "s UNSUPPORTED")
         else:
@@ -68,13 +68,19 @@ class CompetitionOutput(Observer):
         return ctx_or_run.artifact(f"{self.name}.out" if self.name else "out")
 
     def write(self, ctx: WorkerContext, *lines: str) -> None:
-        text = "".join(f"{line}\n" for line in lines)
-        if not ctx.options.get("stdout"):
-            with self.output(ctx).open("a", encoding="utf-8") as file:
-                file.write(text)
-            return
-        sys.stdout.write(text)
-        sys.stdout.flush()
+        text, last_words, self._unsent = _text(*lines), self._unsent, None
+        ctx.supervisor.write(self._path(ctx), text, last_words)
+        is_whole = (text.startswith("s ") or "\ns " in text) and (not ctx.best or "\nv" in text)
+        if self._has_finished and is_whole:  # it need not wait for whatever else a subclass does in `on_finish`
+            self._answered(ctx)
+
+    def answer_at_a_stop(self, ctx: WorkerContext) -> str:
+        """What is left to write if the run ends with the best solution so far, once that is announced."""
+        return _text(status_line("feasible", ctx.objective is not None), *self._v_lines(ctx))
+
+    def exit_code_for(self, ctx: WorkerContext, status: str) -> int:
+        exit_codes = self.exit_codes or default_output(ctx).exit_codes
+        return exit_codes.get(status_line(status, ctx.objective is not None), ctx.exit_code)
 
     # These hooks come first, so that no other plugin's work delays the lines.
 
@@ -87,7 +93,9 @@ class CompetitionOutput(Observer):
     @hookimpl(tryfirst=True)
     def cpbenchy_worker_solution(self, ctx: WorkerContext, objective: int | None) -> None:
         if self._speaks(ctx):
-            self.on_solution(ctx, objective)
+            with self._writing:
+                if not self._has_finished:
+                    self._announce(ctx)
 
     @hookimpl(tryfirst=True)
     def cpbenchy_worker_finish(self, ctx: WorkerContext) -> None:
@@ -95,15 +103,57 @@ class CompetitionOutput(Observer):
             self.answer(ctx)
 
     def answer(self, ctx: WorkerContext) -> None:
-        if self._has_finished:
-            return
-        self._has_finished, has_failed = True, True
-        try:
+        with self._writing:
+            if self._has_finished:
+                return
+            speaker = self if self._speaks(ctx) else chosen_output(ctx) or self  # that one has failed to answer
+            if ctx.best and speaker._announced is not ctx.best:
+                with suppress(Exception):  # the solution hook has reported that, or `on_finish` will
+                    self._announce(ctx)
+            self._has_finished = True
             self.on_finish(ctx)
-            has_failed = False
+            self._answered(ctx)
+
+    @cached_property
+    def _writing(self) -> threading.RLock:
+        """A stop can come in the middle of a long solution."""
+        return threading.RLock()
+
+    def _announce(self, ctx: WorkerContext) -> None:
+        """The answer is formatted first, so that the supervisor has it from the moment when its `o` line appears."""
+        self._unsent = self._last_words(ctx)
+        try:
+            self.on_solution(ctx, ctx.objective)
+            if self._unsent:
+                self.write(ctx)
         finally:
-            if ctx.options.get("stdout") and (ctx.supervisor.has_claimed or not has_failed):
-                ctx.answered()
+            self._announced, self._unsent = self._announced if self._unsent else ctx.best, None
+
+    def _last_words(self, ctx: WorkerContext) -> LastWords:
+        exit_code = self.exit_code_for(ctx, "feasible")
+        if self is not default_output(ctx):
+            with suppress(Exception):  # it may have only an `on_finish`; any real fault shows there
+                return self.answer_at_a_stop(ctx), exit_code
+            if not ctx.options.get("stdout"):
+                return "", None
+        return default_output(ctx).answer_at_a_stop(ctx), exit_code
+
+    def _v_lines(self, ctx: WorkerContext) -> list[str]:
+        if (state := (ctx.best, ctx.status)) == self._slow_lines[0]:
+            return self._slow_lines[1]
+        began, values = time.monotonic(), self.solution(ctx)
+        texts = [values] if isinstance(values, str) else values
+        lines = [f"v {line}".rstrip() for text in texts for line in str(text).split("\n")]
+        self._slow_lines = (state, lines) if time.monotonic() > began + _QUICK_S else (None, [])
+        return lines
+
+    def _answered(self, ctx: WorkerContext) -> None:
+        is_in_time = ctx.supervisor.answered(self._path(ctx), ctx.exit_code)
+        if self._path(ctx) is None or self is default_output(ctx):
+            ctx.has_answered, ctx.is_late = True, not is_in_time
+
+    def _path(self, ctx: WorkerContext) -> str | None:
+        return None if ctx.options.get("stdout") else str(self.output(ctx).absolute())
 
     def _speaks(self, ctx: WorkerContext) -> bool:
         """Standard output has room for one answer, which is that of the output named last."""
@@ -115,6 +165,18 @@ _NO_ANSWER = {
     "memout": "no solution within the memory limit",
     "unknown": "stopped without a solution",
 }
+
+
+def _text(*lines: str) -> str:
+    return "\n".join([*map(str, lines), ""])
+
+
+@lru_cache(maxsize=1)
+def default_output(ctx: WorkerContext) -> CompetitionOutput:
+    row = FORMATS.get(ctx.spec.instance.format or "")
+    output: CompetitionOutput = imported(row.output)() if row else PlainOutput()
+    output.name = ""
+    return output
 
 
 def chosen_output(ctx: WorkerContext) -> CompetitionOutput | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from typing import TYPE_CHECKING, Any
 
 from cpbenchy.errors import EngineError
@@ -23,7 +22,6 @@ class MiniZincOutput(CompetitionOutput):
 
     def __init__(self) -> None:
         self.shown: set[tuple[Any, ...]] = set()
-        self.showing = threading.Lock()  # a stop can come in the middle of a long solution
 
     def solution(self, ctx: WorkerContext) -> list[str]:
         assert ctx.best
@@ -36,13 +34,14 @@ class MiniZincOutput(CompetitionOutput):
 
     def on_solution(self, ctx: WorkerContext, objective: int | None) -> None:
         if not ctx.options.get("last_solution_only"):
-            with self.showing:
-                self._show(ctx)
+            self._show(ctx)
+
+    def answer_at_a_stop(self, ctx: WorkerContext) -> str:
+        return "\n".join([*self.solution(ctx), "----------\n"]) if ctx.options.get("last_solution_only") else ""
 
     def on_finish(self, ctx: WorkerContext) -> None:
         try:
-            with self.showing:
-                self._show(ctx)
+            self._show(ctx)
         except EngineError as error:
             ctx.exit_code = 1
             return self.write(ctx, *self.comments(ctx.error or str(error)), _VERDICTS["error"])
@@ -55,8 +54,6 @@ class MiniZincOutput(CompetitionOutput):
             }
             lines = [f"%%%mzn-stat: {name}={value}" for name, value in known.items() if value is not None]
             self.write(ctx, *lines, f"%%%mzn-stat: nSolutions={len(self.shown)}", "%%%mzn-stat-end")
-        if not ctx.supervisor.claim_answer():
-            return
         if not ctx.best:
             self.write(ctx, *self.comments(ctx.error or ""), _VERDICTS.get(ctx.status, self.last_words.strip()))
         elif not self._is_full(ctx) and (ctx.status == "optimal" or (ctx.wants_all_solutions and ctx.is_exhausted)):
@@ -72,9 +69,9 @@ class MiniZincOutput(CompetitionOutput):
             return
         # Solutions can differ in variables that are not shown.
         if (key := (ctx.objective, *(ctx.best.values() if ctx.objective is None else ()))) not in self.shown:
-            self.write(ctx, *self.solution(ctx), "----------")
+            lines = self.solution(ctx)
+            self._unsent = "", 0  # nothing has to follow these lines
+            self.write(ctx, *lines, "----------")
             self.shown.add(key)
-            if len(self.shown) == 1 and ctx.options.get("stdout"):
-                ctx.supervisor.set_last_words("")
         if self._is_full(ctx) and not ctx.terminated:
             ctx.stop("signal")

@@ -6,13 +6,10 @@ experiment it always writes `logs/<run_id>.out`, which is what gets checked.
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from cpbenchy.formats import FORMATS, status_line
-from cpbenchy.importing import imported
 from cpbenchy.markers import hookimpl
-from cpbenchy.observers.competition import CompetitionOutput, PlainOutput, chosen_output
+from cpbenchy.observers.competition import chosen_output, default_output
 
 if TYPE_CHECKING:
     from collections.abc import Generator
@@ -21,14 +18,6 @@ if TYPE_CHECKING:
 
 is_output = True
 _shown: set[str] = set()  # of the records; after a stop this plugin finishes twice
-
-
-@lru_cache(maxsize=1)
-def default_output(ctx: WorkerContext) -> CompetitionOutput:
-    row = FORMATS.get(ctx.spec.instance.format or "")
-    output: CompetitionOutput = imported(row.output)() if row else PlainOutput()
-    output.name = ""
-    return output
 
 
 @hookimpl(tryfirst=True)
@@ -58,8 +47,7 @@ def around_the_answer(ctx: WorkerContext) -> Generator[None, object, object]:
     if not ctx.options.get("stdout"):
         return (yield)
     output = chosen_output(ctx) or default_output(ctx)
-    exit_codes = output.exit_codes or default_output(ctx).exit_codes
-    ctx.exit_code = exit_codes.get(status_line(ctx.status, ctx.objective is not None), ctx.exit_code)
+    ctx.exit_code = output.exit_code_for(ctx, ctx.status)
     results = yield
     # There is no result to hold what plugins record, so it becomes comments.
     for key in [key for key in ctx.extra if key not in _shown]:

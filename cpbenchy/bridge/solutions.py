@@ -3,11 +3,13 @@
 import math
 from typing import Any
 
+import numpy as np
 from cpmpy.expressions.globalconstraints import DirectConstraint
 from cpmpy.expressions.utils import argval
 from cpmpy.transformations.get_variables import get_variables
 from cpmpy.transformations.normalize import toplevel_list
 
+from cpbenchy.arrays import Ints
 from cpbenchy.bridge.variables import own_among, plain_value
 
 
@@ -20,6 +22,12 @@ class ModelSolution:
 
     def values(self) -> list[Any]:
         return [plain_value(self.reader.variables[i], self.all_values[i]) for i in self.reader.own_positions]
+
+    def joined_names(self) -> str:
+        return "".join(f"{name}\n" for name in self.names())
+
+    def numbers(self) -> Ints:
+        return np.array([self.all_values[i] for i in self.reader.own_positions], np.int64)
 
     def assign(self, model: Any) -> None:
         for variable, value in zip(self.reader.variables, self.all_values, strict=True):

@@ -7,7 +7,7 @@ from cpbenchy.worker.steps import work
 
 
 def main(args: list[str], supervisor: Supervisor) -> int:
-    supervisor.set_last_words("")
+    supervisor.release_stdout()
     if args in (["-h"], ["--help"]):
         print("usage: cpbenchy worker logs/RUN_ID.job.json\n\nDo one run of an experiment. `cpbenchy run` calls this.")
         return 0

@@ -1,7 +1,6 @@
 """Variables, constraints and an objective."""
 
 import math
-import operator
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain, compress, product
@@ -9,10 +8,10 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, spans, starts_of
+from cpbenchy.arrays import Ints, spans, spelt, starts_of
 from cpbenchy.errors import Unsupported
 from cpbenchy.problem.constraints import Constraint, count_of
-from cpbenchy.problem.domain import Domain
+from cpbenchy.problem.domain import INFINITY, Domain
 from cpbenchy.problem.linear import Linear, check_magnitude
 
 FALSE, TRUE = 0, ~0  # the literals of variable 0, which is always zero
@@ -38,6 +37,11 @@ class NamedArray(NamedTuple):
             return [f"{self.name}{suffix}" for suffix in suffixes]
         indices = [[f"[{i}]" for i in range(size)] for size in self.variables.shape]
         return list(compress(map("".join, product([self.name], *indices)), self.variables.ravel().tolist()))
+
+    def joined_names(self) -> str:
+        if isinstance(self.suffixes, np.ndarray) and self.suffixes.min(initial=0) >= 0:
+            return spelt(self.name, self.suffixes)
+        return "\n".join([*self.cell_names(), ""])
 
     def defined(self) -> Ints:
         return self.variables[self.variables != 0]
@@ -147,16 +151,23 @@ class Problem:
         )
 
     def objective_value(self, values: Ints) -> int | None:
-        """In Python's integers, which are exact at any size."""
+        """Exact at any size."""
         if self.objective is None:
             return None
-        terms = map(operator.mul, self.objective.coefficients.tolist(), values[self.objective.variables].tolist())
-        return sum(terms) + int(self.objective.offset)
+        coefficients, factors = self.objective.coefficients, values[self.objective.variables]
+        if coefficients.dtype == object or np.abs(coefficients) @ np.abs(factors.astype(float)) >= INFINITY:
+            coefficients, factors = coefficients.astype(object), factors.astype(object)
+        return int(coefficients @ factors) + int(self.objective.offset)
 
     @cached_property
     def own_names(self) -> list[str]:
         """Of the named variables, in order of declaration. For a Problem that is complete."""
         return [name for array in self.named for name in array.cell_names()]
+
+    @cached_property
+    def joined_names(self) -> str:
+        """The same, each followed by a newline."""
+        return "".join(array.joined_names() for array in self.named)
 
     def own_variables(self) -> Ints:
         return np.concatenate([np.zeros(0, np.int64), *(array.defined() for array in self.named)])

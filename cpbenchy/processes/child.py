@@ -14,10 +14,10 @@ from typing import Any
 
 from cpbenchy.errors import EngineError, InstanceError, UsageError
 from cpbenchy.processes import system
+from cpbenchy.processes.framing import Inbox, framed
 from cpbenchy.processes.supervisor import STOP_SIGNALS
 
 Send = Callable[[Any], None]
-_HEADER = 8  # bytes that give a message's length
 
 
 class Child:
@@ -25,7 +25,7 @@ class Child:
 
     def __init__(self, search: Callable[[Send], None]) -> None:
         self._pipe, writing = os.pipe()
-        self._received = bytearray()
+        self._inbox = Inbox()
         self.is_over = self._killed = self._reaped = False
         sys.stdout.flush()
         system.give_back_memory()
@@ -45,13 +45,19 @@ class Child:
 
     @property
     def is_amid_a_message(self) -> bool:
-        return bool(self._received)
+        return self._inbox.is_amid_a_message
 
     def pause(self) -> None:
+        """It leaves the process group meanwhile.
+
+        If the shell exits, the kernel sends SIGHUP to a job with a stopped member. And `fg` would wake it out of turn.
+        """
+        self._join_group(self.pid)
         self._signal(signal.SIGSTOP)
 
     def resume(self) -> None:
         self._signal(signal.SIGCONT)
+        self._join_group(os.getpgrp())
 
     def kill(self) -> None:
         """May be called from any thread."""
@@ -70,10 +76,7 @@ class Child:
                 self._reaped = True
                 code = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
                 raise EngineError(f"the solver {system.cause_of_death(code)}")
-        self._received += data
-        while len(self._received) >= (end := _HEADER + int.from_bytes(self._received[:_HEADER])):
-            message = pickle.loads(self._received[_HEADER:end])
-            del self._received[:end]
+        for message in map(pickle.loads, self._inbox.add(data)):
             self.is_over = message is None or isinstance(message, BaseException)
             if isinstance(message, BaseException):
                 raise message
@@ -87,6 +90,10 @@ class Child:
             self._reaped = True
             # A large process takes a while to go, and the answer should not wait for that.
             threading.Thread(target=os.waitpid, args=(self.pid, 0), daemon=True).start()
+
+    def _join_group(self, group: int) -> None:
+        with suppress(OSError):  # it has ended
+            os.setpgid(self.pid, group)
 
     def _signal(self, number: int) -> None:
         if not self._reaped:
@@ -109,7 +116,7 @@ def _serve(search: Callable[[Send], None], descriptor: int) -> None:
         def send(message: Any) -> None:
             data = pickle.dumps(message)
             with lock:
-                pipe.writelines([len(data).to_bytes(_HEADER), data])
+                pipe.writelines(framed(data))
                 pipe.flush()
 
         try:

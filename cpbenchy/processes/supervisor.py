@@ -1,23 +1,25 @@
-"""A small process above the worker. It watches the limits, passes on signals, and sees to it that a run ends in time.
+"""Starting the worker under a supervisor, and what the worker can ask of it.
 
-It runs no plugin and no solver, so nothing can block it. The worker answers a stop by itself; only if it cannot,
-because a native call holds the GIL or it has crashed, does the supervisor print a status line in its place.
+The supervisor runs no plugin and no solver, so nothing can block it. It watches the limits, passes on signals, and
+writes the outputs. The worker answers a stop by itself. If it cannot, because a native call holds the GIL or it has
+crashed, the supervisor prints the answer that the worker has prepared.
 """
 
 from __future__ import annotations
 
+import _thread
 import marshal
 import math
 import os
-import select
 import signal
-import stat
 import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
 
 from cpbenchy.processes import system
+from cpbenchy.processes.framing import framed
+from cpbenchy.processes.supervision import REASONS, STOP_SIGNALS, Pipes, Supervision, hear_signals
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,67 +27,70 @@ if TYPE_CHECKING:
 
     from cpbenchy.spec import Limits
 
-STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGXCPU)
-# A stop is one byte in a pipe. Python writes the numbers of signals there too, and these are no such numbers.
-_REASONS = {b"w": "walltime", b"c": "cputime", b"m": "memory"}
-# Shares of the grace period. Whoever sent the signal will kill all at its end, so the supervisor is done before.
-_ANSWER_BY, _END_BY = 0.8, 0.9
-_MEMORY_SHARE = 0.95  # leaves room for growth between two looks, and for the answer
+    LastWords = tuple[str, int | None]  # an answer, and its exit code if it gives a solution
+
+__all__ = ["STOP_SIGNALS", "NoSupervisor", "Supervisor", "supervise"]
 
 
 class Supervisor:
-    """The pipes between the two processes, with the methods that the worker calls."""
+    """The supervisor as the worker sees it. A `path` is that of an output's file, or None for standard output."""
 
-    def __init__(self, started: float) -> None:
-        self.started, self.family = started, system.Family()
-        self._notes, self._stops, self._token = os.pipe(), os.pipe(), os.pipe()
-        self.has_claimed = False
-        os.write(self._token[1], b"t")
-        os.close(self._token[1])
-        os.set_blocking(self._stops[1], False)
+    def __init__(self, started: float, family: system.Family, pipes: Pipes) -> None:
+        self.started, self.family, self._pipes = started, family, pipes
+        self._notes, self._lock = open(pipes.notes[1], "wb"), _thread.RLock()  # noqa: SIM115
+        self._stdout = system.reserve_stdout(lambda text: self._note("printed", text))
 
     def watch(self, limits: Limits, grace_s: float) -> None:
-        self._note(grace_s=grace_s, **{name: limit or math.inf for name, limit in limits._asdict().items()})
+        self._note("limits", *(limit or math.inf for limit in limits), grace_s)
 
     def cputime_s(self) -> float:
         return system.cputime_s(self.family.members())
 
+    def release_stdout(self) -> None:
+        """No answer is due there, as in an experiment."""
+        self._stdout.forward = None
+        self._note("no_stdout")
+
+    def write(self, path: str | None, text: str, last_words: LastWords | None = None) -> None:
+        """Append whole lines to an output. From that very moment, the last words are its answer if no other comes."""
+        sys.stdout.flush()
+        words = last_words and (last_words[0].encode(errors="replace"), last_words[1])
+        self._note("write", path, text.encode(errors="replace"), words)
+
     def set_last_words(self, text: str) -> None:
-        """What to print if the worker fails to answer."""
-        self._note(last_words=text)
+        """What to print if the worker fails before it has a solution."""
+        self.write(None, "", (text, None))
 
-    def claim_answer(self) -> bool:
-        """Take the right to print the status line. Only one of the two processes gets it, so there is one such line."""
-        self.has_claimed = self.has_claimed or bool(os.read(self._token[0], 1))
-        return self.has_claimed
-
-    def answered(self, exit_code: int) -> None:
-        """The answer is out. What the worker still does may be cut short."""
-        self._note(exit_code=exit_code)
+    def answered(self, path: str | None, exit_code: int) -> bool:
+        """The output's answer is whole. Returns False if it came too late, so that the last words were printed."""
+        sys.stdout.flush()
+        with self._lock:
+            self._note("answered", path, exit_code)
+            return os.read(self._pipes.replies[0], 1) == b"y"
 
     def wait_for_stop(self) -> str:
         """Block until the run must stop, and return why."""
-        while (byte := os.read(self._stops[0], 1)) not in _REASONS:
+        while (byte := os.read(self._pipes.stops[0], 1)) not in REASONS:
             if byte[0] in STOP_SIGNALS:
                 return "signal"
-        return _REASONS[byte]
+        return REASONS[byte]
 
     def exit(self, code: int) -> NoReturn:
         """End the worker at once: freeing a large model object by object would take seconds."""
         for stream in (sys.stdout, sys.stderr):
             with suppress(OSError, ValueError):
                 stream.flush()
-        self.claim_answer()
+        self._note("exit")
         os._exit(code)
 
-    def _note(self, **settings: Any) -> None:
-        os.write(self._notes[1], marshal.dumps(settings))
+    def _note(self, *note: Any) -> None:
+        with self._lock:
+            self._notes.writelines(framed(marshal.dumps(note)))
+            self._notes.flush()
 
 
 class NoSupervisor:
     """For a run inside its caller's process, which nothing stops."""
-
-    has_claimed = False
 
     def __init__(self) -> None:
         self.started, self._cputime_before = time.monotonic(), sum(os.times()[:4])
@@ -93,29 +98,33 @@ class NoSupervisor:
     def cputime_s(self) -> float:
         return sum(os.times()[:4]) - self._cputime_before
 
+    def write(self, path: str | None, text: str, last_words: LastWords | None = None) -> None:
+        if path is None:
+            print(text, end="", flush=True)
+        else:
+            with open(path, "a", encoding="utf-8") as file:
+                file.write(text)
+
     def set_last_words(self, text: str) -> None:
         pass
 
-    def claim_answer(self) -> bool:
+    def answered(self, path: str | None, exit_code: int) -> bool:
         return True
-
-    def answered(self, exit_code: int) -> None:
-        pass
 
 
 def supervise(work: Callable[[Supervisor], int], started: float) -> int:
     """Call `work` in a worker process, and return its exit code."""
-    supervisor = Supervisor(started)
+    family, pipes = system.Family(), Pipes()
     signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
     if worker := system.fork():
         try:
-            return _Watch(supervisor, worker).run()
+            return Supervision(worker, started, family, pipes).run()
         finally:
             signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)  # Python drops its handlers as it shuts down
-            supervisor.family.kill_descendants()
-    _hear_signals(supervisor._stops[1], STOP_SIGNALS)
+            family.kill_descendants()
+    hear_signals(pipes.stops[1], STOP_SIGNALS)
     os.register_at_fork(after_in_child=_forget_signals)
-    system.reserve_stdout(supervisor.claim_answer)
+    supervisor = Supervisor(started, family, pipes)
     try:
         code = work(supervisor)
     except SystemExit as request:  # after `--help`
@@ -126,110 +135,8 @@ def supervise(work: Callable[[Supervisor], int], started: float) -> int:
     supervisor.exit(code)
 
 
-def _hear_signals(pipe: int, signals: tuple[int, ...]) -> None:
-    """Have signals written to the pipe. That needs neither the main thread nor the GIL."""
-    signal.set_wakeup_fd(pipe, warn_on_full_buffer=False)
-    for number in signals:
-        signal.signal(number, lambda *_: None)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, signals)
-
-
 def _forget_signals() -> None:
     """A signal to a plugin's own child, as `multiprocessing` sends them, is no stop of the run."""
     signal.set_wakeup_fd(-1)
     for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_DFL)
-
-
-class _Watch:
-    """The supervisor's own loop. The worker's notes set its attributes."""
-
-    walltime_s = cputime_s = memory_mib = math.inf
-    grace_s = 1.0
-    last_words = "s UNKNOWN\n"
-    exit_code: int | None = None
-
-    def __init__(self, supervisor: Supervisor, worker: int) -> None:
-        self.supervisor, self.worker = supervisor, worker
-        self.stopped_at, self.next_look = math.inf, 0.0
-        self.notes = open(supervisor._notes[0], "rb", buffering=0)  # noqa: SIM115
-        self.signals, signals_in = os.pipe()
-        os.set_blocking(signals_in, False)
-        _hear_signals(signals_in, (*STOP_SIGNALS, signal.SIGCHLD))
-        self.poll = select.poll()
-        self.poll.register(self.notes, select.POLLIN)
-        self.poll.register(self.signals, select.POLLIN)
-        if stat.S_ISFIFO(os.fstat(1).st_mode):
-            self.poll.register(1, 0)  # reports only that the reader has left
-
-    def run(self) -> int:
-        while (code := system.reap(self.worker)) is None:
-            now = time.monotonic()
-            if now >= self._kill_time():
-                if self.exit_code is not None:
-                    os.kill(self.worker, signal.SIGKILL)
-                    _warn("a plugin was still at work at the end of the grace period; --grace gives it more time")
-                    return self.exit_code
-                if self.supervisor.claim_answer():
-                    os.kill(self.worker, signal.SIGKILL)
-                    return self._speak("the worker did not answer the stop in time", 0)
-            self._listen(self._check_limits(now) - now if self.stopped_at == math.inf else self._kill_time() - now)
-        while self._listen(0):
-            pass
-        cause = f"the worker {system.cause_of_death(code)}"
-        if self.supervisor.claim_answer():
-            return self._speak(cause, 1)
-        if code < 0:
-            _warn(cause)
-            return 1 if self.exit_code is None else self.exit_code
-        return code
-
-    def _kill_time(self) -> float:
-        return self.stopped_at + self.grace_s * (_ANSWER_BY if self.exit_code is None else _END_BY)
-
-    def _listen(self, timeout_s: float) -> bool:
-        # The timeout is negative while a late worker writes its answer, which is never cut short.
-        events = self.poll.poll(1000 * min(timeout_s if timeout_s >= 0 else 0.01, 3600))
-        for descriptor, _ in events:
-            if descriptor == self.notes.fileno():
-                vars(self).update(marshal.load(self.notes))
-            elif descriptor == 1:
-                self.poll.unregister(1)
-                self._stop(bytes([signal.SIGTERM]))
-            elif set(os.read(self.signals, 1024)) - {signal.SIGCHLD}:
-                self._stop(bytes([signal.SIGTERM]))
-        return bool(events)
-
-    def _check_limits(self, now: float) -> float:
-        """Stop the run if it has reached a limit. Return when to check again."""
-        deadline = self.supervisor.started + self.walltime_s
-        if now >= deadline:
-            self._stop(b"w")
-        elif min(self.cputime_s, self.memory_mib) == math.inf:
-            return deadline
-        elif now >= self.next_look:
-            cputime = time.process_time()
-            family = self.supervisor.family.members()
-            if system.cputime_s(family) >= self.cputime_s:
-                self._stop(b"c")
-            elif system.exceed_memory(family, self.memory_mib * _MEMORY_SHARE):
-                self._stop(b"m")
-            # Looking costs the run CPU time, so it is kept to a fiftieth.
-            self.next_look = now + min(max(0.04, 50 * (time.process_time() - cputime)), 0.25)
-        return min(deadline, self.next_look) if self.stopped_at == math.inf else now
-
-    def _stop(self, reason: bytes) -> None:
-        if self.stopped_at == math.inf:
-            self.stopped_at = time.monotonic()
-            os.write(self.supervisor._stops[1], reason)
-
-    def _speak(self, cause: str, exit_code: int) -> int:
-        with suppress(OSError):
-            os.write(1, self.last_words.encode())
-        _warn(cause)
-        return exit_code
-
-
-def _warn(message: str) -> None:
-    with suppress(OSError):
-        os.write(2, f"cpbenchy: {message}\n".encode())

@@ -144,22 +144,24 @@ def _total(processes: list[Any], measure: Any) -> float:
     return total
 
 
-class _Stdout(io.FileIO):
-    claim_answer: Callable[[], bool]
+class Stdout(io.FileIO):
+    """Hands its text to `forward`, which keeps it in order with an output's. A fork of this process writes directly."""
+
+    def __init__(self, forward: Callable[[bytes], None] | None) -> None:
+        super().__init__(os.dup(1), "w")
+        self.forward, self._owner = forward, os.getpid()
 
     def write(self, data: Any) -> int:
-        if b"\ns " in b"\n" + data and not self.claim_answer():
-            return len(data)  # too late: the supervisor has printed a status
-        try:
+        if not self.forward or os.getpid() != self._owner:
             return super().write(data)
-        except BrokenPipeError:  # the supervisor sees it too, and stops the run
-            return len(data)
+        self.forward(bytes(data))
+        return len(data)
 
 
-def reserve_stdout(claim_answer: Callable[[], bool]) -> None:
+def reserve_stdout(forward: Callable[[bytes], None]) -> Stdout:
     """Keep standard output for `sys.stdout`. What native code and child processes print goes to standard error."""
-    raw = _Stdout(os.dup(1), "w")
-    raw.claim_answer = claim_answer
+    raw = Stdout(forward)
     stream = io.TextIOWrapper(io.BufferedWriter(raw), "utf-8", "replace", line_buffering=True)
     sys.stdout = sys.__stdout__ = stream  # type: ignore[misc]
     os.dup2(2, 1)
+    return raw

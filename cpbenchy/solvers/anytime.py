@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 # The others call a solution optimal within a tolerance, so they are made to refute a better one.
 _PROVE_EXACTLY = ("choco", "exact", "gcs", "ortools", "pumpkin", "rc2", "z3")
 _FIRST_SLICE_S = 0.5
+_LOOK_S = 0.05  # between two looks at whether the outputs are behind
 
 
 def make_anytime(solver: Any, ctx: WorkerContext) -> None:
@@ -74,19 +75,21 @@ class _Driver:
         ctx.on_stop(child.kill)
         try:
             while not child.is_over and time.monotonic() < deadline:
-                for message in child.receive() if with_news([child], deadline - time.monotonic()) else ():
+                for message in child.receive() if with_news([child], min(deadline - time.monotonic(), _LOOK_S)) else ():
                     if isinstance(message, bool):
                         is_complete = message
                         continue
-                    ctx.offer(last := self.reader.solution(*message))
+                    ctx.offer(last := self.reader.solution(*message), can_wait=True)
                     if display:
                         solver.print_display(display)
+                ctx.update_outputs(can_wait=True)
         finally:
             child.close()
             if is_complete and (last.objective == ctx.objective if last else not ctx.best):
                 ctx.search_is_complete()
             solver.cpm_status = cpmpy_status(self.name, ctx.status, time.monotonic() - started)
             solver.objective_value_ = ctx.objective
+        ctx.update_outputs(can_wait=False)
         return ctx.best is not None
 
     def _solve_here(self, time_limit: float | None, display: Any, args: dict[str, Any]) -> bool:

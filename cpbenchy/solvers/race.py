@@ -45,6 +45,12 @@ class ProblemSolution:
     def values(self) -> list[Any]:
         return self.problem.own_values(self.all_values)
 
+    def joined_names(self) -> str:
+        return self.problem.joined_names
+
+    def numbers(self) -> Ints:
+        return self.all_values[self.problem.own_variables()]
+
     def assign(self, model: Any) -> None:
         model.show(self.all_values)
 
@@ -89,12 +95,14 @@ class Race:
                     self._listen(child)
                 self._end_turns()
                 self._spare_memory()
+                self.ctx.update_outputs(can_wait=True)
                 if self._goes_on() and time.monotonic() > self.started + _SHORTEST_TURN_S:
                     self.ctx.search_lasts()
         finally:
             for runner in self.runners:
                 if runner.child:
                     runner.child.close()
+        self.ctx.update_outputs(can_wait=False)
         if len(self.failures) == len(self.runners):
             raise self.failures[-1]
 
@@ -207,7 +215,7 @@ class Race:
             raise EngineError(f"{runner.name} gave an assignment that is no solution")
         if not runner.best or self._cost(solution.objective) < self._cost(runner.best.objective):
             runner.best = solution
-        self.ctx.offer(solution)
+        self.ctx.offer(solution, can_wait=True)
         if self.ctx.best is solution:
             self.leader, runner.gained_at = runner, time.monotonic()
             if len(self.runners) > 1:

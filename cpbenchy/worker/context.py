@@ -9,9 +9,12 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Protocol
 
+from cpbenchy.worker.pacing import Allowance
+
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from cpbenchy.arrays import Ints
     from cpbenchy.bridge.solutions import SolutionReader
     from cpbenchy.plugins.manager import PluginManager
     from cpbenchy.problem import Problem
@@ -32,6 +35,12 @@ class Solution(Protocol):
 
     def values(self) -> list[Any]:
         """Of the same variables."""
+
+    def joined_names(self) -> str:
+        """The names, each followed by a newline. This and `numbers` stay quick with millions of variables."""
+
+    def numbers(self) -> Ints:
+        """The values, with the number of each symbol in its place."""
 
     def assign(self, model: Any) -> None:
         """Put the values on the variables of the run's model."""
@@ -69,6 +78,8 @@ class WorkerContext:
         self.extra: dict[str, Any] = {}
         self.exit_code = 0
         self.has_answered = False
+        self.is_late = False  # the supervisor has given the answer, perhaps with an earlier solution
+        self.has_false_report = False  # a plugin has reported something else than a solution
 
         self._artifacts: set[str] = set()
         self._model: Any = None
@@ -77,7 +88,8 @@ class WorkerContext:
         self._stoppers: list[Callable[[], object]] = []
         self._closed = self._has_early_report = False
         self._starters: list[Callable[[], object]] = []
-        self._search_began = False
+        self._search_began = self._are_outputs_behind = False
+        self._allowance = Allowance()
         self._model_lock, self._solution_lock = threading.RLock(), threading.RLock()
 
     # For plugins
@@ -152,19 +164,26 @@ class WorkerContext:
         print(f"[{self.elapsed():8.3f}] {message}", file=sys.stderr, flush=True)
 
     def report_solution(self, objective: int | None = None) -> None:
-        """Announce a solution. If the variables of `ctx.model` hold it, it is checked, and kept for a stop."""
+        """Announce the solution that the variables of `ctx.model` hold. It is checked, and kept for a stop."""
         if self.solver is None:  # the model may still change, so the check has to wait
             self._has_early_report = True
             return
         self.search_begins()
         if self.best and objective == self.objective:
             return
-        solution = self.solution_on_model()
-        if solution and objective in (None, solution.objective):
+        if not (solution := self.solution_on_model()):
+            if self.has_values_on_model():
+                return self.refuse_report("they violate a constraint or a domain")
+        elif objective in (None, solution.objective):
             return self.offer(solution)
+        elif not self.best or solution.objective != self.objective:
+            self.refuse_report(f"they have the objective {solution.objective}, which counts instead of {objective}")
+            return self.offer(solution)
+        self.refuse_report("the variables of ctx.model do not hold it, so the output leaves it out")
         with self._solution_lock:
             if not self._closed:
-                self._announce(objective)
+                self.emit("solution", objective=objective)
+                self._hook_of(is_output=False)(ctx=self, objective=objective)
 
     # For engines and for the worker
 
@@ -190,9 +209,21 @@ class WorkerContext:
 
         return solution_on(self)
 
+    def has_values_on_model(self) -> bool:
+        from cpbenchy.bridge.variables import instance_variables
+
+        return self._model is not None and any(one.value() is not None for one in instance_variables(self._model))
+
+    def refuse_report(self, reason: str) -> None:
+        if not self.has_false_report:
+            self.has_false_report = True
+            print(f"cpbenchy: warning: a plugin handed over values as a solution, but {reason}", file=sys.stderr)
+
     def take_early_report(self) -> None:
         if self._has_early_report and (solution := self.solution_on_model()):
             self.offer(solution)
+        elif self._has_early_report:
+            self.refuse_report("they are no solution of the final model")
 
     def checkpoint(self) -> Callable[[], None]:
         """Returns a function that undoes the changes to the model from now on."""
@@ -208,8 +239,8 @@ class WorkerContext:
 
         return undo
 
-    def offer(self, solution: Solution) -> None:
-        """Make the solution the best one, if it is."""
+    def offer(self, solution: Solution, can_wait: bool = False) -> None:
+        """Make the solution the best one, if it is. With `can_wait`, the caller promises to call `update_outputs`."""
         with self._solution_lock:
             if self._closed or (self.best and not self.wants_all_solutions and not _is_better(solution, self.best)):
                 return
@@ -217,7 +248,18 @@ class WorkerContext:
             self.status, self.objective = "feasible", solution.objective
             if self._model is not None:
                 solution.assign(self._model)
-            self._announce(solution.objective)
+            self._are_outputs_behind = True
+            self.emit("solution", objective=solution.objective)
+            self._tell_outputs(can_wait and not self.wants_all_solutions)
+            self._hook_of(is_output=False)(ctx=self, objective=solution.objective)
+
+    def update_outputs(self, can_wait: bool) -> None:
+        """Outputs that are slow to format a solution skip some, and get the newest one here."""
+        with self._solution_lock:
+            if self._are_outputs_behind and not (self.terminated or (can_wait and self._allowance.is_used_up)):
+                if self.best and self._model is not None:
+                    self.best.assign(self._model)  # an observer may have tried other values since
+                self._tell_outputs(can_wait=False)
 
     def search_is_complete(self) -> None:
         """There is no solution better than those that were offered."""
@@ -275,15 +317,16 @@ class WorkerContext:
                 pin_values(self._reader.variables if self._reader else instance_variables(self._model))
         return self.best
 
-    def answered(self) -> None:
-        """The answer is on standard output."""
-        self.has_answered = True
-        self.supervisor.claim_answer()
-        self.supervisor.answered(self.exit_code)
+    def _tell_outputs(self, can_wait: bool) -> None:
+        if not (can_wait and self._allowance.is_used_up):
+            self._are_outputs_behind = False
+            with self._allowance.spending():
+                self._hook_of(is_output=True)(ctx=self, objective=self.objective)
 
-    def _announce(self, objective: int | None) -> None:
-        self.emit("solution", objective=objective)
-        self.plugins.hook.cpbenchy_worker_solution(ctx=self, objective=objective)
+    def _hook_of(self, is_output: bool) -> Callable[..., object]:
+        """The hook `cpbenchy_worker_solution` of the outputs, or of all other plugins."""
+        others = [plugin for plugin in self.plugins.get_plugins() if getattr(plugin, "is_output", False) != is_output]
+        return self.plugins.subset_hook_caller("cpbenchy_worker_solution", others)
 
 
 def _is_better(new: Solution, old: Solution) -> bool:

@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+import pluggy
+
+from cpbenchy.errors import EngineError
 from cpbenchy.observer import Observer
 from cpbenchy.plugins.guard import Failures, Guard, nothing_to_undo
 from cpbenchy.plugins.manager import WORKER_PLUGINS
@@ -30,11 +33,17 @@ class Guards:
                 if impl not in self.guarded and (impl.plugin_name not in WORKER_PLUGINS or step == "finish"):
                     self.guarded.add(impl)
                     Guard(
-                        report=partial(self._report, impl.plugin_name, step),
+                        report=partial(self._report, impl.plugin_name, step, self._is_vital(step, impl)),
                         check=partial(self._checked, step),
                         checkpoint=self.ctx.checkpoint if step in ("load", "solver") else nothing_to_undo,
                         can_refuse=step not in ("solution", "finish"),
                     ).apply(impl)
+
+    def _is_vital(self, step: str, impl: pluggy.HookImpl) -> bool:
+        """Whether a failure ends the run, since cpbenchy's own answer would pass for the plugin's."""
+        if self.ctx.events_file:  # an experiment would measure another solver than the one that it names
+            return step not in ("solution", "finish")
+        return step == "solve" and not (impl.wrapper or impl.hookwrapper)
 
     def _checked(self, step: str, result: Any) -> Any:
         is_model = hasattr(result, "constraints") and hasattr(result, "has_objective")
@@ -50,6 +59,8 @@ class Guards:
             raise TypeError(f"expected {expected[step][0]} or None as the result, found {type(result).__name__}")
         return result
 
-    def _report(self, plugin: str, step: str, error: BaseException) -> None:
+    def _report(self, plugin: str, step: str, is_vital: bool, error: BaseException) -> None:
         message = self.failures.report(plugin, _PREFIX + step, error)
+        if is_vital:
+            raise EngineError(message) from None
         self.ctx.error = self.ctx.error or message

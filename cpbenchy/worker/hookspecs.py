@@ -1,6 +1,7 @@
 """The hooks of the worker, in the order of their calls. Their time counts against the run's limits.
 
-A hook that raises is reported with its plugin's name, and then counts as having returned None.
+A hook that raises is reported with its plugin's name. If it was the search, the run ends with an error. So does a run
+of an experiment at any hook up to the search. Otherwise the hook counts as having returned None.
 """
 
 from __future__ import annotations

@@ -126,11 +126,20 @@ class _Run:
         if not ctx.is_direct:  # those load in their own processes, and say when they are done
             ctx.search_begins()
         ctx.take_early_report()
-        is_built_in = self.hook.cpbenchy_worker_solve(ctx=ctx) is ctx.solver
-        # A plugin that searched in a way of its own has left a solution on the variables, at most.
-        is_settled = is_built_in or ctx.terminated or ctx.status in ("optimal", "unsat")
-        if not is_settled and (left := ctx.solution_on_model()):
+        if self.hook.cpbenchy_worker_solve(ctx=ctx) is not ctx.solver and not ctx.terminated:
+            self._take_what_is_left()
+
+    def _take_what_is_left(self) -> None:
+        """A plugin that searched in a way of its own may have left a solution on the variables, and set the status."""
+        ctx, claim = self.ctx, self.ctx.status
+        if ctx.is_exhausted or (claim == "unsat" and not ctx.best):
+            return
+        if left := ctx.solution_on_model():
             ctx.offer(left)
+            if claim == "optimal" and left.objective is not None:
+                ctx.status = claim
+        elif ctx.has_values_on_model() and not ctx.best:
+            ctx.refuse_report("they violate a constraint or a domain")
 
     # The ending
 
@@ -141,7 +150,9 @@ class _Run:
             ctx.exception, ctx.error = failure, self._report_failure(failure)
         if best := ctx.close(is_contested=not self.steps_are_over.is_set()):
             ctx.objective = best.objective
-            ctx.status = "optimal" if ctx.status == "optimal" else "feasible"
+            # A plugin's proof is about its last report, so it counts only if its reports did.
+            is_proven = ctx.status == "optimal" and (ctx.is_exhausted or not ctx.has_false_report)
+            ctx.status = "optimal" if is_proven else "feasible"
         elif failure:
             ctx.status = "memout" if isinstance(failure, MemoryError) else "error"
         elif ctx.status != "unsat":
@@ -150,7 +161,7 @@ class _Run:
             ctx.exit_code = 2 if isinstance(failure, FormatError | UsageError) else 1
         done = self._answer_first() if ctx.terminated else []
         ctx.plugins.subset_hook_caller("cpbenchy_worker_finish", done)(ctx=ctx)
-        if ctx.events_file:
+        if ctx.events_file and not ctx.is_late:  # otherwise the result is read from the output
             ctx.emit("result", **report_of(ctx))
         has_outsiders = ctx.options.get("loader") or any(map(_is_outside, ctx.plugins.get_plugins()))
         if has_outsiders and isinstance(ctx.supervisor, Supervisor):

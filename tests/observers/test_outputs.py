@@ -33,7 +33,7 @@ def test_the_default_answers_if_its_replacement_fails(project):
 
 def test_there_is_one_status_line_if_the_replacement_fails_after_its_own(project):
     plugin = OUTPUT.format(None, "[]") + "        def on_finish(self, ctx): print('c done\\ns UNKNOWN'); 1 / 0"
-    assert project.solve("small.xml", *project.plugin(plugin)).status == "UNKNOWN"
+    assert project.solve("small.xml", *project.plugin(plugin)).status == "OPTIMUM FOUND"
 
 
 def test_the_output_can_be_turned_off(project):

@@ -1,0 +1,72 @@
+"""A plugin that does the search: what it reports is checked, and its failure is not hidden."""
+
+import pytest
+
+from project import slow, solution_of
+
+
+def searching(project, body):
+    """On `small.xml`, where x + y <= 5 and 3x + 2y is maximised."""
+    lines = "\n".join(f"    {line}" for line in body.split("\n"))
+    return project.plugin(
+        "@hookimpl\ndef cpbenchy_worker_solve(ctx):\n"
+        "    x, y = formats.instance_variables(ctx.model)\n"
+        "    def put(a, b): x._value, y._value = a, b; return 3 * a + 2 * b\n"
+        f"{lines}\n    return True\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("report", "reason"),
+    [
+        ("ctx.report_solution(put(3, 3))", "violate a constraint"),
+        slow("ctx.report_solution(put(4, 0))", "violate a constraint or a domain"),
+        ("ctx.report_solution(13)", "do not hold it"),
+    ],
+)
+@pytest.mark.parametrize("solver", ["auto", slow("cpmpy:ortools")])
+def test_a_false_report_gets_a_warning_and_neither_an_o_line_nor_a_proof(project, solver, report, reason):
+    plugin = searching(project, f"ctx.report_solution(put(1, 1))\n{report}\nctx.status = 'optimal'")
+    outcome = project.solve("small.xml", "-s", solver, *plugin)
+    assert (outcome.objectives, outcome.status, solution_of(outcome)) == ([5], "SATISFIABLE", {"x": "1", "y": "1"})
+    assert reason in outcome.err
+
+
+def test_a_solution_counts_with_its_true_objective(project):
+    outcome = project.solve("small.xml", *searching(project, "ctx.report_solution(put(1, 1) + 100)"))
+    assert (outcome.objectives, outcome.status) == ([5], "SATISFIABLE")
+    assert "the objective 5, which counts instead of 105" in outcome.err
+
+
+def test_a_claim_of_optimality_is_about_the_solution_that_was_left_on_the_variables(project):
+    plugin = searching(project, "ctx.report_solution(put(1, 1))\nput(3, 2)\nctx.status = 'optimal'")
+    outcome = project.solve("small.xml", *plugin)
+    assert (outcome.objectives, outcome.status, outcome.err) == ([5, 13], "OPTIMUM FOUND", "")
+    assert solution_of(outcome) == {"x": "3", "y": "2"}
+
+
+def test_values_that_are_left_and_are_no_solution_get_a_warning(project):
+    outcome = project.solve("small.xml", *searching(project, "put(3, 3)"))
+    assert (outcome.objectives, outcome.status) == ([], "UNKNOWN")
+    assert "violate a constraint" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "code"),
+    [
+        ("typo", "UNKNOWN", 1),
+        slow("sys.exit(0)", "UNKNOWN", 1),
+        ("ctx.report_solution(put(1, 1)); typo", "SATISFIABLE", 0),
+    ],
+)
+def test_the_built_in_search_does_not_answer_for_one_that_has_failed(project, body, status, code):
+    outcome = project.solve("small.xml", *searching(project, body))
+    assert (outcome.status, outcome.code, outcome.objectives) == (status, code, [5] * (not code))
+    assert "plugin plugin.py failed in cpbenchy_worker_solve" in outcome.err
+
+
+@pytest.mark.parametrize("hook", [slow("start"), slow("load"), "solver", slow("solver_args"), "solve"])
+def test_in_an_experiment_a_failed_step_is_an_error(project, hook):
+    (result,) = project.run("small.xml", *project.plugin(f"@hookimpl\ndef cpbenchy_worker_{hook}(ctx): typo"))
+    assert (result.status, result.objective, result.solved) == ("error", None, False)
+    assert "NameError" in result.error
