@@ -69,9 +69,11 @@ class CompetitionOutput(Observer):
 
     def write(self, ctx: WorkerContext, *lines: str) -> None:
         text, last_words, self._unsent = _text(*lines), self._unsent, None
-        ctx.supervisor.write(self._path(ctx), text, last_words)
-        is_whole = (text.startswith("s ") or "\ns " in text) and (not ctx.best or "\nv" in text)
-        if self._has_finished and is_whole:  # it need not wait for whatever else a subclass does in `on_finish`
+        # In MiniZinc's protocol, such a line gives a variable called `s`.
+        has_status = self.last_words.startswith("s ") and (text.startswith("s ") or "\ns " in text)
+        ctx.supervisor.write(self._path(ctx), text, last_words, has_status)
+        # A whole answer need not wait for whatever else a subclass does in `on_finish`.
+        if self._has_finished and has_status and (not ctx.best or "\nv" in text):
             self._answered(ctx)
 
     def answer_at_a_stop(self, ctx: WorkerContext) -> str:

@@ -175,13 +175,16 @@ class Supervision:
         del self.outputs[None]
 
     def _on_printed(self, text: bytes) -> None:
-        self.outputs[None].add(text, is_printed=True)
+        has_status = any(line[:2] == b"s " and line[2:3].isupper() for line in text.splitlines())
+        self.outputs[None].add(text, has_status, is_printed=True)
 
-    def _on_write(self, path: str | None, text: bytes, last_words: tuple[bytes, int | None] | None) -> None:
+    def _on_write(
+        self, path: str | None, text: bytes, has_status: bool, words: tuple[bytes, int | None] | None
+    ) -> None:
         output = self._output(path)
-        output.add(text, is_printed=False)
-        if last_words and not output.is_answered:
-            output.last_words, output.exit_code = last_words
+        output.add(text, has_status, is_printed=False)
+        if words and not output.is_answered:
+            output.last_words, output.exit_code = words
 
     def _on_answered(self, path: str | None, exit_code: int) -> None:
         output, self.exit_code = self._output(path), exit_code

@@ -51,15 +51,15 @@ class Supervisor:
         self._stdout.forward = None
         self._note("no_stdout")
 
-    def write(self, path: str | None, text: str, last_words: LastWords | None = None) -> None:
+    def write(self, path: str | None, text: str, last_words: LastWords | None, has_status: bool) -> None:
         """Append whole lines to an output. From that very moment, the last words are its answer if no other comes."""
         sys.stdout.flush()
         words = last_words and (last_words[0].encode(errors="replace"), last_words[1])
-        self._note("write", path, text.encode(errors="replace"), words)
+        self._note("write", path, text.encode(errors="replace"), has_status, words)
 
     def set_last_words(self, text: str) -> None:
         """What to print if the worker fails before it has a solution."""
-        self.write(None, "", (text, None))
+        self.write(None, "", (text, None), has_status=False)
 
     def answered(self, path: str | None, exit_code: int) -> bool:
         """The output's answer is whole. Returns False if it came too late, so that the last words were printed."""
@@ -98,7 +98,7 @@ class NoSupervisor:
     def cputime_s(self) -> float:
         return sum(os.times()[:4]) - self._cputime_before
 
-    def write(self, path: str | None, text: str, last_words: LastWords | None = None) -> None:
+    def write(self, path: str | None, text: str, last_words: LastWords | None, has_status: bool) -> None:
         if path is None:
             print(text, end="", flush=True)
         else:

@@ -40,9 +40,8 @@ class Transcript:
         """A plugin is printing an answer of its own, for which there is no stand-in."""
         return self.has_status and not self.is_answered
 
-    def add(self, text: bytes, is_printed: bool) -> None:
+    def add(self, text: bytes, has_status: bool, is_printed: bool) -> None:
         """Text that a plugin has printed may end in the middle of a line. That of an output is whole lines."""
-        has_status = text.startswith(b"s ") or b"\ns " in text
         if self.is_stand_in or (has_status and self.has_status and not is_printed):
             if all(line.startswith((b"c ", b"%")) for line in text.splitlines()):  # only comments can follow
                 self._queue(text, starts_a_line=True)
