@@ -75,14 +75,13 @@ def detect(path: str) -> str | None:
     return names[0] if len(names := candidates(path)) == 1 else None
 
 
-def remark_on(path: str, format: str | None, is_named: bool) -> str:
-    """What to tell the user if the file's extension does not stand for the format in which it is read."""
+def remark_on(path: str, format: str, named: str | None) -> str | None:
+    """The format and the reason for it, if the extension does not stand for it. `named` is the user's choice."""
     by_suffix = _by_suffix(path)
-    if format not in FORMATS or format in by_suffix or (is_named and not by_suffix):
-        return ""
-    reason = "as --format or the rules say" if is_named else "judging by its content"
-    doubt = f", though its extension stands for {by_suffix[0]}" if by_suffix else ""
-    return f"the file is read in the format {format}, {reason}{doubt}"
+    if format in by_suffix or (named and not by_suffix):
+        return None
+    reason = "as --format or the rules say" if named else "judging by the file's content"
+    return f"{format}, {reason}" + "".join(f", though the extension stands for {name}" for name in by_suffix[:1])
 
 
 def _by_suffix(path: str) -> list[str]:

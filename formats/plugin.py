@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from cpbenchy.errors import FormatError, InstanceError, UsageError, describe, did_you_mean
-from cpbenchy.formats import FORMATS, candidates, refuse_needless_data
+from cpbenchy.formats import FORMATS, candidates, refuse_needless_data, remark_on
 from cpbenchy.importing import imported
 from cpbenchy.markers import hookimpl
 from cpbenchy.plugins.references import Reference
@@ -30,6 +30,8 @@ def cpbenchy_worker_load(ctx: WorkerContext) -> Any:
             f"unknown format {instance.format!r}{did_you_mean(instance.format, FORMATS)}\nThe formats are: {choices}"
         )
     refuse_needless_data(instance.format, instance.data)
+    if ctx.options.get("stdout") and (remark := remark_on(instance.path, instance.format, ctx.options.get("format"))):
+        ctx.record("format", remark)  # which the output prints as a comment
     if isinstance(load := imported(reference := FORMATS[instance.format].load), type):
         return _with_loader(reference, instance)
     return load(*instance.paths)

@@ -54,3 +54,23 @@ def test_a_wcnf_file_with_a_cnf_header_is_maxsat(project):
     project.write("out", outcome.out)
     assert project.command("check", "a.wcnf.gz", "out").code == 0
     assert formats.detect(str(project.write("a.cnf", text))) == "cnf"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options", "remark"),
+    [
+        ("shop.txt", JOBS, [], "jsplib, judging by the file's content"),
+        ("a.cnf", b"h 1 0\n", [], "wcnf, judging by the file's content, though the extension stands for cnf"),
+        (
+            "a.cnf",
+            b"p cnf 1 1\n1 0\n",
+            ["--rules", "maxsat-2026"],
+            "wcnf, as --format or the rules say, though the extension stands for cnf",
+        ),
+        ("a.cnf", b"p cnf 1 1\n1 0\n", [], None),
+    ],
+)
+def test_a_comment_names_a_format_that_the_extension_does_not(project, name, content, options, remark):
+    (project.folder / name).write_bytes(content)
+    comments = project.solve(name, *options).lines("c")
+    assert [line for line in comments if line.startswith("format")] == [f"format = {remark}"] * bool(remark)
