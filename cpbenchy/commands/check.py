@@ -96,11 +96,15 @@ def _check_folder(options: Namespace) -> int:
     from cpbenchy.experiment.rechecking import recheck
     from cpbenchy.scoring.refutation import faults_among
 
+    if options.search or options.exit_code is not None:
+        raise UsageError("--search and --exit-code apply to one output, and not to the folder of an experiment")
     results, obstacles = recheck(options.paths[0], options.official)
     faults = faults_among(results)
     for heading, reasons in ("wrong", faults), ("cannot check", obstacles):
         for result in (result for result in results if result.run_id in reasons):
             print(printable(f"{heading}: {result.solver} on {result.instance}: {reasons[result.run_id]}"))
+    if claims := sum(result.status in ("optimal", "unsat") and result.run_id not in faults for result in results):
+        print(f"{counted(claims, 'claim')} of optimality or unsatisfiability: only compared with the other runs")
     verified = sum(bool(result.checked) and result.run_id not in obstacles for result in results)
     totals = f"{counted(len(results), 'result')}: {counted(verified, 'verified solution')}"
     print(f"{totals}, {len(faults)} wrong, {len(obstacles)} unchecked")

@@ -2,8 +2,10 @@
 
 import copy
 import io
+import shutil
 import tempfile
 import threading
+import warnings
 from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
 from itertools import pairwise
@@ -24,6 +26,7 @@ from cpbenchy.plugins.manager import WORKER_PLUGINS, PluginManager
 from cpbenchy.processes.supervisor import NoSupervisor
 from cpbenchy.spec import Instance, RunSpec
 from cpbenchy.testing.case import Case
+from cpbenchy.testing.kinds import one_of_each_kind, typical_cases
 from cpbenchy.testing.strategies import QUIET, hard_case, instances
 from cpbenchy.worker.context import WorkerContext
 from cpbenchy.worker.steps import work
@@ -44,7 +47,7 @@ def check_output(
     output: CompetitionOutput | type[CompetitionOutput],
     cases: st.SearchStrategy[Case] | None = None,
     cost: CostOf | None = None,
-    loader: Loader | None = None,
+    loader: Loader | type[Loader] | None = None,
     examples: int = 20,
 ) -> None:
     """Solve small instances with this output, end runs in every way, and raise `AssertionError` at a fault.
@@ -52,20 +55,44 @@ def check_output(
     `cost(instance, v_lines)` returns the objective of the lines, and raises if they are no solution. Without it they
     must be those of the format's own competition. A format of your own needs `cases` and `loader`.
     """
-    test = _Test(output() if isinstance(output, type) else output, cost, loader)
-    formats = [name for name in FORMATS if test.output.observes(name) and name != "minizinc"]  # that needs a program
-    if cases is None and not formats:
-        raise UsageError(f"{type(test.output).__name__} observes no format of cpbenchy's, so give it cases=")
-    for strategy in [cases] if cases is not None else map(instances, formats):
-        for endings, count in ((None, _LATE_STOP), examples), ((*_EARLY_STOPS, *_FAILURES), 1):
-            test.run_on(strategy, endings, count)
-    for format in formats if cases is None else ():
+    test = _Test(_created(output), cost, _created(loader))
+    if cases is not None:
+        return test.run_all(cases, one_of_each_kind(cases), examples)
+    for format in _formats_of(test.output):
+        test.run_all(instances(format), typical_cases(format), examples)
         test.run(hard_case(format), "a signal in a long search")
+
+
+def _created(plugin: Any) -> Any:
+    return plugin() if isinstance(plugin, type) else plugin
+
+
+def _formats_of(output: CompetitionOutput) -> list[str]:
+    """Those that can be tested. A warning names the others."""
+    name, observed = type(output).__name__, [format for format in FORMATS if output.observes(format)]
+    formats = [format for format in observed if format != "minizinc" or shutil.which("minizinc")]
+    if not formats:
+        reason = "only minizinc, and that program is missing" if observed else "no format of cpbenchy's; give cases="
+        raise UsageError(f"{name} observes {reason}")
+    named = [output.formats] if isinstance(output.formats, str) else output.formats or observed
+    if others := [format for format in named if format not in formats]:
+        advice = "minizinc needs that program, and a format of your own needs cases="
+        warnings.warn(f"{name} is not tested on {', '.join(others)}: {advice}", stacklevel=3)
+    return formats
 
 
 class _Test:
     def __init__(self, output: CompetitionOutput, cost: CostOf | None, loader: Loader | None) -> None:
         self.output, self.cost, self.loader = output, cost, loader
+        self.solutions = 0  # that have been checked
+
+    def run_all(self, strategy: st.SearchStrategy[Case], typical: list[Case], examples: int) -> None:
+        self.solutions = 0
+        self.run_on(strategy, (None, _LATE_STOP), examples)
+        self.run_on(strategy, (*_EARLY_STOPS, *_FAILURES), 1)
+        for case in typical:
+            self.run(case, None)
+        assert self.solutions, "no case gave a solution, so the v lines could not be tested"
 
     def run_on(self, strategy: st.SearchStrategy[Case], endings: tuple[str | None, ...], count: int) -> None:
         @settings(QUIET, max_examples=count)
@@ -116,6 +143,7 @@ class _Test:
             raise UsageError(f"no checker knows the format {case.format}, so give check_output cost=")
         printed = answer.objectives[-1:] if speaks_lines or checker.prints_cost else [ctx.objective]
         assert (printed or [None]) == [value], f"expected the last o line to be {value}, the cost of the v lines"
+        self.solutions += 1
 
 
 class _Ending:

@@ -203,6 +203,8 @@ def test_an_experiment_is_checked_again(project):
             "2 results: 1 verified solution, 1 wrong, 0 unchecked",
         )
     assert [result.checked for result in cpbenchy.load(project.folder / "results")] == [True, False]
+    assert "1 claim of optimality or unsatisfiability: only compared with the other runs" in outcome.out
+    assert "apply to one output" in project.command("check", "results", "--search", 1).err
     project.write("small.xml", SMALL + " ")
     assert "has changed or gone" in project.command("check", "results").out
 

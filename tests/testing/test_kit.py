@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cpbenchy import formats, observers
-from cpbenchy.testing import as_saved, check_output, edge_cases, instances
-from project import EXAMPLES, solve_here
+from cpbenchy import Loader, Problem, formats, observers
+from cpbenchy.testing import Case, as_saved, check_output, edge_cases, instances
+from project import EXAMPLES, slow, solve_here
 
 FORMATS = [name for name in formats.FORMATS if name != "minizinc"]  # `conform` has that one
 
@@ -20,9 +20,51 @@ def test_the_answer_of_a_case_holds_however_it_is_saved(tmp_path, format, data):
     assert (ctx.status, ctx.objective) == (case.status, case.optimum), ctx.error
 
 
-@pytest.mark.parametrize("name", ["XCSP3", "SAT", "MaxSAT", "PB", "Schedule", "MiniZinc"])
+@pytest.mark.parametrize("name", ["XCSP3", "SAT", "MaxSAT", "PB", "Schedule", slow("MiniZinc")])
 def test_the_built_in_outputs(name):
     check_output(getattr(observers, f"{name}Output"), examples=EXAMPLES)
+
+
+class Coin(Loader):
+    def load(self, instance):
+        problem = Problem()
+        problem.name("x", problem.add_variables((1,)))
+        return problem
+
+
+class CoinOutput(observers.CompetitionOutput):
+    formats = ("coin",)
+
+    def solution(self, ctx):
+        return ["heads or tails"]
+
+
+def test_a_loader_may_be_a_class():
+    seen = []
+    check_output(CoinOutput, st.just(Case("coin", "", "feasible")), lambda _, lines: seen.append(lines), Coin)
+    assert ["heads or tails"] in seen
+
+
+def test_cases_without_a_solution_test_no_output():
+    with pytest.raises(AssertionError, match="no case gave a solution"):
+        check_output(observers.SATOutput, st.just(Case("cnf", "p cnf 1 2\n1 0\n-1 0\n", "unsat")))
+
+
+def test_a_format_that_is_left_out_is_named():
+    class Both(observers.SATOutput):
+        formats = ("cnf", "coin")
+
+    with pytest.warns(UserWarning, match="Both is not tested on coin"):
+        check_output(Both, examples=1)
+
+
+def test_one_example_still_finds_a_fault_on_objectives():
+    class Unsigned(observers.XCSP3Output):
+        def on_solution(self, ctx, objective):
+            super().on_solution(ctx, objective and abs(objective))
+
+    with pytest.raises(AssertionError, match="o line"):
+        check_output(Unsigned, examples=1)
 
 
 class Stale(observers.MaxSATOutput):
