@@ -1,7 +1,7 @@
 """The time from a SIGTERM after the first solution to the end of a very long answer, which is then checked.
 
-Each instance is a small hard one among many spare variables. A CNF is over with its first solution, so it gets the
-signal at several moments around that. With --blocked, a plugin calls a SAT solver that holds the GIL at the stop.
+Each instance is a small hard one among many spare variables. A CNF has no `o` line, so a plugin tells the moment
+when its solution arrives, which is before it is formatted. With --blocked, a plugin calls a SAT solver that holds the GIL at the stop.
 """
 
 import argparse
@@ -29,6 +29,19 @@ from pysat.solvers import Cadical195
 class Block(cpbenchy.Observer):
     def on_solution(self, ctx, objective):
         Cadical195(bootstrap_with=PHP(15).clauses).solve()
+"""
+TELLER = """
+import threading, time
+import cpbenchy
+
+def tell(ctx):
+    while not ctx.best:
+        time.sleep(0.002)
+    print("c solved")
+
+@cpbenchy.hookimpl
+def cpbenchy_worker_start(ctx):
+    threading.Thread(target=tell, args=[ctx], daemon=True).start()
 """
 
 
@@ -97,13 +110,15 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "block.py").write_text(BLOCKER)
+        (folder / "tell.py").write_text(TELLER)
         for write, count in sizes.items():
             path, out = folder / f"large.{write.__name__}", folder / "out"
             path.write_text("\n".join([*write(count), ""]))
             command = [*measuring.CPBENCHY, str(path), *["-p", str(folder / "block.py")] * args.blocked]
-            trigger = {cnf: b"\nc solving", fzn: b"\nx0 = "}.get(write, b"\no ")
+            command += ["-p", str(folder / "tell.py")] * (write is cnf)
+            trigger = {cnf: b"\nc solved", fzn: b"\nx0 = "}.get(write, b"\no ")
             delays = []
-            for wait_s in args.after:
+            for wait_s in [0] if write is cnf else args.after:
                 text, *both = stop(command, trigger, wait_s)
                 out.write_bytes(text)
                 verdict = subprocess.run([measuring.CPBENCHY[0], "check", path, out], capture_output=True, text=True)

@@ -98,15 +98,3 @@ def ragged_rows(starts: Ints, lengths: Ints, *keys: Ints | Mask) -> Iterator[tup
     """Rows that lie in a flat array, grouped by length and by the keys: which rows, and a matrix of their places."""
     for rows in groups(np.stack([lengths, *keys], axis=1)):
         yield rows, starts[rows, None] + np.arange(lengths[rows[0]])
-
-
-def spelt(prefix: str, numbers: Ints) -> str:
-    """A line for each natural number, which follows the prefix. `str` takes ten times as long for millions."""
-    head, width = np.frombuffer(prefix.encode(), np.uint8), len(str(numbers.max(initial=0)))
-    columns = np.empty((len(head) + width + 1, len(numbers)), np.uint8)
-    columns[: len(head)], columns[-1] = head[:, None], ord("\n")
-    rest = numbers.astype(np.min_scalar_type(10**width))
-    for place in range(width):
-        is_digit, tens = (rest > 0) | (place == 0), rest // 10
-        columns[-2 - place], rest = (rest - 10 * tens + ord("0")) * is_digit, tens
-    return columns.T.tobytes().translate(None, b"\0").decode()

@@ -20,9 +20,12 @@ class SATOutput(CompetitionOutput):
 
     def solution(self, ctx: WorkerContext) -> list[str]:
         assert ctx.best
-        from cpbenchy.observers.literals import literal_lines, numbered
+        import numpy as np
 
-        *lines, last = literal_lines(numbered(len(truths := ctx.best.numbers())), truths) or [""]
+        from cpbenchy.observers.literals import literal_lines
+
+        truths = ctx.best.numbers()
+        *lines, last = literal_lines([("", np.arange(1, len(truths) + 1))], truths) or [""]
         return [*lines, f"{last} 0".lstrip()]
 
 
@@ -45,4 +48,4 @@ class PBOutput(CompetitionOutput):
         assert ctx.best
         from cpbenchy.observers.literals import literal_lines
 
-        return literal_lines(ctx.best.joined_names(), ctx.best.numbers()) or [""]
+        return literal_lines(ctx.best.name_runs(), ctx.best.numbers()) or [""]

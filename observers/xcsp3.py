@@ -16,7 +16,6 @@ class XCSP3Output(CompetitionOutput):
 
     def solution(self, ctx: WorkerContext) -> list[str]:
         assert ctx.best
-        # A Loader's CPMpy arrays are named like x[0,1].
-        names = ctx.best.joined_names()[:-1].replace("\n", " ").replace(",", "][")
+        names = " ".join(ctx.best.names()).replace(",", "][")  # a Loader's CPMpy arrays are named like x[0,1]
         values = " ".join(map(str, ctx.best.values()))
         return ["<instantiation>", f"<list> {names} </list>", f"<values> {values} </values>", "</instantiation>"]

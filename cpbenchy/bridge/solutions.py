@@ -1,6 +1,7 @@
 """Solutions on the variables of a CPMpy model."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -23,8 +24,8 @@ class ModelSolution:
     def values(self) -> list[Any]:
         return [plain_value(self.reader.variables[i], self.all_values[i]) for i in self.reader.own_positions]
 
-    def joined_names(self) -> str:
-        return "".join(f"{name}\n" for name in self.names())
+    def name_runs(self) -> list[tuple[str, Ints | Sequence[str]]]:
+        return [("", self.names())]
 
     def numbers(self) -> Ints:
         return np.array([self.all_values[i] for i in self.reader.own_positions], np.int64)

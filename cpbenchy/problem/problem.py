@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, spans, spelt, starts_of
+from cpbenchy.arrays import Ints, spans, starts_of
 from cpbenchy.errors import Unsupported
 from cpbenchy.problem.constraints import Constraint, count_of
 from cpbenchy.problem.domain import INFINITY, Domain
@@ -37,11 +37,6 @@ class NamedArray(NamedTuple):
             return [f"{self.name}{suffix}" for suffix in suffixes]
         indices = [[f"[{i}]" for i in range(size)] for size in self.variables.shape]
         return list(compress(map("".join, product([self.name], *indices)), self.variables.ravel().tolist()))
-
-    def joined_names(self) -> str:
-        if isinstance(self.suffixes, np.ndarray) and self.suffixes.min(initial=0) >= 0:
-            return spelt(self.name, self.suffixes)
-        return "\n".join([*self.cell_names(), ""])
 
     def defined(self) -> Ints:
         return self.variables[self.variables != 0]
@@ -163,11 +158,6 @@ class Problem:
     def own_names(self) -> list[str]:
         """Of the named variables, in order of declaration. For a Problem that is complete."""
         return [name for array in self.named for name in array.cell_names()]
-
-    @cached_property
-    def joined_names(self) -> str:
-        """The same, each followed by a newline."""
-        return "".join(array.joined_names() for array in self.named)
 
     def own_variables(self) -> Ints:
         return np.concatenate([np.zeros(0, np.int64), *(array.defined() for array in self.named)])

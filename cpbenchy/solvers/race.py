@@ -7,7 +7,7 @@ import os
 import sys
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -45,8 +45,9 @@ class ProblemSolution:
     def values(self) -> list[Any]:
         return self.problem.own_values(self.all_values)
 
-    def joined_names(self) -> str:
-        return self.problem.joined_names
+    def name_runs(self) -> list[tuple[str, Ints | Sequence[str]]]:
+        named = self.problem.named
+        return [("", one.cell_names()) if one.suffixes is None else (one.name, one.suffixes) for one in named]
 
     def numbers(self) -> Ints:
         return self.all_values[self.problem.own_variables()]

@@ -6,7 +6,7 @@ import math
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 from cpbenchy.worker.pacing import Allowance
@@ -36,8 +36,8 @@ class Solution(Protocol):
     def values(self) -> list[Any]:
         """Of the same variables."""
 
-    def joined_names(self) -> str:
-        """The names, each followed by a newline. This and `numbers` stay quick with millions of variables."""
+    def name_runs(self) -> list[tuple[str, Ints | Sequence[str]]]:
+        """The names in bulk, for millions of variables: pairs of a prefix and the numbers or texts that follow it."""
 
     def numbers(self) -> Ints:
         """The values, with the number of each symbol in its place."""

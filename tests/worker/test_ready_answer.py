@@ -10,10 +10,9 @@ import time
 import numpy as np
 import psutil
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cpbenchy.arrays import spelt
 from cpbenchy.observers.literals import literal_lines
 from cpbenchy.testing.tester import Outcome, outcome_of, read_until
 from project import check_solution, golomb, pigeons, slow, solution_of, thorough, wait_for
@@ -138,12 +137,19 @@ def test_millions_of_variables_are_printed_within_a_short_grace_period(project):
     assert -sum(literal[0] == "x" for literal in literals[: 12 * 13]) == outcome.objectives[-1]
 
 
-@given(st.lists(st.tuples(st.integers(0, 2**63 - 1) | st.integers(0, 120), st.booleans())), st.sampled_from([1, 150]))
-def test_literals_in_bulk_are_those_that_python_spells(pairs, copies):
-    numbers, truths = np.array(pairs * copies, np.int64).reshape(-1, 2).T
-    lines = literal_lines(spelt("é", numbers), truths)
-    assert [word for line in lines for word in line.split(" ")] == [f"{'-' * (not t)}é{n}" for n, t in pairs * copies]
-    assert len(lines) == -(-len(numbers) // 300)
+@settings(max_examples=10 * settings().max_examples)
+@given(
+    numbers=st.lists(st.integers(0, 2**63 - 1) | st.integers(-1, 300)),
+    words=st.lists(st.text("aé_[1", min_size=1)),
+    copies=st.sampled_from([1, 4000]),
+)
+def test_literals_in_bulk_are_those_that_python_spells(numbers, words, copies):
+    names = [f"x{number}" for number in numbers * copies] + words
+    truths = np.random.default_rng(0).integers(0, 2, len(names))
+    lines = literal_lines([("x", np.array(numbers * copies, np.int64)), ("", words)], truths)
+    expected = [name if truth else f"-{name}" for name, truth in zip(names, truths, strict=True)]
+    assert [word for line in lines for word in line.split(" ")] == expected
+    assert all(line.count(" ") < 300 for line in lines)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the rule on orphaned groups differs elsewhere")
