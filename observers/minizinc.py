@@ -26,7 +26,7 @@ class MiniZincOutput(CompetitionOutput):
     def solution(self, ctx: WorkerContext) -> list[str]:
         assert ctx.best
         if ctx.problem and hasattr(ctx.problem.structure, "show"):
-            return ctx.problem.structure.show(ctx.best.values())
+            return ctx.problem.structure.show(ctx.best.values(), ctx.best.objective)
         return [f"{name} = {value};" for name, value in (ctx.solution or {}).items()]
 
     def comments(self, text: str) -> list[str]:

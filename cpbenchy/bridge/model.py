@@ -57,13 +57,13 @@ class _Variables(dict[int, Any]):
         for array in self.problem.named:
             numbers = array.defined()
             bounds = self.problem.low[numbers].tolist(), self.problem.high[numbers].tolist()
-            variables = list(map(_variable, *bounds, array.cell_names()))
+            variables = list(map(_variable, *bounds, names := array.cell_names()))
             self.update(zip(numbers.tolist(), variables, strict=True))
             for variable in variables if array.labels else ():
                 variable.labels = array.labels
             created += variables
             # CPMpy tells variables apart by name, and numbers its own IV0, BV0 and so on.
-            if clash := re.fullmatch(r"([IB])V([0-9]+)", array.name):
+            for clash in re.finditer(r"(?m)^([IB])V([0-9]+)$", "\n".join(names)):
                 kind = _IntVarImpl if clash[1] == "I" else _BoolVarImpl
                 kind.counter = max(kind.counter, int(clash[2]) + 1)
         return created

@@ -1,18 +1,12 @@
 """Answers in MiniZinc's protocol."""
 
-import json
 import re
-import subprocess
-import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Mapping
 from typing import ClassVar
 
 from cpbenchy import files
-from cpbenchy.checking.checker import Answer, Checker, Cost, Malformed, Violation
-from cpbenchy.errors import InstanceError, Unsupported, excerpt
-from cpbenchy.formats.minizinc.compiler import minizinc_command
+from cpbenchy.checking.checker import Answer, Checker, Cost, Malformed
+from cpbenchy.errors import InstanceError, excerpt
 from cpbenchy.spec import Instance
 
 _CLOSING_LINES = {
@@ -23,8 +17,6 @@ _CLOSING_LINES = {
     "=====UNSATorUNBOUNDED=====": "UNKNOWN",
     "=====ERROR=====": "UNSUPPORTED",
 }
-_ASSIGNED = re.compile(r"(?:^|;)\s*([A-Za-z]\w*) *=", re.M)
-_LONGEST_CHECK_MS = 600_000
 
 
 class MiniZincChecker(Checker):
@@ -62,45 +54,14 @@ class MiniZincChecker(Checker):
         return answer
 
     def evaluate(self, instance: Instance, solution: list[str]) -> Cost | None:
-        with _with_gecode(instance) as command:
-            return self._evaluate(command, solution)
+        from cpbenchy.formats.minizinc.evaluation import Evaluation
 
-    def _evaluate(self, command: list[str], solution: list[str]) -> Cost | None:
-        interface = _call([*command, "--model-interface-only"])
-        if interface.returncode:
-            raise Unsupported(f"MiniZinc cannot read it: {_gist(interface.stderr)}")
-        with tempfile.TemporaryDirectory() as folder:
-            # The answer goes to a file, since a model can print to standard output too.
-            data, shown = Path(folder, "solution.dzn"), Path(folder, "shown")
-            data.write_text("\n".join([*solution, ""]), encoding="utf-8")
-            shown.touch()
-            given = [*command, "--allow-multiple-assignments", "--output-mode", "dzn", "--output-objective", str(data)]
-            done = _call([*given, "--time-limit", str(_LONGEST_CHECK_MS), "--output-to-file", str(shown)])
-            output = shown.read_text(encoding="utf-8", errors="replace")
-            if "=====UNSATISFIABLE=====" in output + done.stdout or (done.returncode and str(data) in done.stderr):
-                gist = _gist(done.stderr.replace(str(data), "solution"))
-                raise Violation(f"MiniZinc finds that it is no solution. {gist}")
-            answer = self.read(_without_gecode(given, folder, done.stderr) if done.returncode else output)
-        if not answer.has_solution:
-            compiling = [*command, "--compile", "--no-output-ozn", "--fzn", "/dev/null"]
-            if done.returncode and not _call(compiling).returncode:
-                raise Violation(f"MiniZinc cannot evaluate the model on it. {_gist(done.stderr)}")
-            raise Unsupported(f"MiniZinc cannot evaluate it: {_gist(done.stderr or output)}")
-        if missing := {*_ASSIGNED.findall("\n".join(answer.solution))} - {*_ASSIGNED.findall("\n".join(solution))}:
-            raise Malformed(f"{min(missing)} has no value")
-        return Cost(answer.objectives[-1], json.loads(interface.stdout)["method"]) if answer.objectives else None
+        return Evaluation(instance, solution).best_cost()
 
     def can_cost(self, instance: Instance, solution: list[str], value: int) -> bool:
-        """`_objective` cannot be given as data, so the model is flattened, and its objective fixed there."""
-        with _with_gecode(instance) as command, tempfile.TemporaryDirectory() as folder:
-            data, flat = Path(folder, "solution.dzn"), Path(folder, "flat.fzn")
-            data.write_text("\n".join(solution), encoding="utf-8")
-            _call([*command, "--allow-multiple-assignments", "-c", "--no-output-ozn", "--fzn", str(flat), str(data)])
-            text = flat.read_text(encoding="utf-8") if flat.exists() else ""
-            if not (solve := re.search(r"(?ms)^solve\b.*\b(?:min|max)imize (.*);", text)):
-                return False
-            flat.write_text(f"{text[: solve.start()]}constraint int_eq({solve[1]}, {value});\nsolve satisfy;\n")
-            return "----------" in _call([command[0], "--solver", "gecode", str(flat)]).stdout
+        from cpbenchy.formats.minizinc.evaluation import Evaluation
+
+        return Evaluation(instance, solution).can_cost(value)
 
 
 class FlatZincChecker(MiniZincChecker):
@@ -109,41 +70,14 @@ class FlatZincChecker(MiniZincChecker):
     prints_cost = False
 
     def evaluate(self, instance: Instance, solution: list[str]) -> Cost | None:
+        from cpbenchy.formats.minizinc.completion import best_cost, fix_outputs
         from cpbenchy.formats.minizinc.dzn import parse_dzn
         from cpbenchy.formats.minizinc.reader import parse_flatzinc
-        from cpbenchy.formats.minizinc.translation import translate
-        from cpbenchy.solvers.completion import completed
 
-        problem = translate(parse_flatzinc(files.text(instance.path)))
+        model = parse_flatzinc(files.text(instance.path))
         try:
             given = parse_dzn("\n".join(solution))
         except InstanceError as error:
             raise Malformed(f"in the solution: {error.message}") from None
-        if (values := completed(problem, problem.structure.own_values_in(given), best=True)) is None:
-            raise Violation("no solution of the model has these values")
-        cost = problem.objective_value(values)
-        return None if cost is None else Cost(cost, "max" if problem.maximize else "min")
-
-
-@contextmanager
-def _with_gecode(instance: Instance) -> Iterator[list[str]]:
-    with minizinc_command(*instance.paths) as command:
-        yield [*command, "--solver", "gecode", "-G", "std"]
-
-
-def _without_gecode(command: list[str], folder: str, complaint: str) -> str:
-    """Gecode fails on integers beyond 32 bits, but a whole solution mostly leaves it nothing to search for."""
-    flat, recipe = Path(folder, "flat.fzn"), str(Path(folder, "recipe.ozn"))
-    if _call([*command, "--compile", "--fzn", str(flat), "--ozn", recipe]).returncode:
-        return ""
-    if re.search(rb"(?m)^(var|constraint)\b", flat.read_bytes()):
-        raise Unsupported(f"Gecode cannot complete it: {_gist(complaint)}")
-    return _call([command[0], "--ozn-file", recipe], "----------\n").stdout
-
-
-def _call(command: list[str], text: str = "") -> subprocess.CompletedProcess[str]:
-    return subprocess.run(command, input=text, capture_output=True, encoding="utf-8", errors="replace")
-
-
-def _gist(text: str) -> str:
-    return " ".join(text.split())[:400]
+        fix_outputs(model, given)
+        return best_cost(model)

@@ -8,10 +8,11 @@ from contextlib import suppress
 
 from cpbenchy import files
 from cpbenchy.errors import InstanceError
+from cpbenchy.formats.minizinc.syntax import COMMENT, STRING
 from cpbenchy.spec import Instance
 
 # Comments and strings match too, with no name, so that an `include` within them is passed over.
-_INCLUDE = re.compile(r'''%.*|/\*(?s:.*?)(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?|\binclude\s*"([^"]+)"''')
+_INCLUDE = re.compile(rf'{COMMENT}|{STRING}|\binclude\s*"([^"]+)"')
 
 
 def is_model(path: str) -> bool:
@@ -22,12 +23,17 @@ def is_data(path: str) -> bool:
     return files.unpacked_name(path).lower().endswith((".dzn", ".json"))
 
 
+def model_text(path: str) -> str:
+    """MiniZinc allows any bytes in a comment."""
+    return b"".join(files.chunks(path, limit=files.MAX_TEXT_BYTES)).decode("utf-8-sig", "replace")
+
+
 def included_files(path: str) -> list[str]:
     """Those beside the model, at any depth of inclusion."""
     found = [os.path.normpath(path)]
     for one in found:
         with suppress(InstanceError):  # loading will say what is wrong
-            for name in filter(None, _INCLUDE.findall(files.text(one))):
+            for name in filter(None, _INCLUDE.findall(model_text(one))):
                 other = os.path.normpath(os.path.join(os.path.dirname(one), name))
                 found += [other] if os.path.isfile(other) and other not in found else []
     return found[1:]

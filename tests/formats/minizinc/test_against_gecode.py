@@ -12,7 +12,6 @@ from hypothesis import settings
 
 from cpbenchy.checking.verdict import judge, read_answer
 from cpbenchy.commands import minizinc as install
-from cpbenchy.errors import FormatError
 from cpbenchy.formats.minizinc import pairing, predicates, sets
 from cpbenchy.formats.minizinc.compiler import load_minizinc
 from cpbenchy.formats.minizinc.dzn import parse_dzn
@@ -164,7 +163,7 @@ def test_a_global_through_minizinc(project, constraint, seed):
     [
         ("solve maximize x * 3000000000;", 9_000_000_000, "right"),
         ("solve maximize x * 3000000000;", 5, "wrong"),
-        ("constraint let {var 0..9000000000: y; var 1..2: z} in y > x * z; solve maximize x;", 3, "unchecked"),
+        ("constraint let {var 0..9000000000: y; var 1..2: z} in y > x * z; solve maximize x;", 3, "right"),
         ('constraint trace_stdout("n = 1\\n"); solve maximize x;', 3, "right"),
     ],
 )
@@ -180,8 +179,8 @@ def test_what_a_model_includes(project):
     text = '% include "a.mzn";\n/*\ninclude "b.mzn"; */ string: s = "%"; include "c.mzn";'
     model = str(project.write("m.mzn", text))
     assert pairing.included_files(model) == [str(project.folder / "c.mzn")]
-    with pytest.raises(FormatError, match=r"c\.mzn:1: .* byte order mark"):
-        load_minizinc(model)
+    project.write("c.mzn", "\ufeffvar 1..7: x;")
+    assert load_minizinc(model).own_names == ["x"]
 
 
 def test_compressed_models_and_data_go_together(project):

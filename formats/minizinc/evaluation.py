@@ -1,0 +1,143 @@
+"""Checking a solution of a model. MiniZinc flattens the model with the solution as more data.
+
+That mostly leaves nothing. What it leaves concerns variables that the solution does not show, and goes to Gecode.
+"""
+
+import os
+import re
+import subprocess
+import tempfile
+from contextlib import closing, suppress
+from pathlib import Path
+
+from cpbenchy.checking.checker import Cost, Malformed, Violation
+from cpbenchy.errors import EngineError, FormatError, InstanceError, Unsupported
+from cpbenchy.formats.minizinc import recipe
+from cpbenchy.formats.minizinc.compiler import flatten, interface_of
+from cpbenchy.formats.minizinc.dzn import parse_dzn
+from cpbenchy.formats.minizinc.reader import parse_flatzinc
+from cpbenchy.formats.minizinc.sources import minizinc_command
+from cpbenchy.formats.minizinc.syntax import COMMENT, STRING
+from cpbenchy.spec import Instance
+
+# It has MiniZinc's own decompositions, but for those that are wrong.
+_CONFIGURATION = os.path.join(os.path.dirname(__file__), "checking.msc")
+_LONGEST_CHECK_MS = 600_000
+_STATEMENT = re.compile(rf"""(?:\s|{COMMENT})*+((\w+|'[^']*')\s*=(?:[^;"'%/]++|{COMMENT}|{STRING}|'[^']*'|/)*+)""")
+_OPEN_VALUE = re.compile(rf"{COMMENT}|{STRING}|'[^']*'|(\b_\b)")
+_SOLVE = re.compile(r"(?ms)^solve\b.*?\b(?:satisfy|(?:min|max)imize ([^;]*));\s*\Z")
+_UNBOUNDED = re.compile(r"(?m)^var (?:int:|.*infinity)")
+
+
+class Evaluation:
+    def __init__(self, instance: Instance, solution: list[str]) -> None:
+        text = "\n".join(solution)
+        statements = {name.strip("'"): statement for statement, name in _STATEMENT.findall(text)}
+        with minizinc_command(*instance.paths) as (self.program, *paths), tempfile.TemporaryDirectory() as folder:
+            command = [self.program, "--solver", _CONFIGURATION, *paths]
+            try:
+                interface = interface_of(command, instance.path)
+            except FormatError as error:
+                raise Unsupported(f"MiniZinc cannot read it: {_gist(error.message)}") from None
+            for name in interface.shown.keys() - interface.output_only:
+                if "_" in (one := statements.get(name, "_")) and any(_OPEN_VALUE.findall(one)):
+                    raise Malformed(f"{name} has no value")
+            # These cannot be given as data, so they are compared with what MiniZinc computes.
+            computed = {name: statements[name] for name in sorted(interface.output_only & statements.keys())}
+            data = Path(folder, "solution.dzn")
+            data.write_text(_without(text, computed), encoding="utf-8")
+            try:
+                given = [*command, "--allow-multiple-assignments", str(data)]
+                self.flat = flatten(given, instance.path, recipe.request(list(computed)))
+            except FormatError as error:
+                gist = _gist(error.message.replace(str(data), "solution"))
+                if str(data) in error.message or _can_flatten(command):
+                    raise Violation(f"MiniZinc finds that it is no solution. {gist}") from None
+                raise Unsupported(f"MiniZinc cannot evaluate it: {gist}") from None
+        self.method = interface.method
+        if "\nconstraint bool_eq(false,true)" in f"\n{self.flat.text}":
+            raise Violation(f"MiniZinc finds that it is no solution. {_gist(self.flat.complaints)}")
+        if computed:
+            self._compare(computed)
+
+    def best_cost(self) -> Cost | None:
+        value = self._solve(self.flat.text)
+        return None if value is None else Cost(value, self.method)
+
+    def can_cost(self, value: int) -> bool:
+        """`_objective` cannot be given as data, so it is fixed in the flat model."""
+        if not (solve := _SOLVE.search(self.flat.text)) or not solve[1]:
+            return False
+        try:
+            self._solve(f"{self.flat.text[: solve.start()]}constraint int_eq({solve[1]}, {value});\nsolve satisfy;\n")
+        except Violation:
+            return False
+        return True
+
+    def _compare(self, statements: dict[str, str]) -> None:
+        with closing(recipe.Recipe(self.program, self.flat.recipe)) as rest:
+            if any(map(rest.reads, re.findall(r"(\w+) *::.*\boutput_(?:var|array)\b", self.flat.text))):
+                return  # they depend on variables that the solution does not show
+            try:
+                texts = rest.texts([])
+            except EngineError as error:
+                raise Unsupported(f"MiniZinc cannot compute {', '.join(statements)}: {error}") from None
+        for (name, statement), text in zip(statements.items(), texts, strict=True):
+            if _value(given := statement.partition("=")[2]) != _value(text):
+                raise Violation(f"{name} is given as {_gist(given)}, but the solution makes it {_gist(text)}")
+
+    def _solve(self, flat: str) -> int | None:
+        """The best objective value. Raises `Violation` if there is no solution."""
+        solve = _SOLVE.search(flat)
+        objective = solve and solve[1]
+        if not re.search(r"(?m)^constraint\b", flat):
+            if not objective:
+                return None
+            if fixed := re.search(rf"(?m): {re.escape(objective)}\b[^=\n]*= (-?\d+);|^solve.* (-?\d+);", flat):
+                return int(fixed[1] or fixed[2])
+        printed = self._by_gecode(flat, objective)
+        # Gecode's integers end at 2^31, so with a variable that has no bounds it proves nothing.
+        is_sure = not _UNBOUNDED.search(flat)
+        if "=====UNSATISFIABLE=====" in printed and is_sure:
+            raise Violation("MiniZinc finds that it is no solution")
+        if not objective and "----------" in printed:
+            return None
+        if "==========" in printed and (costs := re.findall(r"cpbenchy_cost = (-?\d+);", printed)):
+            return int(costs[-1])
+        from cpbenchy.formats.minizinc.completion import best_cost
+
+        cost = best_cost(parse_flatzinc(flat))
+        return cost.value if cost else None
+
+    def _by_gecode(self, flat: str, objective: str | None) -> str:
+        if objective:
+            declaration = f"var int: cpbenchy_cost :: output_var = {objective};\n"
+            flat = re.sub(r"(?m)^(?=constraint\b|solve\b)", lambda _: declaration, flat, count=1)
+        with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".fzn") as file:
+            print(flat, file=file, flush=True)
+            options = f"--solver gecode -G std --time-limit {_LONGEST_CHECK_MS}".split()
+            return subprocess.run([self.program, *options, file.name], capture_output=True, errors="replace").stdout
+
+
+def _without(text: str, statements: dict[str, str]) -> str:
+    for statement in statements.values():
+        text = re.sub(rf"(?<![\w']){re.escape(statement)};?", "", text)
+    return text
+
+
+def _value(text: str) -> object:
+    """So that the layout of a value does not count."""
+    with suppress(InstanceError):
+        value = parse_dzn(f"value = {text}")["value"]
+        return list(value) if isinstance(value, range) else sorted(value) if isinstance(value, set) else value
+    return "".join(text.split())
+
+
+def _can_flatten(command: list[str]) -> bool:
+    with suppress(FormatError):
+        return bool(flatten(command, ""))
+    return False
+
+
+def _gist(text: str) -> str:
+    return " ".join(text.removeprefix("MiniZinc cannot flatten it:").split())[:400]
