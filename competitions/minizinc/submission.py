@@ -29,6 +29,7 @@ own["tagDefaults"] = [["", "org.cpbenchy.entry"], *(pair for pair in own.get("ta
 file.write_bytes(os.fsencode(json.dumps(own, indent=2, ensure_ascii=False)))
 END
 """
+_MEMORY = '${MEMORY_LIMIT:+"--memory-limit=$MEMORY_LIMIT"}'  # the Challenge sets this variable
 _INSTRUCTIONS = """Unpack the archive, run `docker build -t IMAGE .` in its folder, and try the image:
 
     docker run --rm IMAGE minizinc /minizinc/free.mpc /minizinc/test.mzn /minizinc/2.dzn
@@ -41,10 +42,10 @@ def layout(track: Track) -> Layout:
     changes = {"id": "org.cpbenchy.entry", "version": "@VERSION@", "executable": "./fzn-exec", "mznlib": "./mzn-lib"}
     files = {
         "entry.msc": json.dumps(json.loads(own.read_bytes()) | changes, indent=2) + "\n",
-        "fzn-exec": script("fzn-exec [MiniZinc's flags] FILE", '"$@"', command="flatzinc"),
+        "fzn-exec": script("fzn-exec [MiniZinc's flags] FILE", f'{_MEMORY} "$@"', command="flatzinc"),
         "Dockerfile": _DOCKERFILE,
         "register.sh": _REGISTER,
         **{f"mzn-lib/{path.name}": path.read_text() for path in sorted(own.parent.glob("library/*.mzn"))},
     }
     call = f"minizinc -i --output-mode dzn --output-objective {track.call or ''} {{instance}}"
-    return Layout(files, _INSTRUCTIONS, {call: None})
+    return Layout(files, _INSTRUCTIONS, {call: None}, always=("ortools", "dfs"))

@@ -1,10 +1,11 @@
 """Variables, constraints and an objective."""
 
+import copy
 import math
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain, compress, product
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from cpbenchy.errors import Unsupported
 from cpbenchy.problem.constraints import Constraint, count_of
 from cpbenchy.problem.domain import INFINITY, Domain
 from cpbenchy.problem.linear import Linear, check_magnitude
+from cpbenchy.problem.search import Phase
 
 FALSE, TRUE = 0, ~0  # the literals of variable 0, which is always zero
 MAX_VARIABLES = 200_000_000
@@ -42,12 +44,6 @@ class NamedArray(NamedTuple):
         return self.variables[self.variables != 0]
 
 
-class Phase(NamedTuple):
-    variables: Ints
-    which: Literal["first", "smallest domain", "largest domain", "lowest", "highest"]
-    value: Literal["lowest", "highest", "lower half", "upper half", "median", "random"]
-
-
 class Problem:
     """Variables are numbers from 1, and all methods take and return arrays of them."""
 
@@ -65,6 +61,13 @@ class Problem:
         self.has_free_auxiliaries = True  # cheaper, but then several assignments stand for one solution
         self.unprovable: set[str] = set()  # `unsat` or `optimal`, if the bounds are narrower than the instance's
         self.value_literals: dict[int, int] = {}  # flattening's cache of the literals for `variable == value`
+
+    def copy(self) -> "Problem":
+        """One that can get more variables and constraints, and leave this one as it is."""
+        other = copy.copy(self)
+        for name in ("_columns", "sparse_domains", "constraints", "value_literals"):
+            setattr(other, name, getattr(self, name).copy())
+        return other
 
     @property
     def low(self) -> Ints:

@@ -11,6 +11,7 @@ from cpbenchy.arrays import Ints
 from cpbenchy.errors import EngineError, Unsupported, UsageError, did_you_mean
 from cpbenchy.problem import Problem
 from cpbenchy.solvers.cpsat_model import build_proto
+from cpbenchy.solvers.cpsat_search import Strategies
 from cpbenchy.solvers.engines import Link
 from cpbenchy.solvers.shape import Shape
 
@@ -34,7 +35,9 @@ def safe_parameters(bits: int | None) -> dict[str, Any]:
 def search(problem: Problem, params: dict[str, Any], link: Link) -> bool:
     bits = Shape(problem).bits
     parameters = sat_parameters(safe_parameters(bits) | params)
-    proto = build_proto(problem, hint=link.best)
+    if fixed_search := Strategies(problem) if parameters.search_branching.name == "FIXED_SEARCH" else None:
+        parameters = sat_parameters(safe_parameters(bits) | fixed_search.parameters() | params)
+    proto = build_proto(problem, link.best, fixed_search)
     link.ready()
     if parameters.enumerate_all_solutions and problem.objective is None:
         return _list_all(problem, proto, parameters, link)
@@ -100,9 +103,9 @@ def _list_all(problem: Problem, proto: Any, parameters: Any, link: Link) -> bool
 def _values(response: Any, problem: Problem) -> Ints:
     # Going through text is 15 times quicker than taking the numbers one by one.
     values = np.fromstring(str(response.solution)[1:-1], np.int64, sep=",")
-    if len(values) != problem.variable_count:
+    if len(values) < problem.variable_count:
         raise EngineError(f"CP-SAT gave {len(values)} values for {problem.variable_count} variables")
-    return values
+    return values[: problem.variable_count]
 
 
 def _reaches(problem: Problem, values: Ints, response: Any) -> bool:

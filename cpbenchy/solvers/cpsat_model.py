@@ -15,26 +15,12 @@ from cpbenchy.arrays import Ints, distinct, side_by_side
 from cpbenchy.problem import TRUE, Linear, Problem
 from cpbenchy.problem import constraints as kinds
 from cpbenchy.problem.domain import INFINITY, Domain
+from cpbenchy.solvers.cpsat_search import Strategies, Strategy, nearest
 
 _NUMBERS_AT_ONCE = 20_000  # keeps the text small, and the GIL free for a stop
 _VARIABLES_AT_ONCE = 500
 _LONG_ROW = 40
 _OPERATIONS = {"product": "int_prod", "quotient": "int_div", "remainder": "int_mod"}
-_WHICH = {
-    "first": "CHOOSE_FIRST",
-    "smallest domain": "CHOOSE_MIN_DOMAIN_SIZE",
-    "largest domain": "CHOOSE_MAX_DOMAIN_SIZE",
-    "lowest": "CHOOSE_LOWEST_MIN",
-    "highest": "CHOOSE_HIGHEST_MAX",
-}
-_VALUE = {
-    "lowest": "SELECT_MIN_VALUE",
-    "highest": "SELECT_MAX_VALUE",
-    "lower half": "SELECT_LOWER_HALF",
-    "upper half": "SELECT_UPPER_HALF",
-    "median": "SELECT_MEDIAN_VALUE",
-    "random": "SELECT_RANDOM_HALF",
-}
 _OPEN_ENDS = {-INFINITY: str(-(2**63)), INFINITY: str(2**63 - 1)}
 
 
@@ -85,10 +71,12 @@ def _shifted(domain: Domain, offsets: Ints) -> Text:
     return Text(template, closed - offsets[:, None])
 
 
-def build_proto(problem: Problem, hint: Ints | None = None) -> Any:
-    proto = _Writer(problem).proto
+def build_proto(problem: Problem, hint: Ints | None = None, fixed_search: Strategies | None = None) -> Any:
+    """For a fixed search the proto may get more variables, and the hint only bounds the objective."""
+    proto = _Writer(*(fixed_search.encode() if fixed_search else (problem, list(map(nearest, problem.search))))).proto
     if hint is not None:
-        _fill(proto.solution_hint, vars=np.arange(len(hint)), values=hint)
+        if not fixed_search:
+            _fill(proto.solution_hint, vars=np.arange(len(hint)), values=hint)
         if (objective := problem.objective) is not None:  # from this bound, presolve tightens the domains
             worst = (int(objective.value(hint)) - int(objective.offset)) * (-1 if problem.maximize else 1)
             proto.objective.domain.extend([-INFINITY, worst])
@@ -96,13 +84,13 @@ def build_proto(problem: Problem, hint: Ints | None = None) -> Any:
 
 
 class _Writer:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, strategies: list[Strategy]) -> None:
         self.proto = CpModelProto()
         self._variables(problem)
         for constraint in problem.constraints:
             self._constraints(constraint)
-        for variables, which, value in problem.search:
-            choice = f"variable_selection_strategy:{_WHICH[which]} domain_reduction_strategy:{_VALUE[value]}"
+        for variables, which, value in strategies:
+            choice = f"variable_selection_strategy:{which} domain_reduction_strategy:{value}"
             self._merge(f"search_strategy{{variables:{variables.tolist()} {choice}}}")
         if problem.objective is not None:
             self._objective(problem.objective, -1 if problem.maximize else 1)

@@ -28,7 +28,7 @@ class DirectSolver:
         params = {engine: arguments_for(engine, args, self.name) for engine in self.engines}
         for engine in filter(lambda name: engine_of(name).takes_only_seed, params):
             seed_of(engine, params[engine])  # now, since on an easy instance that engine never starts
-        if self.ctx.wants_all_solutions:
+        if self.ctx.wants_all_solutions and "ortools" in params:
             params["ortools"] |= {"enumerate_all_solutions": True, "num_workers": 1}  # it cannot with more
         try:
             Race(self.ctx, params, display).run(started + (math.inf if time_limit is None else time_limit))

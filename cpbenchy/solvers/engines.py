@@ -58,12 +58,16 @@ ENGINES = {
     "evalmaxsat": _hermax("evalmaxsat"),
     "aperture": _hermax("aperture"),
     "domains": _own("domains.engine", UNSCHEDULED, 60),
+    "dfs": _own("domains.dfs", GENERAL, 60),
     "walk": _own("walk.engine", BOOLEAN, 60),
     "choices": _own("choices.engine", CLAUSAL, None, imports_later="cpbenchy.solvers.choices.repairing"),
     "tabu": _own("schedules.relinking", GENERAL, 61, structure="shop"),
     "genetic": _own("schedules.genetic", GENERAL, 61, structure="project"),
     "unscheduling": _own("schedules.unscheduling", GENERAL, 61, structure="project with time lags"),
 }
+
+# These name no engine, but a choice of engines: the best for the instance, or those that follow its search annotations.
+CHOICES = ("auto", "fixed")
 
 
 class Link:
@@ -117,7 +121,7 @@ def named_in(solver: str) -> list[str]:
 
 def main_of(solver: str) -> str:
     """The engine that gets the parameters without a prefix."""
-    return "ortools" if solver == "auto" else solver.partition("+")[0]
+    return "ortools" if solver in CHOICES else solver.partition("+")[0]
 
 
 def engine_of(name: str) -> Engine:

@@ -9,6 +9,7 @@ from cpbenchy.importing import imported
 from cpbenchy.markers import hookimpl
 from cpbenchy.solvers import engines, packages
 from cpbenchy.solvers.engines import ENGINES
+from cpbenchy.solvers.fixed import solver_for
 
 if TYPE_CHECKING:
     from collections.abc import Generator
@@ -24,7 +25,7 @@ def _cpmpy() -> Any:
 
 
 def is_direct(name: str) -> bool:
-    return name == "auto" or "+" in name or name.partition(":")[0] in ENGINES
+    return name in engines.CHOICES or "+" in name or name.partition(":")[0] in ENGINES
 
 
 @hookimpl(trylast=True)
@@ -38,7 +39,7 @@ def cpbenchy_worker_start(ctx: WorkerContext) -> None:
 def check_solver(name: str) -> None:
     if not is_direct(name):
         _cpmpy().check_installed(name.removeprefix(_BRIDGE))
-    elif name != "auto":
+    elif name not in engines.CHOICES:
         for part in engines.named_in(name):
             if part not in ENGINES:
                 raise UsageError(f"expected engines joined by +, found {part!r}{did_you_mean(part, ENGINES)}")
@@ -51,7 +52,7 @@ def cpbenchy_worker_solver(ctx: WorkerContext) -> Any:
     from cpbenchy.solvers.direct import DirectSolver
     from cpbenchy.solvers.shape import Shape
 
-    name, shape = ctx.spec.solver.lower(), ctx.problem and Shape(ctx.problem)
+    name, shape = solver_for(ctx), ctx.problem and Shape(ctx.problem)
     names = _direct_engines(name, shape) if shape and not ctx.model_is_taken else []
     if ctx.options.get("proof") and name == "auto":
         del names[1:]
@@ -61,7 +62,7 @@ def cpbenchy_worker_solver(ctx: WorkerContext) -> Any:
     if shape and names:
         ctx.wants_all_solutions = bool(ctx.options.get("all_solutions")) and not shape.has_objective
         ctx.engine = "+".join(names)
-        return DirectSolver(ctx, shape, names, engines.main_of(name))
+        return DirectSolver(ctx, shape, names, engines.main_of(ctx.spec.solver.lower()))
     if "+" in name:
         raise UsageError(f"{name} cannot take a CPMpy model, or one that a plugin has asked for; name one solver")
     name = engines.main_of(name)

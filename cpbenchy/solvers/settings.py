@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from cpbenchy.markers import hookimpl
 from cpbenchy.solvers.engines import BOOLEAN, CLAUSAL, ENGINES
+from cpbenchy.solvers.fixed import CPSAT_PARAMETERS, is_fixed_search
 
 if TYPE_CHECKING:
     from cpbenchy.solvers.shape import Shape
@@ -50,6 +51,8 @@ def cpbenchy_worker_solver_args(ctx: WorkerContext) -> dict[str, Any]:
             args[prefix + seed] = ctx.spec.seed % _SEED_LIMIT + (name == "exact")  # to Exact, 0 is no seed
         if ctx.is_direct:
             args |= {prefix + key: value for key, value in _tuned(name, ctx.solver.shape, ctx.spec.limits).items()}
+            if name == "ortools" and is_fixed_search(ctx):
+                args |= {prefix + key: value for key, value in CPSAT_PARAMETERS.items()}
     return args
 
 

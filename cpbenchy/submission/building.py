@@ -69,10 +69,10 @@ def build(config: Config, rules: Rules, archive: Path) -> str:
 
 
 def _engines(entry: Entry, layout: Layout) -> list[str]:
-    """Beside a named one, a SAT solver gives first solutions, and CP-SAT serves MiniZinc's fixed search and CPMpy."""
+    """Beside a named one, a SAT solver gives first solutions, and CP-SAT serves CPMpy."""
     named = engines.named_in(entry.settings["solver"].lower())
     beside = [name for name in layout.engines if name in ("pysat", "ortools")]
-    names = layout.engines if named == ["auto"] else [*named, *beside]
+    names = [*(layout.engines if named[0] in engines.CHOICES else [*named, *beside]), *layout.always]
     return [name for name in dict.fromkeys(names) if name in engines.ENGINES and engines.is_installed(name)]
 
 
@@ -85,7 +85,7 @@ def _add_solver_packages(entry: Entry, layout: Layout) -> None:
         )
     for name in _engines(entry, layout):
         entry.need_module(engines.engine_of(name).package)
-    if entry.has_own_code or solver != "auto":
+    if entry.has_own_code or solver not in engines.CHOICES:
         entry.need_module("cpmpy")
     if not is_direct(solver):
         for module in imported("cpbenchy.solvers.cpmpy_solvers:modules_of")(solver.removeprefix("cpmpy:")):

@@ -20,6 +20,7 @@ class Layout(NamedTuple):
     engines: Sequence[str] = (*BOOLEAN_ENGINES, "domains")  # that `auto` can use there
     packages: Sequence[str] = ()  # that reading its format needs
     description: str = "DESCRIPTION.md"
+    always: Sequence[str] = ()  # the engines that a call can ask for, whatever the entry's solver
 
 
 def script(comment: str, arguments: str, before: str = "", up: str = ".", command: str = "solve") -> str:

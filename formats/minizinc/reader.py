@@ -1,6 +1,7 @@
 """FlatZinc as text or as JSON, with its names resolved."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -42,6 +43,11 @@ class Model:
 
     def line(self, place: int) -> int | None:
         return self.parser.line(place) if self.parser and place >= 0 else None
+
+
+def variables_in(arguments: list[Any]) -> Iterator[Variable]:
+    items = (item for argument in arguments for item in (argument if type(argument) is list else [argument]))
+    return (item for item in items if type(item) is Variable)
 
 
 def size_of(domain: Domain | None) -> int:

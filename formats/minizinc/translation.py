@@ -1,7 +1,6 @@
 """From FlatZinc to a Problem. Constraints of one predicate and one shape are translated together."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,31 +9,13 @@ from cpbenchy import files
 from cpbenchy.errors import FormatError, InstanceError, Unsupported, located
 from cpbenchy.flatten.logic import require
 from cpbenchy.formats.minizinc import sets
+from cpbenchy.formats.minizinc.annotations import phases
 from cpbenchy.formats.minizinc.bounds import bound_the_unbounded
 from cpbenchy.formats.minizinc.outputs import Outputs
 from cpbenchy.formats.minizinc.predicates import CONSTRAINTS, REIFIED_BY_NAME, RELATIONS, reify
 from cpbenchy.formats.minizinc.reader import Model, Set, Variable, check_flat, parse_flatzinc
-from cpbenchy.formats.minizinc.syntax import Call
 from cpbenchy.problem import FALSE, Linear, Problem
 from cpbenchy.problem.linear import check_magnitude
-from cpbenchy.problem.problem import Phase
-
-# Any other choice of variable goes by the size of the domain, which is the nearest that CP-SAT has.
-_WHICH: dict[Any, Any] = {
-    "input_order": "first",
-    "anti_first_fail": "largest domain",
-    "smallest": "lowest",
-    "largest": "highest",
-}
-_VALUE: dict[Any, Any] = {
-    "indomain_max": "highest",
-    "outdomain_min": "upper half",
-    "indomain_split": "lower half",
-    "indomain_reverse_split": "upper half",
-    "indomain_median": "median",
-    "indomain_middle": "median",
-    "indomain_random": "random",
-}
 
 
 def load_flatzinc(path: str) -> Problem:
@@ -59,7 +40,7 @@ def translate(model: Model) -> Problem:
             raise
     if model.goal != "satisfy":
         problem.objective, problem.maximize = _linear([model.objective])[0], model.goal == "maximize"
-    problem.search = list(_phases(model.search))
+    problem.search = list(phases(model, model.search))
     problem.structure = Outputs(problem, model.outputs)
     return problem
 
@@ -154,21 +135,3 @@ def _linear(items: Any) -> Linear:
     if not {*map(type, numbers), *map(type, constants)} <= {int, bool}:
         raise FormatError("expected an integer or a Boolean, found a set or an array")
     return Linear.of_variables(np.array(numbers, np.int64)) + np.array(constants, np.int64)
-
-
-def _phases(annotations: list[Any]) -> Iterator[Phase]:
-    for annotation in annotations:
-        match annotation:
-            case Call("seq_search", [list(parts)]):
-                yield from _phases(parts)
-            case Call("int_search" | "bool_search", [list(items), which, value, *_]):
-                numbers = [item.number for item in items if type(item) is Variable and item.kind != "set"]
-                yield Phase(
-                    np.array(numbers, np.int64),
-                    _WHICH.get(str(which), "smallest domain"),
-                    _VALUE.get(str(value), "lowest"),
-                )
-            case Call("set_search", [list(items), _, value, *_]):
-                for item in (item for item in items if type(item) is Variable and item.kind == "set"):
-                    numbers = item.number[:: -1 if str(value).endswith("max") else 1]
-                    yield Phase(np.array(numbers), "first", "lowest" if str(value).startswith("out") else "highest")

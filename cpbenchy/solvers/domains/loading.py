@@ -11,7 +11,7 @@ from cpbenchy.solvers.domains import memory as at
 from cpbenchy.solvers.domains.recasting import Recast
 
 _OPERATIONS = {"product": at.PRODUCT, "quotient": at.QUOTIENT, "remainder": at.REMAINDER}
-_WIDEST_BITS, _MOST_BITS = 1 << 16, 1 << 29
+_WIDEST_BITS, _WIDEST_MEASURED_BITS, _MOST_BITS = 1 << 16, 1 << 21, 1 << 29
 _MANY_WATCHERS = 24
 _MOST_WORDS = 1 << 28
 _LEAST_TRAIL = 1 << 24  # only the part that is used takes memory
@@ -42,7 +42,8 @@ def _columns(*values: Ints | int) -> Ints:
 
 
 class Loader:
-    def __init__(self, original: Problem) -> None:
+    def __init__(self, original: Problem, measured: Ints | None = None) -> None:
+        """The search goes by the holes of the `measured` variables, so those get bits even if they are wide."""
         recast = Recast(original)
         self.problem, self.objective = recast.problem, recast.objective
         self.blocks: list[Ints] = []
@@ -51,7 +52,7 @@ class Loader:
         self.watchers: list[Ints] = [np.zeros((0, 4), np.int64)]  # variable, event, propagator, coefficient
         self.records = np.zeros((self.problem.variable_count, at.VARIABLE_WIDTH), np.int64)
         self.scratch = 1024
-        self._add_domains()
+        self._add_domains(measured)
         for place, constraint in enumerate(self.problem.constraints):
             if isinstance(constraint, kinds.Circuit):
                 self._add_arcs(constraint, recast.cycle_lengths[place])
@@ -67,12 +68,15 @@ class Loader:
             raise Unsupported("an instance of this size with the engine domains")
         return self.end - block.size
 
-    def _add_domains(self) -> None:
+    def _add_domains(self, measured: Ints | None) -> None:
         problem, records = self.problem, self.records
         low, high = problem.low, problem.high
         records[:, at.LOW] = records[:, at.ORIGIN] = low
         records[:, at.HIGH], records[:, at.SIZE] = high, high - low + 1
-        has_bits = (high - low >= 2) & (high - low < _WIDEST_BITS)
+        widest = np.full(len(low), _WIDEST_BITS)
+        if measured is not None:
+            widest[measured] = _WIDEST_MEASURED_BITS
+        has_bits = (high - low >= 2) & (high - low < widest)
         has_bits &= ((high - low + 64) * has_bits).cumsum() < _MOST_BITS
         counts = ((high - low) // 64 + 1) * has_bits
         words, starts = np.full(counts.sum(), -1), starts_of(counts)
@@ -125,6 +129,11 @@ class Loader:
                 self._post(at.CONFLICTS, variables, _columns(start, self.end), at.ON_FIXING)
             case kinds.Table(variables, tuples):
                 self._add_tables(variables, tuples.astype(np.int64))
+            case kinds.Cumulative(tasks, demands, capacity, present):
+                presence, wanted = _literals(present)
+                scopes = _columns(*(part.variables[..., 0] for part in tasks), presence).reshape(len(present), -1)
+                data = _columns(demands.offset, wanted, 0, 0).reshape(len(present), -1)
+                self._post(at.CUMULATIVE, side_by_side(capacity.variables, scopes), data, at.ON_BOUNDS)
             case _:
                 raise Unsupported(f"{type(constraint).__name__} with the engine domains")
 

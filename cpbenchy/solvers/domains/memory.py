@@ -59,6 +59,11 @@ TAKEN, PUT, RING = range(3)
 # A propagator: these fields, its variables, and then data of its kind.
 KIND, IS_QUEUED, IS_RETIRED, QUEUE, ARITY, SCOPE = range(6)
 CLAUSE, MEMBER, SUM, TABLE, CONFLICTS, MAXIMUM, PRODUCT, QUOTIENT, REMAINDER, ALL_DIFFERENT, ARC, RELAY = range(12)
+CUMULATIVE = 12
+
+# A cumulative's scope is its capacity, and then these variables of each task. Its data have as many words for each
+# task: its demand, and the value of `PRESENCE` that makes it present.
+START, LENGTH, END, PRESENCE, TASK_WIDTH = range(5)
 
 # A sum's data: these fields, a coefficient for each term, the wanted value of each condition, and then how wide
 # each term is at first. The widest come first.

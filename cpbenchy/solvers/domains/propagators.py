@@ -305,6 +305,48 @@ def _arc(m: Ints, scope: int, data: int) -> bool:
 
 
 @njit
+def _surely_runs(m: Ints, task: int, wanted: int, time: int) -> bool:
+    is_present = _is_fixed(m, m[task + at.PRESENCE]) and m[m[task + at.PRESENCE] + at.LOW] == wanted
+    return is_present and m[m[task + at.START] + at.HIGH] <= time < m[m[task + at.END] + at.LOW]
+
+
+@njit
+def _keep_out(m: Ints, task: int, wanted: int, begin: int, until: int) -> bool:
+    """If the task is present, it does not run at any time from `begin` to just before `until`."""
+    start, end, presence = m[task + at.START], m[task + at.END], m[task + at.PRESENCE]
+    fits_before, fits_after = m[end + at.LOW] <= begin, m[start + at.HIGH] >= until
+    if (fits_before and fits_after) or not m[m[task + at.LENGTH] + at.LOW]:
+        return True
+    if not (fits_before or fits_after):
+        return _narrow(m, presence, 1 - wanted, 1 - wanted)
+    if _has(m, presence, 1 - wanted):
+        return True
+    return _narrow(m, end, -NEVER, begin) if fits_before else _narrow(m, start, until, NEVER)
+
+
+@njit
+def _cumulative(m: Ints, scope: int, data: int) -> bool:
+    """Timetabling. The load that is certain can rise only at the latest start of a task."""
+    capacity, tasks, to_data = m[scope], range(scope + 1, data, at.TASK_WIDTH), data - scope - 1
+    for first in tasks:
+        begin, until, load = m[m[first + at.START] + at.HIGH], NEVER, 0
+        if not _surely_runs(m, first, m[first + to_data + 1], begin):
+            continue
+        m[at.WORK] += (data - scope) >> 4
+        for task in tasks:
+            if _surely_runs(m, task, m[task + to_data + 1], begin):
+                until, load = min(until, m[m[task + at.END] + at.LOW]), load + m[task + to_data]
+        if not _narrow(m, capacity, load, NEVER):
+            return False
+        for task in tasks:
+            demand, wanted = m[task + to_data], m[task + to_data + 1]
+            is_too_much = load + demand > m[capacity + at.HIGH] and not _surely_runs(m, task, wanted, begin)
+            if is_too_much and not _keep_out(m, task, wanted, begin, until):
+                return False
+    return True
+
+
+@njit
 def _run(m: Ints, p: int) -> bool:
     kind, scope = m[p + at.KIND], p + at.SCOPE
     data = scope + m[p + at.ARITY]
@@ -327,4 +369,6 @@ def _run(m: Ints, p: int) -> bool:
         return _maximum(m, scope, data)
     if kind == at.ALL_DIFFERENT:
         return _all_different(m, scope, data)
+    if kind == at.CUMULATIVE:
+        return _cumulative(m, scope, data)
     return _arc(m, scope, data) if kind == at.ARC else _operation(m, scope, kind)

@@ -1,10 +1,10 @@
 """A Problem with only the forms that have propagators: each operand is a plain variable, and automata are tables."""
 
-import copy
-
 import numpy as np
 
 from cpbenchy.arrays import Ints, distinct, groups, unique
+from cpbenchy.flatten.formulas import any_of, compare
+from cpbenchy.flatten.logic import require
 from cpbenchy.problem import Linear, Problem
 from cpbenchy.problem import constraints as kinds
 from cpbenchy.solvers.clausal import rows_of
@@ -17,8 +17,8 @@ class Recast:
     """The variables of the original keep their numbers."""
 
     def __init__(self, original: Problem) -> None:
-        self.problem = copy.copy(original)
-        self.problem._columns, self.problem.constraints = original._columns.copy(), []
+        self.problem = original.copy()
+        self.problem.constraints = []
         self.cycle_lengths: dict[int, int] = {}  # by the circuit's place among the constraints
         for constraint in original.constraints:
             self._add(constraint)
@@ -67,11 +67,27 @@ class Recast:
                 self._add_automata(*constraint)
             case kinds.Circuit():
                 self._add_circuit(constraint)
+            case kinds.NoOverlap():
+                self._add_orders(constraint)
+            case kinds.Cumulative(tasks, demands, capacity, present):
+                add(
+                    kinds.Cumulative(kinds.Intervals(*map(self._plain, tasks)), demands, self._plain(capacity), present)
+                )
             case _:
                 add(constraint)
 
+    def _add_orders(self, boxes: kinds.NoOverlap) -> None:
+        """Of two boxes that are present, one ends before the other starts, in some dimension."""
+        first, second = np.triu_indices(boxes.present.shape[1], 1)
+        orders = [
+            compare(ends[:, a], "le", starts[:, b])
+            for starts, _, ends in boxes.dimensions
+            for a, b in ((first, second), (second, first))
+        ]
+        require(self.problem, any_of(~boxes.present[:, first], ~boxes.present[:, second], *orders))
+
     def _as_supports(self, variables: Ints, conflicts: Ints) -> kinds.Table | None:
-        """Those propagate far more."""
+        """A table of allowed tuples propagates more than one of forbidden tuples."""
         low, high = self.problem.low[variables].min(axis=0), self.problem.high[variables].max(axis=0)
         if np.prod(high - low + 1, dtype=float) > min(_MOST_TUPLES_TO_COMPLEMENT, 100 * len(conflicts) + 100):
             return None

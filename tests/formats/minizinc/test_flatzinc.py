@@ -37,12 +37,13 @@ def answer(project, text, *flags):
         ("satisfy", "", ONE),
         ("satisfy", "-a", ONE + OTHER + "==========\n"),
         ("satisfy", "-a -n 1", ONE),
-        ("satisfy", "-n 5 -p 2 -r 4294967295 -t 50000", ONE + OTHER + "==========\n"),
+        ("satisfy", "-n 5 -r 4294967295 -t 50000", ONE + OTHER + "==========\n"),
         ("minimize x", "", OTHER + "==========\n"),
         ("minimize x", "-i", ONE + OTHER + "==========\n"),
         ("maximize x", "-f", ONE + "==========\n"),
+        ("maximize x", "-p 2", ONE + "==========\n"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_the_flags(project, goal, flags, expected):
     assert answer(project, PAIRS.replace("GOAL", goal), *flags.split()) == expected
