@@ -28,6 +28,8 @@ class Format(NamedTuple):
     takes_data: bool = False  # `load` also gets the paths of the data files, if there are any
     parse: str | None = None  # for a format that only parsing can tell: a function of a path and the format's name
     includes: str | None = None  # a function from a path to the other files that belong to the instance
+    program: str | None = None  # one that `load` calls, whose version is part of a run's identity
+    sense: str | None = None  # a function from a path to `min`, `max`, or None without an objective
     also_reads: str | None = None  # a format whose files pose another problem in this one; the extension tells which
 
     @property

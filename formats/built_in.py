@@ -7,7 +7,9 @@ _AFTER_C_LINES, _AFTER_STAR_LINES = rb"(?i)(?:\s*c[^\r\n]*+)*+\s*+", rb"(?i)(?:\
 
 
 def _row(package: str, load: str, checker: str, output: str, *suffixes: str) -> Format:
-    return Format(f"{_HERE}.{package}.{load}", f"{_HERE}.{package}.checker:{checker}", f"{_OUTPUTS}:{output}", suffixes)
+    code = f"{_HERE}.{package}.{load}", f"{_HERE}.{package}.checker:{checker}", f"{_OUTPUTS}:{output}"
+    sense = f"of_{package}" if package in ("xcsp3", "opb", "minizinc") else "always_minimised"
+    return Format(*code, suffixes, sense=f"{_HERE}.senses:{sense}")
 
 
 def _schedule(name: str, *suffixes: str) -> Format:
@@ -20,7 +22,7 @@ FORMATS = {
         rules="xcsp3-2025", signature=rb"\s*<(?:[?i]|!--|!DOCTYPE inst)"
     ),
     "cnf": _row("dimacs", "translation:load_cnf", "SATChecker", "SATOutput", ".cnf", ".dimacs")._replace(
-        rules="sat-2026", signature=_AFTER_C_LINES + rb"p[ \t]+cnf\s"
+        rules="sat-2026", sense=None, signature=_AFTER_C_LINES + rb"p[ \t]+cnf\s"
     ),
     "wcnf": _row("dimacs", "translation:load_wcnf", "MaxSATChecker", "MaxSATOutput", ".wcnf")._replace(
         rules="maxsat-2026", also_reads="cnf", signature=_AFTER_C_LINES + rb"(?:p[ \t]+wcnf\s|[-\d\s]*+h[-\d \t]*\b0\s)"
@@ -34,7 +36,7 @@ FORMATS = {
         + rb"(?:(?:min|max)[ \t]*:\s*[-+\d;]|[-+]?\s*\d+[\s*]*~?x\d|[-+]\d+ [^\n=]*=[^\n]*;)",
     ),
     "minizinc": _row("minizinc", "compiler:load_minizinc", "MiniZincChecker", "MiniZincOutput", ".mzn")._replace(
-        rules="minizinc-2026", takes_data=True, includes=f"{_HERE}.minizinc.pairing:included_files"
+        rules="minizinc-2026", takes_data=True, program="minizinc", includes=f"{_HERE}.minizinc.pairing:included_files"
     ),
     "flatzinc": _row("minizinc", "translation:load_flatzinc", "FlatZincChecker", "MiniZincOutput", ".fzn")._replace(
         rules="minizinc-2026", signature=rb'\s*\{\s*"(?:variables|arrays|constraints|version)"'
