@@ -19,6 +19,10 @@ class EngineError(Exception):
     """A solver has crashed or failed."""
 
 
+class PluginError(EngineError):
+    """A plugin has failed in a step that decides the run's result."""
+
+
 class ExperimentError(Exception):
     """An experiment cannot go on for now. No result is lost, and the same command resumes it."""
 

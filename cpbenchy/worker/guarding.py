@@ -6,7 +6,7 @@ from typing import Any
 
 import pluggy
 
-from cpbenchy.errors import EngineError
+from cpbenchy.errors import PluginError
 from cpbenchy.observer import Observer
 from cpbenchy.plugins.guard import Failures, Guard, nothing_to_undo
 from cpbenchy.plugins.manager import WORKER_PLUGINS
@@ -62,5 +62,5 @@ class Guards:
     def _report(self, plugin: str, step: str, is_vital: bool, error: BaseException) -> None:
         message = self.failures.report(plugin, _PREFIX + step, error)
         if is_vital:
-            raise EngineError(message) from None
+            raise PluginError(message) from None
         self.ctx.error = self.ctx.error or message
