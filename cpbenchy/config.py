@@ -75,6 +75,10 @@ class Config:
             raise UsageError(f"no option is named {name!r}{did_you_mean(name, self.options)}")
         return value
 
+    def given_on_the_command_line(self, name: str) -> list[Any]:
+        """The values of an option that repeats, without those from files."""
+        return self._parser.read_args(self._args, strict=False).get(name, [])
+
     def json_options(self) -> dict[str, Any]:
         """The options as a worker gets them."""
         return _json_safe(self.options | {"params": dict(self.options.get("params", ()))})

@@ -6,7 +6,7 @@ import hashlib
 import json
 import os
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cpbenchy.errors import UsageError
 from cpbenchy.formats import FORMATS
@@ -15,6 +15,7 @@ from cpbenchy.importing import imported
 if TYPE_CHECKING:
     from cpbenchy.spec import Instance, RunSpec
 
+Stamp = tuple[int, int, int] | None
 _ENCODER = json.JSONEncoder(sort_keys=True, default=repr)
 
 
@@ -36,22 +37,52 @@ def file_digest(path: str) -> str:
     return hasher.hexdigest()
 
 
+def stamp_of(path: str) -> Stamp:
+    """It changes whenever the file is written, and is much quicker to take than a digest."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+class Snapshot(NamedTuple):
+    """A file as it was when the runs were planned."""
+
+    path: str
+    stamp: Stamp
+    digest: str
+
+    @staticmethod
+    def of(path: str) -> Snapshot:
+        return Snapshot(path, stamp_of(path), file_digest(path))
+
+    def has_changed(self) -> bool:
+        return stamp_of(self.path) != self.stamp and file_digest(self.path) != self.digest
+
+
 def files_of(instance: Instance) -> list[str]:
-    paths = [os.fspath(path) for path in (instance.path, instance.data) if path]
+    paths = list(map(os.fspath, instance.paths))
     row = FORMATS.get(instance.format or "")
     return paths + imported(row.includes)(paths[0]) if row and row.includes else paths
 
 
 class Identities:
-    """Reads each instance once."""
+    """Reads each file once."""
 
     def __init__(self) -> None:
+        self.snapshot = cache(Snapshot.of)
+        self.snapshots_of = cache(self._snapshots_of)
         self.of_instance = cache(self._of_instance)
 
-    def of_run(self, spec: RunSpec, setup: str | None = None) -> str:
+    def of_run(self, spec: RunSpec, solver: str | None = None) -> str:
+        """`solver` is a digest of the solver's code and settings, which takes the place of its command and params."""
         limits = [limit and float(limit) for limit in spec.limits]
-        solver = (spec.solver, spec.command, spec.params, spec.seed, spec.cores)
-        return digest(self.of_instance(spec.instance), solver, limits, setup)
+        settings = (spec.solver, solver or (spec.command, spec.params), spec.seed, spec.cores)
+        return digest(self.of_instance(spec.instance), settings, limits)
+
+    def _snapshots_of(self, instance: Instance) -> list[Snapshot]:
+        return list(map(self.snapshot, files_of(instance)))
 
     def _of_instance(self, instance: Instance) -> str:
-        return digest(instance.format, *map(file_digest, files_of(instance)))
+        return digest(instance.format, *(file.digest for file in self.snapshots_of(instance)))

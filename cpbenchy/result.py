@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pandas
 
-SCHEMA = 1
+SCHEMA = 2
 _MEASURED_LIMITS = ("walltime_s", "cputime_s")
 
 
@@ -37,6 +37,7 @@ class RunResult:
     solve_s: float | None = None
     walltime_s: float = 0.0
     cputime_s: float = 0.0
+    waited_s: float | None = None
     memory_mib: float | None = None
     termination: str | None = None
     exitcode: int | None = None
@@ -49,9 +50,20 @@ class RunResult:
     data: str | None = None
     instance_id: str | None = None
     command: str | None = None
+    build: str | None = None
+    format_build: str | None = None
     setup: str | None = None
     plugins: list[str] | None = None
     extra: dict[str, Any] = field(default_factory=dict)
+
+    # These two are not stored. They are set when a folder is read.
+    folder: str | None = field(default=None, init=False, compare=False)  # if it is read together with others
+    awaits_rerun: bool = field(default=False, init=False, compare=False)  # an interrupted --rerun is to replace it
+
+    @property
+    def key(self) -> str:
+        """Tells it from the result of the same run in another folder."""
+        return f"{self.folder}/{self.run_id}" if self.folder else self.run_id
 
     @property
     def has_solution(self) -> bool:
@@ -70,7 +82,7 @@ class RunResult:
         return None
 
 
-FIELDS = [one.name for one in fields(RunResult)]
+FIELDS = [one.name for one in fields(RunResult) if one.init]
 
 
 class Results(list[RunResult]):

@@ -2,32 +2,38 @@
 
 from __future__ import annotations
 
-import json
+import os
 import signal
 import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cpbenchy.errors import ExperimentError, UsageError, counted
 from cpbenchy.events import Tail
+from cpbenchy.executors.inputs import Postponed
+from cpbenchy.experiment.history import History
 from cpbenchy.experiment.launching import Launcher
 from cpbenchy.experiment.planning import collect_runs
-from cpbenchy.experiment.store import Store
+from cpbenchy.experiment.store import Store, read_outcome
+from cpbenchy.names import distinct_names
 from cpbenchy.plugins.guard import guard_parent_hooks
 from cpbenchy.plugins.manager import blaming_plugins
 from cpbenchy.result import Results, RunResult
-from cpbenchy.spec import RunSpec
+from cpbenchy.spec import Instance, RunSpec
 
 if TYPE_CHECKING:
+    from cpbenchy.builds.build import Build
     from cpbenchy.config import Config
     from cpbenchy.executors.base import Executor
+    from cpbenchy.identity import Snapshot
 
-_MOST_COPIES_NAMED = 10
+_MOST_NAMED = 10  # copies or failures
 
 
 @dataclass(eq=False)
@@ -36,7 +42,11 @@ class Run:
     out: Path
     cmd: list[str] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
-    inputs: list[str] = field(default_factory=list)  # the files that it needs
+    builds: list[Build] = field(default_factory=list)  # of its solver, and of its format if that has one
+    instance_files: list[Snapshot] = field(default_factory=list)
+    planned_on: str | None = None  # the machine that has read those files
+    compiled_engines: list[str] = field(default_factory=list)  # those that it may start
+    starts_afresh: bool = False  # an earlier attempt does not count, even if that has ended
     cpus: list[int] | None = None  # those that it is pinned to
     memory_nodes: list[int] | None = None
     report: dict[str, Any] | None = None  # the data of the `result` event
@@ -86,10 +96,7 @@ class Run:
         return self.outcome_file.with_suffix(".tmp")
 
     def outcome(self) -> RunResult | None:
-        try:
-            return RunResult(**json.loads(self.outcome_file.read_bytes()))
-        except (FileNotFoundError, ValueError):
-            return None
+        return read_outcome(self.outcome_file)
 
 
 class Session:
@@ -101,24 +108,28 @@ class Session:
         self.collected: list[RunSpec] = []
         self.selected: list[RunSpec] = []
         self.already_done: list[RunSpec] = []
-        self.earlier: dict[str, RunResult] = {}  # what the store held at the start, unless this is a rerun
+        self.earlier: dict[str, RunResult] = {}  # what the store held at the start, but for results to replace
         self.runs: list[Run] = []
         self.results = Results()  # of `runs`, as far as they have finished
         self.interrupted = False
         self.signal: int | None = None  # that interrupted it
-        self._launcher = Launcher(config)
-        self._tails: dict[Run, Tail] = {}
-        self._failures: list[str] = []
+        self._launcher = Launcher(config, self.store.folder)
+        self.under_way: dict[Run, Tail] = {}
+        self._instances: list[Instance] = []
+        self._failures: dict[str, str] = {}  # each with the first run that it has hit
+        self._is_halted = False  # by a failure that any further run would meet too
+        self._changed: set[Build] = set()
 
     def execute(self) -> None:
         self._select()
         with self.store.writing():
-            if not self.config.getoption("rerun"):
-                self.earlier = {result.run_id: result for result in self.store.load()}
-            stored = self.earlier.keys() - self.store.unfinished_ids()
-            self.already_done = [spec for spec in self.selected if spec.run_id in stored]
-            self.runs = [Run(spec, self.store.folder) for spec in self.selected if spec.run_id not in stored]
+            self._history = History(self.store, self._launcher.builds, self.config.note)
+            self.earlier, afresh = self._history.resume(self.selected, self.config.getoption("rerun"))
+            self.already_done = [spec for spec in self.selected if spec.run_id in self.earlier]
+            to_do = (spec for spec in self.selected if spec.run_id not in self.earlier)
+            self.runs = [Run(spec, self.store.folder, starts_afresh=spec.run_id in afresh) for spec in to_do]
             self._make_executor()
+            self._launcher.compile_engines(self.runs, self._announce_compiling)
             with self._hearing_signals(), closing(self.executor):
                 self.executor.open(self)
                 with blaming_plugins():
@@ -129,28 +140,44 @@ class Session:
                 finally:
                     self.interrupted = len(self.results) < len(self.runs)
                     self.hook.cpbenchy_sessionfinish(session=self)
+            self._history.close()
         if self._failures and not self.signal:
             left = len(self.runs) - len(self.results)
+            reasons = "\n".join(f"{run}: {failure}" for failure, run in islice(self._failures.items(), _MOST_NAMED))
             raise ExperimentError(
-                f"{self._failures[0]}\nThere is no result yet for {counted(left, 'run')}; the same command goes on"
+                f"{reasons}\nThere is no result yet for {counted(left, 'run')}; the same command goes on"
             )
+
+    def name_of(self, instance: Instance) -> str:
+        """With as much of its path as tells it from the other instances."""
+        return self._names.get(instance, instance.name)
+
+    @cached_property
+    def _names(self) -> dict[Instance, str]:
+        return distinct_names({one: (one.name, *_full_paths(one)) for one in dict.fromkeys(self._instances)})
 
     def _select(self) -> None:
         with blaming_plugins():
             self.collected = collect_runs(self.config)
             specs = list(self.collected)
             self.hook.cpbenchy_modify_runs(config=self.config, runs=specs)
-            by_id: dict[str, RunSpec] = {}
-            copies: dict[str, str] = {}  # and their originals
-            for spec in specs:
-                self._launcher.identify(spec)
-                if (first := by_id.setdefault(spec.run_id, spec).instance).name != spec.instance.name:
-                    copies[spec.instance.name] = first.name
-        for copy, original in islice(copies.items(), _MOST_COPIES_NAMED):
-            self.config.note(f"{copy} has the content of {original}, and is left out")
-        if len(copies) > _MOST_COPIES_NAMED:
+            self._launcher.identify(specs)
+        self._instances = [spec.instance for spec in specs]
+        by_id: dict[str, RunSpec] = {}
+        copies: dict[Instance, Instance] = {}  # and their originals
+        for spec in specs:
+            first = by_id.setdefault(spec.run_id, spec)
+            if first is not spec and _full_paths(first.instance) != _full_paths(spec.instance):
+                copies[spec.instance] = first.instance
+        for copy, original in islice(copies.items(), _MOST_NAMED):
+            self.config.note(f"{self.name_of(copy)} has the content of {self.name_of(original)}, and is left out")
+        if len(copies) > _MOST_NAMED:
             self.config.note(f"{len(copies)} such copies are left out in all")
         self.selected = list(by_id.values())
+
+    def _announce_compiling(self) -> None:
+        if terminal := self.config.pluginmanager.get_plugin("terminal"):
+            terminal.say("Preparing cpbenchy's own engines, which takes up to a minute after an installation")
 
     def _make_executor(self) -> None:
         with blaming_plugins():
@@ -160,13 +187,15 @@ class Session:
 
     def _do_runs(self) -> None:
         waiting = deque(self.runs)
-        while self._tails or (waiting and not self._failures):
-            while waiting and self.executor.has_room() and not (self.signal or self._failures):
-                self._start(waiting.popleft())
+        while self.under_way or (waiting and not self._is_halted):
+            while waiting and self.executor.has_room() and not (self.signal or self._is_halted):
+                run = waiting.popleft()
+                if self._changed.isdisjoint(self._launcher.builds_of(run.spec)):
+                    self._start(run)
             if self.signal:
                 self.executor.stop()
                 # A run that has ended but is not yet checked keeps its outcome for the next session.
-                for run in [run for run in self._tails if not run.is_checked and run.outcome()]:
+                for run in [run for run in self.under_way if not run.is_checked and run.outcome()]:
                     self._finish(run, None)
                 return
             ended = self.executor.wait()
@@ -178,31 +207,36 @@ class Session:
     def _start(self, run: Run) -> None:
         self._launcher.prepare(run)
         self.executor.prepare(run)
-        self._tails[run] = Tail(run.events_file)
+        self.under_way[run] = Tail(run.events_file)
         self.hook.cpbenchy_run_start(run=run)
         self.executor.start(run)
 
     def _pass_on_events(self, run: Run) -> None:
-        for event in self._tails[run].events():
+        for event in self.under_way[run].events():
             if event.kind == "result":
                 run.report = event.data
             self.hook.cpbenchy_run_event(run=run, event=event)
 
-    def _finish(self, run: Run, failure: str | None) -> None:
+    def _finish(self, run: Run, failure: Exception | None) -> None:
         self._pass_on_events(run)
-        del self._tails[run]
+        del self.under_way[run]
         if not (result := run.outcome()):
-            return self._failures.append(
-                f"{run.spec.solver} on {run.spec.instance.name}: {failure or 'it was stopped'}"
-            )
-        result.error = result.error or failure
+            return self._note_failure(run, failure)
+        result.error = result.error or (str(failure) if failure else None)
         result.extra |= run.extra
+        self._history.settle_build(run.builds[0], result)
         self.hook.cpbenchy_run_finished(run=run, result=result)
-        self.store.append(result)
+        self._history.add(result)
         run.outcome_file.unlink()
         run.outcome_draft.unlink(missing_ok=True)
         run.env = {}  # 100,000 copies of the environment would add up
         self.results.append(result)
+
+    def _note_failure(self, run: Run, failure: Exception | None) -> None:
+        name = f"{run.spec.solver} on {self.name_of(run.spec.instance)}"
+        self._failures.setdefault(str(failure or "it was stopped"), name)
+        self._is_halted |= not isinstance(failure, Postponed)
+        self._changed.update(build for build in run.builds if build.obstacle or build.has_changed())
 
     @contextmanager
     def _hearing_signals(self) -> Iterator[None]:
@@ -222,3 +256,7 @@ class Session:
         finally:
             for number, handler in before.items():
                 signal.signal(number, handler)
+
+
+def _full_paths(instance: Instance) -> tuple[str, str | None]:
+    return os.path.abspath(instance.path), instance.data and os.path.abspath(instance.data)

@@ -14,7 +14,7 @@ def _duel(entry: Entry, other: Entry, is_complete: bool) -> float:
     if own != theirs:
         return own > theirs
     own_s, their_s = int(entry.walltime_s), int(other.walltime_s)
-    counts_time = is_complete or entry.cost is None
+    counts_time = is_complete or not entry.has_objective
     return their_s / (own_s + their_s) if counts_time and own_s + their_s else 0.5
 
 

@@ -2,10 +2,10 @@
 
 from cpbenchy import run_options
 from cpbenchy.config import Config
-from cpbenchy.errors import UsageError, describe
-from cpbenchy.importing import imported
+from cpbenchy.errors import UsageError
 from cpbenchy.options import Parser
-from cpbenchy.solvers.engines import ENGINES, is_installed
+from cpbenchy.solvers.engines import ENGINES
+from cpbenchy.solvers.preparing import load_engines
 
 
 def main(args: list[str]) -> int:
@@ -15,11 +15,5 @@ def main(args: list[str]) -> int:
     config.load_plugins()
     for name in set(config.sources) - ENGINES.keys():
         raise UsageError(f"no engine is named {name!r}; the engines are: {', '.join(ENGINES)}")
-    for name in filter(is_installed, config.sources or ENGINES):
-        try:
-            imported(ENGINES[name].search)
-            if module := ENGINES[name].imports_later:
-                imported(module)
-        except Exception as error:
-            raise UsageError(f"the engine {name} does not work here: {describe(error)}") from None
+    load_engines(config.sources or ENGINES)
     return 0

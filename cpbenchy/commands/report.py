@@ -3,10 +3,12 @@
 from pathlib import Path
 
 from cpbenchy.commands import stored
-from cpbenchy.errors import writing_to
+from cpbenchy.errors import UsageError, writing_to
 from cpbenchy.reports import figure
 from cpbenchy.reports.page import page_of
 from cpbenchy.scoring.ranking import rank, track_of
+
+_PAGE_SUFFIXES = (".html", ".htm", "")  # the last is for such as /dev/stdout
 
 
 def main(args: list[str]) -> int:
@@ -15,13 +17,18 @@ def main(args: list[str]) -> int:
     about = "a .pdf, .svg or .png gets the cactus plot alone (default: report.html in the first folder)"
     parser.add_argument("-o", "--out", type=Path, metavar="FILE", help=about)
     options = parser.parse_intermixed_args(args)
-    results, everything = stored.load(options)
-    folders = [store.folder for store in stored.stores(options.folders)]
-    ranking = rank(results, track_of(results, options.rules, options.scoring), everything)
-    with writing_to(path := options.out or folders[0] / "report.html"):
+    if options.out and options.out.suffix.lower() not in (*_PAGE_SUFFIXES, *figure.SUFFIXES):
+        raise UsageError(
+            f"{options.out}: expected a name that ends in .html for the page, or in .pdf, .svg or .png for the plot. "
+            "For a table, use `cpbenchy score --csv` or `cpbenchy show --csv`"
+        )
+    results, labels = stored.load(options)
+    folder = stored.stores(options.folders)[0].folder
+    ranking = rank(results, track_of(results, options.rules, options.scoring), labels)
+    with writing_to(path := options.out or folder / "report.html"):
         if path.suffix.lower() in figure.SUFFIXES:
             figure.write_cactus(results, ranking, path)
         else:
-            path.write_text(page_of(results, ranking, folders), encoding="utf-8")
+            path.write_text(page_of(results, ranking, folder), encoding="utf-8")
     print(f"Wrote {path}")
     return 0

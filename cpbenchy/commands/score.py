@@ -12,8 +12,8 @@ def main(args: list[str]) -> int:
     stored.add_scoring(parser)
     stored.add_styles(parser)
     options = parser.parse_intermixed_args(args)
-    results, everything = stored.load(options)
-    ranking = rank(results, track_of(results, options.rules, options.scoring), everything)
+    results, labels = stored.load(options)
+    ranking = rank(results, track_of(results, options.rules, options.scoring), labels)
     if not options.style:
         print(printable(ranking.title))
     print_rows(Row._fields, ranking.rows, options.style)

@@ -7,9 +7,9 @@ from cpbenchy.commands import stored
 from cpbenchy.errors import UsageError, did_you_mean
 from cpbenchy.reports.tables import print_rows
 from cpbenchy.result import FIELDS, RunResult
-from cpbenchy.scoring.entrants import entrant_names
+from cpbenchy.scoring.entrants import Labels
 
-_COLUMNS = [*FIELDS, "solved"]
+_COLUMNS = [*FIELDS, "solved", "label"]
 _IN_A_TABLE = [
     "instance",
     "solver",
@@ -32,7 +32,7 @@ def main(args: list[str]) -> int:
         "--columns", metavar="A,B", help="fields of the record; extra.KEY is what a plugin has recorded"
     )
     options = parser.parse_intermixed_args(args)
-    results, _ = stored.load(options)
+    results, labels = stored.load(options)
     results.sort(key=lambda result: (result.instance, result.path or "", result.solver, result.seed or 0))
     if options.columns:
         columns = [name.strip() for name in options.columns.split(",")]
@@ -42,14 +42,16 @@ def main(args: list[str]) -> int:
     for name in columns:
         if name not in _COLUMNS and not name.startswith("extra."):
             raise UsageError(f"no field is named {name!r}{did_you_mean(name, _COLUMNS)}")
-    by_column = [_column(name, results, is_table=not options.style) for name in columns]
+    by_column = [_column(name, results, labels, is_table=not options.style) for name in columns]
     print_rows(columns, list(zip(*by_column, strict=True)), options.style)
     return 0
 
 
-def _column(name: str, results: list[RunResult], is_table: bool) -> list[Any]:
-    if name == "solver" and is_table:
-        return entrant_names(results)
+def _column(name: str, results: list[RunResult], labels: Labels, is_table: bool) -> list[Any]:
+    if name == "label" or (name == "solver" and is_table):
+        return list(map(labels.solver, results))
+    if name == "instance":
+        return list(map(labels.instance, results))
     if name in _COLUMNS:
         return list(map(attrgetter(name), results))
     return [result.extra.get(name.removeprefix("extra.")) for result in results]

@@ -1,14 +1,16 @@
 """What the commands that read stored results share."""
 
+import os
 import sys
 from typing import Any
 
 from cpbenchy.config import default_out
-from cpbenchy.errors import UsageError
+from cpbenchy.errors import UsageError, counted
 from cpbenchy.experiment.planning import is_wanted
 from cpbenchy.experiment.store import Store
 from cpbenchy.options import ArgumentParser
 from cpbenchy.result import Results, RunResult
+from cpbenchy.scoring.entrants import Labels
 
 
 def parser_for(command: str, description: str) -> ArgumentParser:
@@ -17,7 +19,13 @@ def parser_for(command: str, description: str) -> ArgumentParser:
         "folders", nargs="*", metavar="FOLDER", help="the output folders of `cpbenchy run` (default: its own)"
     )
     parser.add_argument("-k", action="append", default=[], metavar="TEXT", help="only paths with this text or glob")
-    parser.add_argument("-s", "--solver", action="append", metavar="NAME", help="only this solver (repeatable)")
+    parser.add_argument(
+        "-s",
+        "--solver",
+        action="append",
+        metavar="NAME",
+        help="only this solver, or this label from a table (repeatable)",
+    )
     return parser
 
 
@@ -40,20 +48,44 @@ def stores(folders: list[str]) -> list[Store]:
     return [Store(folder) for folder in folders or [default_out()]]
 
 
-def load(args: Any) -> tuple[Results, Results]:
-    """The chosen results, and all of them."""
-    by_id: dict[str, RunResult] = {}
-    for store in stores(args.folders):
-        by_id |= {result.run_id: result for result in store.load()}
-        if count := store.unstored_count():
-            print(
-                f"cpbenchy: {count} more runs have ended in {store.folder}; `cpbenchy run` stores them", file=sys.stderr
-            )
-    everything = Results(by_id.values())
-    solvers = {result.solver for result in everything}
-    if unknown := set(args.solver or ()) - solvers:
-        raise UsageError(f"no result is of the solver {unknown.pop()}; the solvers are: {', '.join(sorted(solvers))}")
-    chosen = (one for one in everything if one.solver in (args.solver or solvers))
-    return Results(
-        one for one in chosen if not args.k or is_wanted([one.path or one.instance, one.data], args.k)
-    ), everything
+def load(args: Any) -> tuple[Results, Labels]:
+    """The chosen results, and the labels of all. The order of the folders makes no difference."""
+    by_file = {store.file.resolve(): store for store in stores(args.folders)}
+    everything = Results()
+    for _, store in sorted(by_file.items()):
+        results, folder = store.load(), os.path.relpath(store.folder)
+        for result in results if len(by_file) > 1 else ():
+            result.folder = folder if store.file.name == "results.jsonl" else os.path.relpath(store.file)
+        everything += results
+        if count := len(store.unstored()):
+            _warn(f"{count} more runs have ended in {store.folder}; `cpbenchy run` stores them")
+    labels = Labels(_without_copies(everything) if len(by_file) > 1 else everything)
+    chosen = _of_solvers(labels, set(args.solver)) if args.solver else labels.results
+    return Results(one for one in chosen if not args.k or _has_path(one, labels, args.k)), labels
+
+
+def _without_copies(results: Results) -> Results:
+    """A folder may have started as a copy of another. A solver whose results there differ keeps all in both."""
+    firsts: dict[str, RunResult] = {}
+    differing = {(one.solver, one.build) for one in results if firsts.setdefault(one.run_id, one) != one}
+    kept = Results(one for one in results if firsts[one.run_id] is one or (one.solver, one.build) in differing)
+    if count := len(results) - len(kept):
+        _warn(f"counting only once {counted(count, 'result')} of which another folder has an exact copy")
+    return kept
+
+
+def _of_solvers(labels: Labels, wanted: set[str]) -> list[RunResult]:
+    """A solver's name stands for all its builds and settings, and a label for one."""
+    names = [(one.solver, labels.version(one), labels.solver(one)) for one in labels.results]
+    if unknown := wanted.difference(*set(names)):
+        known = ", ".join(sorted({own[-1] for own in names}))
+        raise UsageError(f"no result is of the solver {min(unknown)}; the solvers are: {known}")
+    return [result for result, own in zip(labels.results, names, strict=True) if not wanted.isdisjoint(own)]
+
+
+def _has_path(result: RunResult, labels: Labels, patterns: list[str]) -> bool:
+    return is_wanted([result.path or result.instance, result.data, labels.instance(result)], patterns)
+
+
+def _warn(message: str) -> None:
+    print(f"cpbenchy: {message}", file=sys.stderr)

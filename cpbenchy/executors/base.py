@@ -15,7 +15,7 @@ from cpbenchy.processes.child import Child, with_news
 if TYPE_CHECKING:
     from cpbenchy.session import Run, Session
 
-Ended = list[tuple["Run", str | None]]  # each with the reason why its keeper failed, if it did
+Ended = list[tuple["Run", Exception | None]]  # each with the reason why its keeper failed, if it did
 _POLL_S = 0.05
 
 
@@ -58,7 +58,7 @@ class Executor:
     _slots: cpus.Slots
 
     def open(self, session: Session) -> None:
-        self._keepers, self._reruns = {}, session.config.getoption("rerun")
+        self._keepers = {}
         cores = max((run.spec.cores for run in session.runs), default=1)
         self._slots = cpus.Slots(min(session.config.getoption("jobs") or 1, len(session.runs)), cores)
         if self._slots.shortage:
@@ -85,11 +85,11 @@ class Executor:
         """Returns soon, even if no run has ended."""
         ended: Ended = []
         for child in with_news(list(self._keepers), _POLL_S):
-            failure = None
+            failure: Exception | None = None
             try:
                 list(child.receive())
             except (EngineError, MemoryError) as error:
-                failure = str(error)
+                failure = error
             if child.is_over:
                 child.close()
                 ended.append((run := self._keepers.pop(child), failure))
@@ -109,6 +109,6 @@ class Executor:
             self._slots.close()
 
     def _forget_earlier_attempts(self, run: Run) -> None:
-        if self._reruns or not run.outcome():
+        if run.starts_afresh or not run.outcome():
             run.outcome_file.unlink(missing_ok=True)
             run.events_file.unlink(missing_ok=True)

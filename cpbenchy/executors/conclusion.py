@@ -12,8 +12,11 @@ from typing import TYPE_CHECKING
 from cpbenchy import __version__
 from cpbenchy.checking.checker import STATUS_BY_CLAIM, Answer, Malformed
 from cpbenchy.checking.verdict import checker_for, exit_code_fault, judge, read_answer, read_output
+from cpbenchy.errors import InstanceError
 from cpbenchy.events import Event, append_event, read_events
 from cpbenchy.executors.measurement import Measurement
+from cpbenchy.formats import FORMATS
+from cpbenchy.importing import imported
 from cpbenchy.processes.system import cause_of_death
 from cpbenchy.result import RunResult
 
@@ -59,6 +62,10 @@ def _tell_for_the_solver(run: Run, result: RunResult, events: list[Event]) -> No
 
 def is_whole(run: Run) -> bool:
     return not _answer(run.spec.instance.format, run.output_file).breaches
+
+
+def has_claim(run: Run) -> bool:
+    return _answer(run.spec.instance.format, run.output_file).claim is not None
 
 
 def _answer(format: str | None, output_file: Path) -> Answer:
@@ -111,6 +118,8 @@ def discount_late_claims(result: RunResult, keeps_solution: bool = True) -> None
 
 def checked(result: RunResult, instance: Instance, output_file: Path, is_official: bool = False) -> RunResult:
     """With the verdict on its solution, if there can be one."""
+    if result.status == "unsat":
+        return replace(result, sense=result.sense or _sense_of(instance))
     if not output_file.exists():
         return result
     verdict = judge(instance, answer := _answer(instance.format, output_file), is_official)
@@ -131,6 +140,14 @@ def checked(result: RunResult, instance: Instance, output_file: Path, is_officia
         result.status, result.checked, result.error = "error", False, f"wrong answer: {fault}"
         result.objective = result.bound = result.best_found_s = None
     return result
+
+
+def _sense_of(instance: Instance) -> str | None:
+    """Some scorings treat an unsatisfiable instance differently if it has an objective."""
+    row = FORMATS.get(instance.format or "")
+    with suppress(InstanceError, MemoryError):
+        return imported(row.sense)(instance.path) if row and row.sense else None
+    return None
 
 
 def _may_have_own_variables(result: RunResult) -> bool:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from cpbenchy.executors import keeper
 from cpbenchy.executors.base import Ended, Executor
+from cpbenchy.executors.inputs import Postponed
 from cpbenchy.executors.measurement import Measurement
 from cpbenchy.processes.supervisor import NoSupervisor
 from cpbenchy.worker.job import Job
@@ -33,9 +34,12 @@ class InlineExecutor(Executor):
     def start(self, run: Run) -> None:
         if run.spec.command:
             return super().start(run)
-        keeper.do(self, run, watch=None)
+        try:
+            keeper.do(self, run, watch=None)
+            self._ended.append((run, None))
+        except Postponed as failure:
+            self._ended.append((run, failure))
         self._slots.give_back(run)
-        self._ended.append((run, None))
 
     def wait(self) -> Ended:
         ended, self._ended = self._ended, []

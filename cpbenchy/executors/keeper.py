@@ -19,6 +19,8 @@ from cpbenchy.checking.verdict import checker_for
 from cpbenchy.errors import EngineError, FormatError, describe
 from cpbenchy.events import json_line
 from cpbenchy.executors import conclusion, cpus, rivals
+from cpbenchy.executors.contention import is_disturbed
+from cpbenchy.executors.inputs import Inputs, Postponed
 from cpbenchy.executors.measurement import Measurement
 from cpbenchy.executors.watch import Watch
 from cpbenchy.processes import system
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     from cpbenchy.result import RunResult
     from cpbenchy.session import Run
 
+_CANNOT_START = (126, 127)  # the exit codes of a shell or a loader that lacks a program or a library
 _RESERVED_BYTES = 1 << 14  # for the result, in case the run fills the disk
 
 
@@ -49,6 +52,8 @@ def keep(executor: Executor, run: Run, _send: object = None) -> None:
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
     try:
         do(executor, run, watch)
+    except Postponed:
+        raise
     except Exception as error:
         is_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         raise EngineError(f"cannot write in {run.out}: {error}" if is_full else describe(error)) from None
@@ -60,37 +65,56 @@ def do(executor: Executor, run: Run, watch: Watch | None) -> None:
     """Skips what an earlier attempt has done."""
     with run.log_file.open("ab") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # an earlier attempt may still be under way on a cluster
-        if not (result := run.outcome() or _measure(executor, run, watch)):
+        inputs = Inputs(run)
+        if not (result := run.outcome() or _measure(executor, run, watch, inputs)):
             return
-        if run.is_checked and result.checked is None and result.has_solution:
+        if run.is_checked and result.checked is None and (result.has_solution or result.status == "unsat"):
             if watch:
                 cpus.pin(run.cpus)  # the other runs have their cores to themselves
                 watch.abort_at_once()
-            _save(run, conclusion.checked(result, run.spec.instance, run.output_file))
+            result = conclusion.checked(result, run.spec.instance, run.output_file)
+            try:
+                inputs.verify(run.instance_files)
+            except Postponed:
+                run.outcome_file.replace(run.outcome_draft)
+                raise
+            _save(run, result)
 
 
-def _measure(executor: Executor, run: Run, watch: Watch | None) -> RunResult | None:
+def _measure(executor: Executor, run: Run, watch: Watch | None, inputs: Inputs) -> RunResult | None:
+    while True:
+        inputs.before_attempt()
+        started = datetime.now(UTC).isoformat(timespec="seconds")
+        measurement = _attempt(executor, run, watch)
+        inputs.note_new_outputs()
+        if watch and watch.is_aborted:
+            return None  # its draft stays, as a sign that its logs are those of no result
+        if inputs.attempt_counts():
+            break
+    result = conclusion.result_of(run, measurement)
+    result.executor, result.started, result.waited_s = executor.name, started, watch.waited_s if watch else None
+    result.reliable = executor.reliable and not is_disturbed(result.waited_s, result.walltime_s)
+    if not shutil.disk_usage(run.out).free and not (result.solved and conclusion.is_whole(run)):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))  # its output may be cut short
+    if result.exitcode in _CANNOT_START and result.status == "error" and not conclusion.has_claim(run):
+        raise Postponed(result.error)
+    _save(run, result)
+    return result
+
+
+def _attempt(executor: Executor, run: Run, watch: Watch | None) -> Measurement:
     run.outcome_draft.write_bytes(b" " * _RESERVED_BYTES)
     _clear_earlier_attempt(run)
-    started = datetime.now(UTC).isoformat(timespec="seconds")
     try:
         if run.spec.command:
             run.scratch.mkdir(parents=True, exist_ok=True)
             rivals.unpack(run.spec, run.scratch)
-        measurement = watch.during(executor.execute) if watch else executor.execute(run)
+        return watch.during(executor.execute) if watch else executor.execute(run)
     except FormatError as error:
         run.log_file.write_text(f"{error}\n", encoding="utf-8")
-        measurement = Measurement(2, 0.0, 0.0)
+        return Measurement(2, 0.0, 0.0)
     finally:
         shutil.rmtree(run.scratch, ignore_errors=True)
-    if watch and watch.is_aborted:
-        return None  # its draft stays, as a sign that its logs are those of no result
-    result = conclusion.result_of(run, measurement)
-    result.executor, result.reliable, result.started = executor.name, executor.reliable, started
-    if not shutil.disk_usage(run.out).free and not (result.solved and conclusion.is_whole(run)):
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))  # its output may be cut short
-    _save(run, result)
-    return result
 
 
 def _clear_earlier_attempt(run: Run) -> None:

@@ -66,9 +66,13 @@ def command_of(spec: RunSpec, scratch: Path) -> list[str]:
 
 
 def canonical(command: str) -> str:
-    """With each path in one spelling."""
-    words = (os.path.abspath(w) if re.search("[./]", w) and os.path.isfile(w) else w for w in _words(command))
-    return " ".join(word if _PLACEHOLDER.fullmatch(word) else shlex.quote(word) for word in words)
+    """With one way of quoting."""
+    return " ".join(word if _PLACEHOLDER.fullmatch(word) else shlex.quote(word) for word in _words(command))
+
+
+def with_full_paths(words: list[str]) -> list[str]:
+    """An executor may start the command in another folder."""
+    return [os.path.abspath(word) if re.search("[./]", word) and os.path.isfile(word) else word for word in words]
 
 
 @cache

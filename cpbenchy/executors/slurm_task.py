@@ -13,11 +13,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cpbenchy.errors import EngineError, UsageError
 from cpbenchy.executors import keeper
 from cpbenchy.executors.base import Executor
 from cpbenchy.executors.measurement import Measurement
 from cpbenchy.executors.plugin import best_local_executor
 from cpbenchy.processes.child import Child
+from cpbenchy.solvers.preparing import prepare
 
 if TYPE_CHECKING:
     from cpbenchy.session import Run
@@ -40,9 +42,10 @@ def _do_batch(runs: list[Run]) -> None:
 
 def _do(executor: Executor, run: Run) -> None:
     """Ends the task where a result would blame the solver for the cluster."""
-    missing = [path for path in run.inputs if not os.path.isfile(path)]
-    if missing or not shutil.which(run.cmd[0], path=run.env.get("PATH")):
-        sys.exit(f"{(missing or run.cmd)[0]}: no such file on the node {os.uname().nodename}")
+    if not shutil.which(run.cmd[0], path=run.env.get("PATH")):
+        sys.exit(f"{run.cmd[0]}: no such file on the node {os.uname().nodename}")
+    # The node may have another processor than the machine that has prepared the engines.
+    prepare(run.compiled_engines, sys.executable if run.spec.command else run.cmd[0], run.env)
     for _ in range(_MOST_ATTEMPTS):  # a run that was suspended has no outcome
         child = Child(partial(keeper.keep, executor, run))
         while not child.is_over:
@@ -72,4 +75,7 @@ class _OnNode(Executor):
 
 
 if __name__ == "__main__":
-    _do_batch(pickle.loads(Path(f"{sys.argv[1]}-{os.environ['SLURM_ARRAY_TASK_ID']}.pickle").read_bytes()))
+    try:
+        _do_batch(pickle.loads(Path(f"{sys.argv[1]}-{os.environ.get('SLURM_ARRAY_TASK_ID', 0)}.pickle").read_bytes()))
+    except (EngineError, UsageError) as error:
+        sys.exit(str(error))

@@ -17,6 +17,7 @@ import psutil
 from cpbenchy.checking.checker import COLOUR
 from cpbenchy.checking.verdict import checker_for
 from cpbenchy.events import Event, Tail, append_event
+from cpbenchy.executors.contention import Contention
 from cpbenchy.executors.measurement import Measurement
 from cpbenchy.processes import system
 
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 MAX_OUTPUT_BYTES = 2 << 30
 _SHORTEST_PAUSE_S, _LONGEST_PAUSE_S = 0.005, 0.05
+_COUNTING_PAUSE_S = 0.25  # between two looks at how long the run has waited for a core
 _BYTES_AT_ONCE = 1 << 22
 
 
@@ -34,11 +36,9 @@ class Watch:
         _, self.cputime_s, self.memory_mib = (limit or math.inf for limit in run.spec.limits)
         self.walltime_s = run.spec.limits.longest_walltime_s or math.inf
         self.is_aborted = self.exits_on_abort = False
-        self.termination: str | None = None
-        self.kill_time = math.inf
-        self.peak_mib, self.cpu_count = 0.0, len(run.cpus or ()) or os.cpu_count() or 1
-        self.output, self.progress = Tail(run.output_file), checker_for(run.spec.instance.format).progress
-        self.is_over = threading.Event()
+        self.waited_s: float | None = None  # for a core, in the last attempt
+        self.cpu_count = len(run.cpus or ()) or os.cpu_count() or 1
+        self.progress = checker_for(run.spec.instance.format).progress
 
     def abort(self) -> None:
         self.is_aborted = True
@@ -52,8 +52,14 @@ class Watch:
             raise SystemExit
 
     def during(self, execute: Callable[[Run], Measurement]) -> Measurement:
+        """Each call is a new attempt at the run."""
+        self.termination: str | None = None
+        self.kill_time, self.peak_mib, self.is_over = math.inf, 0.0, threading.Event()
+        self.output, self.contention = Tail(self.run.output_file), Contention(self.run.cpus, self.run.spec.cores)
+        self.earlier_cputime_s = _cputime_of_children_s()
         thread = threading.Thread(target=self._watch, daemon=True)
-        self.started, own_peak = time.monotonic(), _peak_mib(resource.RUSAGE_SELF)
+        own_peak = max(_peak_mib(resource.RUSAGE_SELF), _peak_mib(resource.RUSAGE_CHILDREN))
+        self.started = time.monotonic()
         thread.start()
         try:
             told = execute(self.run)
@@ -62,17 +68,18 @@ class Watch:
             self.is_over.set()
             thread.join()
             self.family.kill_descendants()
+        cputime_s = told.cputime_s or _cputime_of_children_s() - self.earlier_cputime_s
+        self.waited_s = self.contention.waited_s(walltime_s, cputime_s)
         with suppress(OSError):
             while self.run.spec.command and self._announce_solutions(walltime_s):
                 pass
         # A child starts out with its parent's peak, so only a higher one tells something.
         largest = _peak_mib(resource.RUSAGE_CHILDREN)
         peak_mib = max(self.peak_mib, largest if largest > own_peak + 8 else 0)
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
         return Measurement(
             told.exitcode,
             walltime_s,
-            told.cputime_s or usage.ru_utime + usage.ru_stime,
+            cputime_s,
             told.memory_mib or peak_mib or None,
             self.termination or told.termination or ("memory" if peak_mib > self.memory_mib else None),
         )
@@ -83,12 +90,16 @@ class Watch:
     def _watch(self) -> None:
         signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())  # one taken here would not wake its handler
         next_look = _SHORTEST_PAUSE_S if self.samples_memory else self.cputime_s / self.cpu_count
+        next_count = _COUNTING_PAUSE_S
         while not self.is_over.wait(min(max(self._elapsed() / 20, _SHORTEST_PAUSE_S), _LONGEST_PAUSE_S)):
             now = self._elapsed()
             if now >= self.walltime_s and self.family.members()[1:]:  # or it has ended, and its executor tidies up
                 self._stop("walltime")
             if now >= next_look:
                 next_look = now + self._look(now)
+            if now >= next_count:
+                next_count = now + max(now / 20, _COUNTING_PAUSE_S)
+                self.contention.look_at(self.family.members()[1:])
             if self.run.spec.command:
                 with suppress(OSError):  # a full disk, which the keeper sees too
                     self._announce_solutions(now)
@@ -100,7 +111,7 @@ class Watch:
     def _look(self, now: float) -> float:
         """Returns the time until the next look. Each takes some CPU time from the runs."""
         began_s, (keeper, *members) = time.thread_time(), self.family.members()
-        left_s = self.cputime_s - system.cputime_s(members) - sum(keeper.cpu_times()[2:4])
+        left_s = self.cputime_s - system.cputime_s(members) - sum(keeper.cpu_times()[2:4]) + self.earlier_cputime_s
         if left_s <= 0:
             self._stop("cputime")
         if not self.samples_memory:
@@ -142,6 +153,11 @@ def _is_waiting_wrapper(process: Any) -> bool:
         caught = next(int(line.split()[1], 16) for line in status if line.startswith(b"SigCgt"))
         return not caught >> (signal.SIGTERM - 1) & 1 and bool(process.children())
     return False
+
+
+def _cputime_of_children_s() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def _peak_mib(who: int) -> float:

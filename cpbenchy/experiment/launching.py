@@ -4,23 +4,28 @@ from __future__ import annotations
 
 import os
 import shutil
+import socket
 import sys
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pluggy
 
 import cpbenchy
+from cpbenchy.builds.build import Build, without_working_folder
+from cpbenchy.builds.finder import Builds
 from cpbenchy.errors import UsageError, writing_to
 from cpbenchy.events import json_line
 from cpbenchy.executors import rivals
 from cpbenchy.formats import FORMATS
-from cpbenchy.identity import Identities, digest, file_digest, files_of
+from cpbenchy.identity import Identities, digest
 from cpbenchy.importing import imported
 from cpbenchy.plugins.manager import WORKER_PLUGINS
 from cpbenchy.plugins.references import Reference
+from cpbenchy.solvers import preparing
 from cpbenchy.solvers.plugin import check_solver
 from cpbenchy.spec import RunSpec
 
@@ -30,18 +35,46 @@ if TYPE_CHECKING:
 
 
 class Launcher:
-    def __init__(self, config: Config) -> None:
-        self.config, self.identities = config, Identities()
+    builds: Builds
+
+    def __init__(self, config: Config, out: Path) -> None:
+        self.config, self.out, self.identities = config, out, Identities()
         self.python = sys.executable
         if python := config.getoption("python"):
             if not (found := shutil.which(python)):
                 raise UsageError(f"{python}: no such program")
             self.python = os.path.abspath(found)  # not the real path, which would leave its virtual environment
         self._known_solvers: set[str] = set()
-        self.environment = dict(os.environ)
+        self._digest_of = cache(self._digest_of_solver)
+        self.environment = os.environ | {preparing.SPARE_CACHE: str(out / "compiled")}
 
-    def identify(self, spec: RunSpec) -> None:
-        """Also refuses what no worker could run."""
+    def identify(self, specs: list[RunSpec]) -> None:
+        """Sets each one's `run_id`."""
+        options = self.config.plugin_options()  # any of which a worker may read
+        self.builds = Builds(self.identities, self.python, self._outside, options, self.out, specs)
+        for spec in specs:
+            self._refuse_what_cannot_run(spec)
+            spec.run_id = self.identities.of_run(spec, self._digest_of(bool(spec.command), *self.builds_of(spec)))
+
+    def builds_of(self, spec: RunSpec) -> list[Build]:
+        """The solver's, and the format's if that has one."""
+        of_format = None if spec.command else self.builds.of_format(spec.instance.format)
+        return [self.builds.of_solver(spec), *([of_format] if of_format else [])]
+
+    def compile_engines(self, runs: list[Run], announce: Callable[[], object]) -> None:
+        """Also for a rival that is this cpbenchy."""
+        engines = {
+            name for spec in {run.spec.solver: run.spec for run in runs}.values() for name in self._engines(spec)
+        }
+        if engines:
+            preparing.prepare(sorted(engines), self.python, self.environment | self._path(self.out), announce)
+
+    def _engines(self, spec: RunSpec) -> list[str]:
+        if spec.command:
+            return preparing.compiled_engines("auto") if __file__ in self.builds.of_solver(spec).paths else []
+        return preparing.compiled_engines(spec.solver.lower())
+
+    def _refuse_what_cannot_run(self, spec: RunSpec) -> None:
         if spec.command:
             rivals.command_of(spec, Path())
         elif (name := spec.solver.lower()) not in self._known_solvers:
@@ -53,29 +86,30 @@ class Launcher:
             for reference in row.load, row.output:
                 if not reference.startswith("cpbenchy."):  # an installed package may have misspelt it
                     imported(reference)
-        spec.run_id = self.identities.of_run(spec, self._setups[bool(spec.command)])
 
     def prepare(self, run: Run) -> None:
         spec, option, instance = run.spec, self.config.getoption, run.spec.instance
         run.grace_s, run.terminates = option("grace"), option("terminate")
+        run.builds, run.instance_files = self.builds_of(spec), self.identities.snapshots_of(instance)
+        run.planned_on, run.compiled_engines = socket.gethostname(), self._engines(spec)
         run.known = {
-            **{name: getattr(spec, name) for name in ("run_id", "solver", "params", "seed", "cores", "command")},
+            **{name: getattr(spec, name) for name in ("run_id", "solver", "params", "seed", "cores")},
+            **dict(zip(("build", "format_build"), map(self.builds.save, run.builds), strict=False)),
+            "command": spec.command and without_working_folder(spec.command),
             "instance": instance.name,
             "format": instance.format,
             "path": os.path.abspath(instance.path),
             "data": instance.data and os.path.abspath(instance.data),
             "instance_id": self.identities.of_instance(instance),
-            "setup": self._setups[bool(spec.command)],
+            "setup": self._setup(bool(spec.command), run.builds[0]),
             "plugins": [] if spec.command else [one.attribute or Path(one.source).name for one in self._outside],
             "limits": spec.limits._asdict(),
             "rules": self.config.rules and self.config.rules.name,
         }
         if spec.command:
-            run.cmd = rivals.command_of(spec, run.scratch)
-            run.inputs = list(filter(os.path.isfile, [*files_of(instance), *run.cmd]))
+            run.cmd = rivals.with_full_paths(rivals.command_of(spec, run.scratch))
             run.env = self.environment | rivals.environment_of(spec, run.scratch)
             return
-        run.inputs = list(filter(os.path.isfile, [*files_of(instance), *(one.source for one in self._outside)]))
         job = run.artifact("job.json")
         with writing_to(job):
             job.write_bytes(json_line(self._job(run)))
@@ -103,20 +137,18 @@ class Launcher:
         loaders = [Reference.parse(loader)] if (loader := self.config.getoption("loader")) else []
         return [reference for name, reference in self._plugins.items() if name not in WORKER_PLUGINS] + loaders
 
-    @cached_property
-    def _setups(self) -> tuple[str | None, str | None]:
-        """A digest of all else that can change a result, for a worker and for a rival. None if that is as usual."""
+    def _digest_of_solver(self, is_rival: bool, *builds: Build) -> str:
+        return digest([build.identity() for build in builds], self._setup(is_rival, builds[0]))
+
+    def _setup(self, is_rival: bool, build: Build) -> str | None:
+        """A digest of the settings that have no field in the record. None if they are as usual."""
         option = self.config.getoption
-        stopping = {
-            name: option(name) for name in ("terminate", "grace") if option(name) != self.config.default_of(name)
-        }
-        setup: dict[str, Any] = stopping | ({"python": self.python} if option("python") else {})
-        if outside := self._outside:
-            setup["plugins"] = [(_content(one), one.attribute, one.arguments.strip("() ")) for one in outside]
-            setup["options"] = self.config.plugin_options()  # any of which a worker may read
-        if turned_off := [name for name in WORKER_PLUGINS if name not in self._plugins]:
+        setup = {name: option(name) for name in ("terminate", "grace") if option(name) != self.config.default_of(name)}
+        if not is_rival and self._outside:
+            setup["plugins"] = build.plugin_settings
+        if not is_rival and (turned_off := [name for name in WORKER_PLUGINS if name not in self._plugins]):
             setup["off"] = turned_off
-        return digest(setup) if setup else None, digest(stopping) if stopping else None
+        return digest(setup) if setup else None
 
     def _path(self, out: Path) -> dict[str, str]:
         """Another Python gets this cpbenchy and pluggy, and keeps its own versions of all other packages."""
@@ -129,8 +161,3 @@ class Launcher:
             with suppress(FileExistsError):
                 (folder / package.name).symlink_to(package)
         return {"PYTHONPATH": os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))}
-
-
-def _content(reference: Reference) -> str:
-    is_built_in = reference.source.startswith("cpbenchy.") and not reference.is_file()
-    return reference.source if is_built_in else file_digest(reference.file() or reference.source)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from cpbenchy import run_options
 from cpbenchy.errors import UsageError, counted
 from cpbenchy.executors.rivals import parse_solver
+from cpbenchy.experiment.parameters import params_by_solver
 from cpbenchy.spec import Instance, RunSpec
 
 if TYPE_CHECKING:
@@ -20,9 +21,10 @@ def collect_runs(config: Config) -> list[RunSpec]:
     solvers = list(dict.fromkeys(map(parse_solver, option("solver") or ["auto"])))
     if len(dict(solvers)) < len(solvers):
         raise UsageError("expected a name of its own for each solver, found one twice")
-    params, cores, seeds = dict(option("params")), option("cores"), option("seed") or [None]
+    params = params_by_solver(config, [name for name, command in solvers if not command])
+    cores, seeds = option("cores"), option("seed") or [None]
     return [
-        RunSpec(instance, name, {} if command else dict(params), seed, cores, limits, command)
+        RunSpec(instance, name, dict(params.get(name, {})), seed, cores, limits, command)
         for instance in _instances(config)
         for seed in seeds
         for name, command in solvers

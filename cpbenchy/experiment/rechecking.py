@@ -1,6 +1,8 @@
 """Checking the solutions of a stored experiment again, which costs no solver time."""
 
+import os
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from cpbenchy.errors import UsageError
@@ -13,21 +15,27 @@ from cpbenchy.spec import Instance
 
 def recheck(folder: str, is_official: bool) -> tuple[Results, dict[str, str]]:
     """The results, and by run why one could not be checked. A changed verdict supersedes the stored one."""
-    store, identities, obstacles, changed = Store(folder), Identities(), {}, []
+    store, obstacles, changed = Store(folder), {}, []
+    finder = _InstanceFinder(store.folder)
     results, unfinished = store.load(), store.unfinished_ids()
     size = store.file.stat().st_size
     for place, result in enumerate(results):
-        if not (result.has_solution or result.checked is False):
+        if not (result.has_solution or result.checked is False or (result.status == "unsat" and not result.sense)):
             continue
-        instance = Instance(result.path or result.instance, result.format, result.data)
+        instance = finder.instance_of(result)
         output_file = store.folder / "logs" / f"{result.run_id}.out"
-        if identities.of_instance(instance) != result.instance_id:
-            obstacles[result.run_id] = f"{instance.path} has changed or gone since the run"
+        if result.status == "unsat":  # there is nothing to check, but the record may lack the objective's direction
+            if instance and (fresh := conclusion.checked(result, instance, output_file)) != result:
+                changed.append(fresh)
+        elif not instance:
+            obstacles[result.run_id] = f"{result.path or result.instance} has changed or gone since the run"
         elif result.run_id in unfinished or not output_file.exists():
             obstacles[result.run_id] = f"{output_file} is missing, or is that of a later run that is not stored"
         else:
             fresh = conclusion.checked(_as_claimed(result, output_file), instance, output_file, is_official)
-            if "unchecked" in fresh.extra:
+            if any(file.has_changed() for file in finder.identities.snapshots_of(instance)):
+                obstacles[result.run_id] = f"{instance.path} has changed during the check"
+            elif "unchecked" in fresh.extra:
                 obstacles[result.run_id] = fresh.extra["unchecked"]
             elif fresh != result:
                 results[place] = fresh
@@ -38,6 +46,31 @@ def recheck(folder: str, is_official: bool) -> tuple[Results, dict[str, str]]:
                 raise UsageError(f"{store.folder}: runs have been made meanwhile; check it again")
             store.append(*changed)
     return results, obstacles
+
+
+class _InstanceFinder:
+    """A project may have moved since the runs. A file's digest tells whether it is the right one."""
+
+    def __init__(self, folder: Path) -> None:
+        self.identities, folder = Identities(), folder.resolve()
+        self.places = list(dict.fromkeys([Path.cwd(), folder, *folder.parents, *Path.cwd().parents]))
+        self.last_move = Path("/"), Path("/")  # from where, to where
+
+    def instance_of(self, result: RunResult) -> Instance | None:
+        path = Path(result.path or result.instance)
+        moves = ((old, new) for old in reversed(path.parents) for new in self.places)
+        for move in chain([(Path("/"), Path("/")), self.last_move], moves):
+            moved = _moved(str(path), *move)
+            for data in dict.fromkeys([result.data and _moved(result.data, *move), result.data]):
+                for instance in Instance(moved, result.format, data), Instance(str(path), result.format, data):
+                    if os.path.exists(instance.path) and self.identities.of_instance(instance) == result.instance_id:
+                        self.last_move = move
+                        return instance
+        return None
+
+
+def _moved(path: str, old: Path, new: Path) -> str:
+    return str(new / Path(path).relative_to(old)) if Path(path).is_relative_to(old) else path
 
 
 def _as_claimed(result: RunResult, output_file: Path) -> RunResult:

@@ -13,6 +13,7 @@ from typing import Any
 
 from cpbenchy.errors import UsageError, writing_to
 from cpbenchy.events import json_line
+from cpbenchy.experiment.reruns import Rerun
 from cpbenchy.result import FIELDS, SCHEMA, Results, RunResult
 
 _FIELDS, _LINE_START = frozenset(FIELDS), b'{"schema": '
@@ -43,6 +44,8 @@ class Store:
             except (ValueError, TypeError, KeyError, RecursionError) as error:
                 if number < len(lines):  # the last may be torn, or be written just now
                     print(f"cpbenchy: {self.file}:{number}: skipped, since it is no result: {error}", file=sys.stderr)
+        for run_id in Rerun(self.folder).pending(by_id) & by_id.keys():
+            by_id[run_id].awaits_rerun = True
         return Results(by_id.values())
 
     def _result(self, record: dict[str, Any], line: int) -> RunResult:
@@ -56,8 +59,9 @@ class Store:
         """Of the runs that have begun and not been stored. If one has an earlier result, that has lost its logs."""
         return {path.stem for path in self.folder.glob("unstored/*")}
 
-    def unstored_count(self) -> int:
-        return len(list(self.folder.glob("unstored/*.json")))
+    def unstored(self) -> list[tuple[Path, RunResult]]:
+        """The results of runs that have ended, each with its file."""
+        return [(path, result) for path in self.folder.glob("unstored/*.json") if (result := read_outcome(path))]
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -103,6 +107,13 @@ class Store:
             os.ftruncate(self._descriptor, size - len(last))
         elif last:
             os.write(self._descriptor, b"\n")
+
+
+def read_outcome(path: Path) -> RunResult | None:
+    try:
+        return RunResult(**json.loads(path.read_bytes()))
+    except (FileNotFoundError, ValueError):
+        return None
 
 
 def _is_json(text: bytes) -> bool:

@@ -10,6 +10,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 from cpbenchy.errors import counted
+from cpbenchy.executors.contention import is_disturbed
 from cpbenchy.markers import hookimpl
 from cpbenchy.reports.tables import printable
 
@@ -23,6 +24,7 @@ _MOST_RUNS_SHOWN = 8
 
 class Terminal:
     live: Any = None
+    disturbed = 0  # the runs that other programs have slowed down
 
     @hookimpl
     def cpbenchy_sessionstart(self, session: Session) -> None:
@@ -58,15 +60,24 @@ class Terminal:
         total = str(len(self.session.runs))
         objective = "" if result.objective is None else f" {result.objective}"
         self.say(
-            f"[{len(self.session.results) + 1:{len(total)}}/{total}] {result.solver} on {result.instance}: "
+            f"[{len(self.session.results) + 1:{len(total)}}/{total}] {self._name(run)}: "
             f"{result.status}{objective} in {result.walltime_s:.2f} s{f' ({result.error})' if result.error else ''}"
             + ("" if self.live or not self.left.total() else f"; {self._time_left()}")
         )
+        if is_disturbed(result.waited_s, result.walltime_s):
+            self.disturbed += 1
+            if self.disturbed == 1:
+                self.say(f"Warning: the machine is busy. That run has waited {result.waited_s:.1f} s for a core")
 
     @hookimpl(tryfirst=True)
     def cpbenchy_sessionfinish(self, session: Session) -> None:
         if self.live:
             self.live.stop()
+        if self.disturbed:
+            self.say(
+                f"Warning: other programs have slowed down {counted(self.disturbed, 'run')}, whose measurements are "
+                "not reliable. Use --rerun when the machine is quiet"
+            )
         counts = Counter(result.status for result in session.results)
         summary = ", ".join(f"{count} {status}" for status, count in counts.most_common()) or "no new result"
         ending = "interrupted; the same command goes on" if session.interrupted else "done"
@@ -75,6 +86,9 @@ class Terminal:
     def say(self, line: str) -> None:
         with suppress(OSError):  # the experiment goes on without its reader
             print(printable(line), flush=True)
+
+    def _name(self, run: Run) -> str:
+        return f"{run.spec.solver} on {self.session.name_of(run.spec.instance)}"
 
     def _time_left(self) -> str:
         """Each solver goes on as it has, and the machine gets through their seconds as quickly as it has."""
@@ -95,6 +109,7 @@ class Terminal:
         done, total, bar = len(self.session.results), len(self.session.runs), Table.grid(padding=(0, 1))
         elapsed = timedelta(seconds=round(time.monotonic() - self.started))
         bar.add_row(ProgressBar(total, done, width=30), Text(f"{done}/{total} in {elapsed}, {self._time_left()}"))
-        runs = sorted(self.under_way.copy().items(), key=lambda item: not item[1])[:_MOST_RUNS_SHOWN]
-        lines = [printable(f"  {run.spec.solver} on {run.spec.instance.name}  {state}") for run, state in runs]
+        states = [item for item in self.under_way.copy().items() if item[0] in self.session.under_way]
+        runs = sorted(states, key=lambda item: not item[1])[:_MOST_RUNS_SHOWN]
+        lines = [printable(f"  {self._name(run)}  {state}") for run, state in runs]
         return Group(bar, *(Text(line, "dim", no_wrap=True) for line in lines))

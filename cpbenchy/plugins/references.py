@@ -43,7 +43,7 @@ class Reference(NamedTuple):
         args, keywords = getattr(plugin, "_created_with", ((), {}))
         arguments = f"({', '.join([*map(_literal, args), *(f'{k}={_literal(v)}' for k, v in keywords.items())])})"
         try:
-            _literal_arguments(arguments)
+            literal_arguments(arguments)
         except UsageError as error:
             raise UsageError(f"{kind.__name__} is created again in the worker: {error}") from None
         return Reference(source, kind.__name__, arguments)
@@ -60,7 +60,7 @@ class Reference(NamedTuple):
             if not hasattr(module, self.attribute):
                 raise UsageError(f"{self.source} has no {self.attribute}{did_you_mean(self.attribute, dir(module))}")
             found = getattr(module, self.attribute)
-            args, keywords = _literal_arguments(self.arguments or "()")
+            args, keywords = literal_arguments(self.arguments or "()")
             return found(*args, **keywords) if isinstance(found, type) or self.arguments else found
         except (Exception, SystemExit) as error:
             raise UsageError(f"cannot load {self}: {describe(error)}") from error
@@ -125,7 +125,7 @@ def _literal(value: Any) -> str:
     return repr(os.fspath(value) if isinstance(value, os.PathLike) else value)
 
 
-def _literal_arguments(text: str) -> tuple[list[Any], dict[Any, Any]]:
+def literal_arguments(text: str) -> tuple[list[Any], dict[Any, Any]]:
     try:
         call: Any = ast.parse("f" + text, mode="eval").body
         return [ast.literal_eval(arg) for arg in call.args], {k.arg: ast.literal_eval(k.value) for k in call.keywords}

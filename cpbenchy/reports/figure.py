@@ -7,7 +7,6 @@ from pathlib import Path
 from cpbenchy.errors import UsageError
 from cpbenchy.reports.tables import printable
 from cpbenchy.result import RunResult
-from cpbenchy.scoring.entrants import entrant_names
 from cpbenchy.scoring.entries import entry_of
 from cpbenchy.scoring.ranking import Ranking
 
@@ -21,10 +20,10 @@ def write_cactus(results: Sequence[RunResult], ranking: Ranking, path: Path) -> 
         from matplotlib.ticker import MaxNLocator
     except ImportError:
         raise UsageError("a figure needs matplotlib: pip install matplotlib") from None
-    names = entrant_names(results)
+    names = list(map(ranking.labels.solver, results))
     times: dict[str, list[float]] = {name: [] for name in names}
     for name, result in zip(names, results, strict=True):
-        if result.solved and result.run_id not in ranking.faults:
+        if result.solved and result.key not in ranking.faults:
             times[name].append(max(entry_of(result, result.sense).time_s, 0.001))
     # Names are no formulas, and publishers refuse the default kind of font.
     with rc_context({"text.parse_math": False, "pdf.fonttype": 42, "svg.fonttype": "none"}):

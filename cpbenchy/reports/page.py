@@ -14,7 +14,7 @@ from plotly.offline import get_plotlyjs
 from cpbenchy.checking.checker import COLOUR
 from cpbenchy.events import read_events
 from cpbenchy.result import RunResult
-from cpbenchy.scoring.entrants import entrant_names, task_of
+from cpbenchy.scoring.entrants import task_of
 from cpbenchy.scoring.entries import entry_of
 from cpbenchy.scoring.ranking import Ranking
 
@@ -23,14 +23,15 @@ _LOG_BYTES_IN_ALL, _MOST_LOG_BYTES, _LEAST_LOG_BYTES = 12 << 20, 20_000, 200
 _MOST_POINTS = 60
 
 
-def page_of(results: Sequence[RunResult], ranking: Ranking, folders: list[Path]) -> str:
+def page_of(results: Sequence[RunResult], ranking: Ranking, folder: Path) -> str:
+    """`folder` has the logs of the results that name none of their own."""
     log_bytes = min(max(_LOG_BYTES_IN_ALL // (2 * len(results) + 1), _LEAST_LOG_BYTES), _MOST_LOG_BYTES)
     tasks = {task: number for number, task in enumerate(dict.fromkeys(map(task_of, results)))}
     runs = [
-        _run(result, _logs_of(result, folders), log_bytes)
-        | {"solver": name, "task": tasks[task_of(result)]}
-        | ({"status": "wrong", "solved": False, "note": fault} if (fault := ranking.faults.get(result.run_id)) else {})
-        for name, result in zip(entrant_names(results), results, strict=True)
+        _run(result, ranking.labels.instance(result), _logs_of(result, folder), log_bytes)
+        | {"solver": ranking.labels.solver(result), "task": tasks[task_of(result)]}
+        | ({"status": "wrong", "solved": False, "note": fault} if (fault := ranking.faults.get(result.key)) else {})
+        for result in results
     ]
     rows = [row._asdict() | {"score": row.score if math.isfinite(row.score) else None} for row in ranking.rows]
     data = {"title": ranking.title, "ranking": rows, "notes": ranking.notes, "runs": runs}
@@ -43,13 +44,13 @@ def page_of(results: Sequence[RunResult], ranking: Ranking, folders: list[Path])
     return re.sub(r"@(\w+)@", lambda match: parts[match[1]], (_HERE / "page.html").read_text(encoding="utf-8"))
 
 
-def _logs_of(result: RunResult, folders: list[Path]) -> str:
+def _logs_of(result: RunResult, folder: Path) -> str:
     """The common start of the paths of the run's files."""
-    starts = [os.path.join(folder, "logs", os.path.basename(result.run_id)) for folder in reversed(folders)]
-    return next((start for start in starts if os.path.exists(f"{start}.log")), starts[0])
+    own = Path(result.folder or folder)  # or the file of results in it
+    return os.path.join(own.parent if own.is_file() else own, "logs", os.path.basename(result.run_id))
 
 
-def _run(result: RunResult, logs: str, log_bytes: int) -> dict[str, Any]:
+def _run(result: RunResult, instance: str, logs: str, log_bytes: int) -> dict[str, Any]:
     entry = entry_of(result, result.sense)
     found = [
         (event.t, event.data.get("objective"))
@@ -59,7 +60,7 @@ def _run(result: RunResult, logs: str, log_bytes: int) -> dict[str, Any]:
     points = [(round(t, 3), float(value)) for t, value in found if value is not None and abs(value) < 1e300]
     return {
         "id": result.run_id,
-        "instance": result.instance + ("" if result.seed is None else f" (seed {result.seed})"),
+        "instance": instance + ("" if result.seed is None else f" (seed {result.seed})"),
         "status": result.status,
         "solved": result.solved,
         "objective": None if result.objective is None else str(result.objective),  # JavaScript would round it

@@ -15,6 +15,7 @@ class Entry(NamedTuple):
     time_s: float = 0.0  # CPU time under a CPU limit, and else wall time
     walltime_s: float = 0.0
     limit_s: float | None = None  # of `time_s`
+    has_objective: bool = False  # the instance has one, even if it has no solution
 
     @property
     def has_answer(self) -> bool:
@@ -32,7 +33,7 @@ def entry_of(result: RunResult, sense: str | None) -> Entry:
     has_cost = result.has_solution and result.objective is not None
     cost = cost_of(result, sense) if has_cost else None
     time_s = result.cputime_s if result.limits.get("cputime_s") else result.walltime_s
-    return Entry(result.solved, cost, time_s, result.walltime_s, time_limit_s(result))
+    return Entry(result.solved, cost, time_s, result.walltime_s, time_limit_s(result), bool(sense) or has_cost)
 
 
 def cost_of(result: RunResult, sense: str | None = None) -> int:

@@ -14,7 +14,7 @@ from cpbenchy.importing import imported
 from cpbenchy.plugins.references import Reference
 from cpbenchy.result import RunResult
 from cpbenchy.rules import Track, built_in_rules, find_rules
-from cpbenchy.scoring.entrants import entrant_names, task_of
+from cpbenchy.scoring.entrants import Labels, task_of
 from cpbenchy.scoring.entries import Entry, Scoring, entry_of, time_limit_s
 from cpbenchy.scoring.refutation import faults_among
 
@@ -38,7 +38,8 @@ class Ranking(NamedTuple):
     title: str
     rows: list[Row]
     notes: list[str]
-    faults: dict[str, str]  # by run
+    faults: dict[str, str]  # by each result's key
+    labels: Labels
 
 
 def track_of(results: Sequence[RunResult], rules: str | None = None, scoring: str | None = None) -> Track:
@@ -55,11 +56,12 @@ def _exist(name: str | None) -> bool:
     return name is not None and (name in built_in_rules() or os.path.isfile(name))
 
 
-def rank(results: Sequence[RunResult], track: Track, witnesses: Sequence[RunResult] = ()) -> Ranking:
-    """`witnesses` are all results, whose solutions can refute a claim even if they are not ranked."""
-    table, scoring = _Table(results, track, faults_among(witnesses or results)), _scoring(track.scoring)
+def rank(results: Sequence[RunResult], track: Track, labels: Labels | None = None) -> Ranking:
+    """`labels` are those of all results, whose solutions can refute a claim even if they are not ranked."""
+    labels = labels or Labels(results)
+    table, scoring = _Table(results, track, labels), _scoring(track.scoring)
     rows = [table.row(name, scoring) for name in table.names]
-    rows.sort(key=lambda row: (row.score * (-1 if scoring.higher_is_better else 1), row.time_s))
+    rows.sort(key=lambda row: (row.score * (-1 if scoring.higher_is_better else 1), row.time_s, row.solver))
     is_out = {row.solver: bool(row.wrong) and track.wrong_answer_voids == "all" for row in rows}
     ranked = [row._replace(rank=place) for place, row in enumerate((row for row in rows if not is_out[row.solver]), 1)]
     unranked = [row for row in rows if is_out[row.solver]]
@@ -68,7 +70,7 @@ def rank(results: Sequence[RunResult], track: Track, witnesses: Sequence[RunResu
     title = f"{scoring.title} on {counted(len(table.entries), 'instance')}" + (
         f" ({track.title})" if track.title else ""
     )
-    return Ranking(title, [*ranked, *unranked, best], notes, table.faults)
+    return Ranking(title, [*ranked, *unranked, best], notes, table.faults, labels)
 
 
 def _scoring(name: str) -> Scoring:
@@ -82,20 +84,21 @@ def _scoring(name: str) -> Scoring:
 class _Table:
     """An entry for each solver on each instance."""
 
-    def __init__(self, results: Sequence[RunResult], track: Track, faults: dict[str, str]) -> None:
-        self.results, self.track, self.faults = results, track, faults
-        self.entrants = entrant_names(results)
+    def __init__(self, results: Sequence[RunResult], track: Track, labels: Labels) -> None:
+        self.results, self.track, self.labels = results, track, labels
+        self.faults = faults = faults_among(labels.results, labels)
+        self.entrants = list(map(labels.solver, results))
         self.names = list(dict.fromkeys(self.entrants))
-        self.faulty = [(name, one) for name, one in zip(self.entrants, results, strict=True) if one.run_id in faults]
+        self.faulty = [(name, one) for name, one in zip(self.entrants, results, strict=True) if one.key in faults]
         self.wrong = Counter(name for name, _ in self.faulty)
         by_series = track.wrong_answer_voids == "series"
         voided = {(name, _series(one)) for name, one in self.faulty}
-        self.senses = {task_of(result)[0]: result.sense for result in results if result.sense}
+        self.senses = {task_of(result)[0]: result.sense for result in labels.results if result.sense}
         self.entries: dict[object, dict[str, Entry]] = defaultdict(dict)
         self.limits = {name: time_limit_s(result) for name, result in zip(self.entrants, results, strict=True)}
         for name, result in zip(self.entrants, results, strict=True):
             task = task_of(result)
-            is_void = result.run_id in self.faults or (by_series and voided and (name, _series(result)) in voided)
+            is_void = result.key in faults or (by_series and voided and (name, _series(result)) in voided)
             entry = Entry(limit_s=time_limit_s(result)) if is_void else entry_of(result, self.senses.get(task[0]))
             self.entries[task][name] = entry
         self.missing = Counter(name for entries in self.entries.values() for name in self.names if name not in entries)
@@ -113,20 +116,38 @@ class _Table:
 
     def notes(self) -> list[str]:
         faulty = self.faulty
-        notes = [f"{name} on {one.instance}: {self.faults[one.run_id]}" for name, one in faulty[:_MOST_FAULTS_SHOWN]]
+        shown = faulty[:_MOST_FAULTS_SHOWN]
+        notes = [f"{name} on {self.labels.instance(one)}: {self.faults[one.key]}" for name, one in shown]
         versions = {(one.path or one.instance, one.data, one.format, one.instance_id) for one in self.results}
         aimless = [one for one in self.results if one.objective is not None and task_of(one)[0] not in self.senses]
         counts = {
             "More wrong answers": len(faulty[_MOST_FAULTS_SHOWN:]),
+            "Runs that ended in an error, which count as unsolved": sum(
+                one.status == "error" and one.checked is not False for one in self.results
+            ),
+            "Results that an interrupted --rerun has yet to replace": sum(one.awaits_rerun for one in self.results),
             "Missing runs, which count as unsolved": self.missing.total(),
             "Further versions of changed files, which each count": len(versions) - len({one[:3] for one in versions}),
             "Unchecked solutions": sum(one.has_solution and not one.checked for one in self.results),
-            "Runs measured without control groups, or on shared cores": sum(not one.reliable for one in self.results),
+            "Runs measured without control groups, on shared cores or on a busy machine": sum(
+                not one.reliable for one in self.results
+            ),
             "Objectives that count as minimised until `cpbenchy check` finds their direction": len(aimless),
         }
         if faulty and self.track.wrong_answer_voids == "series":
             notes.append("A wrong answer voids its solver's results on that series of instances.")
-        return notes + [f"{text}: {count}" for text, count in counts.items() if count]
+        return notes + self._notes_on_builds() + [f"{text}: {count}" for text, count in counts.items() if count]
+
+    def _notes_on_builds(self) -> list[str]:
+        """Their names alone do not tell which is the newer."""
+        firsts: dict[str, RunResult] = {}
+        for one in self.results:
+            if (name := self.labels.version(one)) != one.solver:
+                firsts[name] = min(firsts.get(name, one), one, key=lambda result: result.started or "")
+        return [
+            f"{name} first ran at {one.started}" + (f", with {', '.join(one.plugins)}" if one.plugins else "")
+            for name, one in sorted(firsts.items(), key=lambda item: (item[1].solver, item[1].started or ""))
+        ]
 
 
 def _row(name: str, duels: list[tuple[Entry, list[Entry]]], scoring: Scoring) -> Row:

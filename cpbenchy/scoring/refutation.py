@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from cpbenchy.result import RunResult
-from cpbenchy.scoring.entrants import task_of
+from cpbenchy.scoring.entrants import Labels, task_of
 from cpbenchy.scoring.entries import cost_of
 
 
-def faults_among(results: Sequence[RunResult]) -> dict[str, str]:
-    """By run, what is wrong with its answer."""
+def faults_among(results: Sequence[RunResult], labels: Labels | None = None) -> dict[str, str]:
+    """By each result's key, what is wrong with its answer."""
+    labels = labels or Labels(results)
     witnesses: dict[str, list[RunResult]] = defaultdict(list)
     for result in results:
         if result.checked:
@@ -19,10 +20,12 @@ def faults_among(results: Sequence[RunResult]) -> dict[str, str]:
     for result in results:
         witness = best.get(task_of(result)[0])
         if result.checked is False:
-            faults[result.run_id] = result.error or "wrong answer"
+            faults[result.key] = result.error or "wrong answer"
         elif witness and result.status == "unsat":
-            faults[result.run_id] = f"it claims unsatisfiability, but {witness.solver} has a verified solution"
+            faults[result.key] = f"it claims unsatisfiability, but {labels.solver(witness)} has a verified solution"
         elif witness and result.status == "optimal" and cost_of(witness) < cost_of(result, witness.sense):
             claim = f"it claims that {result.objective} is optimal"
-            faults[result.run_id] = f"{claim}, but {witness.solver} has a verified solution with {witness.objective}"
+            faults[result.key] = (
+                f"{claim}, but {labels.solver(witness)} has a verified solution with {witness.objective}"
+            )
     return faults

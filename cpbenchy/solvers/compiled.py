@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import tempfile
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,6 +18,7 @@ from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 
 from cpbenchy.arrays import Ints
+from cpbenchy.solvers.preparing import SPARE_CACHE
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -28,6 +30,7 @@ IndexTable = Annotated[Indices, "two axes"]
 NEVER = 1 << 62  # later or dearer than anything, with room to add
 
 _READ_ONLY = "CPBENCHY_READ_ONLY_CACHE"
+cached_files: list[str] = []  # of the functions so far
 _waiting: list[tuple[Any, Any]] = []  # functions with their signatures, each after those that it calls
 _TYPES: dict[Any, Any] = {
     int: numba.int64,
@@ -41,11 +44,9 @@ _TYPES: dict[Any, Any] = {
 }
 
 
-class _BesideTheSource(caching.InTreeCacheLocator):  # type: ignore[misc]
+class _Locator(caching.InTreeCacheLocator):  # type: ignore[misc]
     def ensure_cache_path(self) -> None:
         """numba would write a file to test the folder, and pass over a warm cache that it cannot write to."""
-        if not os.environ.get(_READ_ONLY):
-            super().ensure_cache_path()
 
     def get_source_stamp(self) -> int:
         """The names of the cached files tell their source, and a copy of a warm installation stays warm."""
@@ -54,7 +55,12 @@ class _BesideTheSource(caching.InTreeCacheLocator):  # type: ignore[misc]
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
     class _impl_class(caching.CompileResultCacheImpl):  # type: ignore[misc]
-        _locator_classes = (caching.UserProvidedCacheLocator, _BesideTheSource, caching.UserWideCacheLocator)
+        _locator_classes = (_Locator,)
+
+    def __init__(self, function: Callable[..., Any], folder: str) -> None:
+        super().__init__(function)
+        self._cache_path = self._impl.locator._cache_path = folder
+        self._cache_file = caching.IndexDataCacheFile(folder, self._impl.filename_base, source_stamp=0)
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
         """The original first imports all of the compiler, which takes a quarter of a second."""
@@ -62,14 +68,45 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, target_context)
 
-    def holds(self, signature: Any) -> bool:
-        name = self._cache_file._load_index().get(self._index_key(signature, cpu_target.target_context.codegen()))
-        return bool(name) and os.path.exists(self._cache_file._data_path(name))
+    def files_for(self, signature: Any) -> list[str]:
+        """The index and the code, or nothing if either cannot be read."""
+        with suppress(OSError):
+            name = self._cache_file._load_index().get(self._index_key(signature, cpu_target.target_context.codegen()))
+            if name and os.access(path := self._cache_file._data_path(name), os.R_OK):
+                return [self._cache_file._index_path, path]
+        return []
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if not os.environ.get(_READ_ONLY):
             with suppress(OSError):  # the disk is full
                 super().save_overload(signature, compiled)
+                cached_files.extend(self.files_for(signature))
+
+
+def _cache_for(function: Callable[..., Any], signature: Any) -> _Cache | None:
+    """The first that holds the function, or else the first that can be written."""
+    source = inspect.getfile(function)
+    usual = [kind(function, source).get_cache_path() for kind in (_Locator, caching.UserWideCacheLocator)]
+    if spare := os.environ.get(SPARE_CACHE):
+        usual.append(os.path.join(spare, os.path.basename(os.path.dirname(source))))
+    chosen = [caching.UserProvidedCacheLocator(function, source).get_cache_path()] if numba.config.CACHE_DIR else []
+    for folders in chosen, usual:
+        for folder in folders:
+            if files := (found := _Cache(function, folder)).files_for(signature):
+                cached_files.extend(files)
+                return found
+        if not os.environ.get(_READ_ONLY) and (writable := next(filter(_is_writable, folders), None)):
+            return _Cache(function, writable)
+    return None
+
+
+@cache
+def _is_writable(folder: str) -> bool:
+    with suppress(OSError):
+        os.makedirs(folder, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+        return True
+    return False
 
 
 def njit(function: Function) -> Function:
@@ -85,12 +122,12 @@ def njit(function: Function) -> Function:
     # the code of an older source, unless that has another name.
     function.__qualname__ += f"_{_fingerprint(Path(inspect.getfile(function)).parent):x}"
     dispatcher = numba.njit(**options)(function)
-    with suppress(RuntimeError):  # no folder is writable
-        dispatcher._cache = _Cache(function)
+    with suppress(RuntimeError):  # the user has set NUMBA_CACHE_LOCATOR_CLASSES, and none of those applies
+        dispatcher._cache = _cache_for(function, signature) or dispatcher._cache
     _waiting.append((dispatcher, signature))
     if not function.__name__.startswith("_"):
         # Cached code holds its callees, so those are needed only to compile.
-        is_cached = isinstance(dispatcher._cache, _Cache) and dispatcher._cache.holds(signature)
+        is_cached = isinstance(dispatcher._cache, _Cache) and dispatcher._cache.files_for(signature)
         for waiting, types in [_waiting.pop()] if is_cached else _waiting:
             if not waiting.signatures:
                 waiting.compile(types)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from cpbenchy import __version__
+from cpbenchy.errors import PluginError
 
 if TYPE_CHECKING:
     from cpbenchy.worker.context import WorkerContext
@@ -17,13 +18,18 @@ _SOLVER_PACKAGES = {"cpmpy", "exact", "hermax", "ortools", "python_sat"}
 
 def report_of(ctx: WorkerContext) -> dict[str, Any]:
     sense = None if not ctx.best or ctx.objective is None else "max" if ctx.best.maximize else "min"
-    return {
+    if ctx.status == "unsat" and ctx.problem and ctx.problem.objective is not None:
+        sense = "max" if ctx.problem.maximize else "min"
+    report = {
         **{name: getattr(ctx, name) for name in ("status", "objective", "bound", "engine", "error", "extra")},
         **ctx.times,
         "sense": sense,
         "termination": ctx.terminated,
         "versions": {"cpbenchy": __version__, "python": sys.version.split()[0], **_versions()},
     }
+    if isinstance(ctx.exception, PluginError):  # a solution from before the failure stays in the output only
+        report |= {"status": "error", "objective": None, "bound": None}
+    return report
 
 
 def _versions() -> dict[str, str]:

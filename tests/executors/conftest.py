@@ -30,6 +30,7 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SlurmdParameters=config_overrides
+Include {folder}/site.conf
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=4000
 PartitionName=test Nodes=localhost Default=YES State=UP
 """
@@ -41,8 +42,11 @@ def free_port():
 
 
 @pytest.fixture(scope="module")
-def slurm():
-    """A cluster of one node on the loopback interface. Yields what its clients need in their environment."""
+def slurm(request):
+    """A cluster of one node on the loopback interface. Yields what its clients need in their environment.
+
+    A parameter gives more lines of its configuration.
+    """
     if not (os.environ.get("CPBENCHY_TEST_SLURM") and all(map(shutil.which, ("munged", "slurmctld", "slurmd")))):
         pytest.skip("needs Slurm's daemons, root, and CPBENCHY_TEST_SLURM=1")
     with ExitStack() as stack:
@@ -51,6 +55,7 @@ def slurm():
         (folder / "slurm.conf").write_text(
             CONFIGURATION.format(folder=folder, user=getpass.getuser(), ports=[free_port(), free_port()])
         )
+        (folder / "site.conf").write_text(getattr(request, "param", "") + "\n")
         env = os.environ | {"SLURM_CONF": str(folder / "slurm.conf")}
 
         def start(*command):

@@ -5,6 +5,7 @@ import gzip
 import pytest
 
 import cpbenchy
+from cpbenchy.executors.contention import is_disturbed
 from cpbenchy.executors.plugin import best_local_executor
 from project import SMALL, processes_in, slow, thorough
 
@@ -77,7 +78,7 @@ def test_each_gets_the_right_status(project, executor, name):
     )
     assert (result.status, result.termination, result.solved) == (status, termination, status == "optimal")
     assert result.checked is (result.has_solution or (False if name in ("violates", "miscounts") else None))
-    assert result.reliable == (executor == "runexec")
+    assert result.reliable == (executor == "runexec" and not is_disturbed(result.waited_s, result.walltime_s))
     assert result.walltime_s < 10
     assert result.cputime_s >= 0.6 or termination != "cputime"
     assert not processes_in(project.folder)

@@ -115,7 +115,11 @@ def test_a_file_that_the_node_lacks_is_no_result(cluster):
 
 
 def test_a_plugin_that_the_node_lacks_is_no_result(cluster):
-    plugin = cluster.plugin("class Gone(Observer):\n  def on_finish(self, ctx): os.remove(__file__)")
+    plugin = cluster.plugin("""
+        class Gone(Observer):
+            def on_finish(self, ctx):
+                if "001" in ctx.spec.instance.path: os.remove(__file__)
+    """)
     assert (
         cluster.command("run", "cnf", *plugin, "-t", 100, "--executor", "slurm", "-o", OUT).code,
         solved(cluster),

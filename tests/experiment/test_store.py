@@ -114,8 +114,8 @@ def test_a_file_that_an_editor_has_saved_or_damaged(project, experiment, capsys)
     file.write_text("\n".join([lines[0], "[1]", lines[1], ""]))
     assert len(stored(project)) == 2
     assert "results.jsonl:2: skipped" in capsys.readouterr().err
-    file.write_text(lines[0].replace('"schema": 1', '"schema": 2'))
-    with pytest.raises(cpbenchy.UsageError, match="schema 2 needs a later cpbenchy"):
+    file.write_text(lines[0].replace('"schema": 2', '"schema": 3'))
+    with pytest.raises(cpbenchy.UsageError, match="schema 3 needs a later cpbenchy"):
         stored(project)
 
 
@@ -193,7 +193,7 @@ def test_an_interrupted_rerun_is_taken_up_and_its_logs_are_not_judged(project, e
     process.send_signal(signal.SIGINT)
     process.wait()
     assert project.command("check", "results").out.endswith("2 verified solutions, 0 wrong, 1 unchecked\n")
-    finishes(project, experiment, 6)
+    finishes(project, experiment, 7)
 
 
 def test_a_stray_attribute_of_a_plugin_costs_no_result(project, experiment):
