@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import fmean
 
 import cpbenchy
-from cpbenchy.scoring.entrants import entrant_names
+from cpbenchy.scoring.entrants import Labels
 from cpbenchy.scoring.refutation import faults_among
 
 
@@ -36,7 +36,7 @@ def main() -> None:
             costs[str(path.parent.absolute() / (row.get("data") or row["path"]))].append(int(row["objective"]))
     for result in filter(lambda result: result.checked and result.objective is not None, results):
         costs[result.data or result.path].append(result.objective)
-    for name, result in zip(entrant_names(results), results, strict=True):
+    for name, result in zip(map(Labels(results).solver, results), results, strict=True):
         is_right = result.run_id not in faults
         own = gap(result, costs[result.data or result.path]) if is_right else 1
         gaps[result.format, name].append(

@@ -37,20 +37,28 @@ def tiny_runs(folder: Path) -> None:
     print(f"import cpmpy: {import_s:.3f} s; ratio {each_s / import_s:.2f}")
 
 
+class Planner:
+    """Takes the runs with their identities, and leaves none to do."""
+
+    @cpbenchy.hookimpl
+    def cpbenchy_sessionstart(self, session: cpbenchy.Session) -> None:
+        self.specs = [run.spec for run in session.runs]
+        session.runs.clear()
+
+
 def many_results(folder: Path) -> None:
     """A real result stands model for those of other instances and solvers."""
-    model, identities, draw = cpbenchy.load(folder / "first")[0], Identities(), random.Random(0)
-    lines = []
-    for path in write_instances(folder / "many", INSTANCES):
-        instance = cpbenchy.Instance(str(path), "cnf")
-        for solver in SOLVERS:
-            run_id = identities.of_run(cpbenchy.RunSpec(instance, solver, limits=cpbenchy.Limits(10)))
-            own = {
-                "instance": path.name,
-                "instance_id": identities.of_instance(instance),
-                "walltime_s": 10 ** draw.uniform(-1, 1.1),
-            }
-            lines.append(json_line(vars(replace(model, run_id=run_id, solver=solver, **own))))
+    model, draw, planner = cpbenchy.load(folder / "first")[0], random.Random(0), Planner()
+    write_instances(folder / "many", INSTANCES)
+    cpbenchy.run(folder / "many", SOLVERS, 10, folder / "planned", plugins=[planner, "no:terminal"])
+    lines, identities = [], Identities()
+    for spec in planner.specs:
+        own = {
+            "instance": spec.instance.name,
+            "instance_id": identities.of_instance(spec.instance),
+            "walltime_s": 10 ** draw.uniform(-1, 1.1),
+        }
+        lines.append(json_line(vars(replace(model, run_id=spec.run_id, solver=spec.solver, **own))))
     for name, count in ("all", len(lines)), ("some", REPORTED):
         (folder / name).mkdir()
         (folder / name / "results.jsonl").write_bytes(b"".join(lines[:count]))

@@ -94,15 +94,17 @@ def _second_opinion(instance: Instance, claimed: Verdict, seconds: float) -> tup
 
 def _check_folder(options: Namespace) -> int:
     from cpbenchy.experiment.rechecking import recheck
+    from cpbenchy.scoring.entrants import Labels
     from cpbenchy.scoring.refutation import faults_among
 
     if options.search or options.exit_code is not None:
         raise UsageError("--search and --exit-code apply to one output, and not to the folder of an experiment")
     results, obstacles = recheck(options.paths[0], options.official)
-    faults = faults_among(results)
+    faults = faults_among(results, labels := Labels(results))
     for heading, reasons in ("wrong", faults), ("cannot check", obstacles):
         for result in (result for result in results if result.run_id in reasons):
-            print(printable(f"{heading}: {result.solver} on {result.instance}: {reasons[result.run_id]}"))
+            run = f"{labels.solver(result)} on {labels.instance(result)}"
+            print(printable(f"{heading}: {run}: {reasons[result.run_id]}"))
     if claims := sum(result.status in ("optimal", "unsat") and result.run_id not in faults for result in results):
         print(f"{counted(claims, 'claim')} of optimality or unsatisfiability: only compared with the other runs")
     verified = sum(bool(result.checked) and result.run_id not in obstacles for result in results)
