@@ -1,7 +1,8 @@
 """The time from a SIGTERM after the first solution to the end of a very long answer, which is then checked.
 
 Each instance is a small hard one among many spare variables. A CNF has no `o` line, so a plugin tells the moment
-when its solution arrives, which is before it is formatted. With --blocked, a plugin calls a SAT solver that holds the GIL at the stop.
+when its solution arrives, which is before it is formatted. With --blocked, a plugin calls a SAT solver that holds
+the GIL at the stop.
 """
 
 import argparse
