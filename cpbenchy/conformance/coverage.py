@@ -62,7 +62,7 @@ def gaps_in_repetition(trial: Trial) -> Iterator[Gap]:
 def omissions(binary: Binary, format: str) -> Iterator[str]:
     """What is left out on purpose, and so does not fail the test."""
     if not binary.track.answers_sigterm:
-        yield "SIGTERM, since these rules ask for no answer to it"
+        yield "SIGTERM at random moments, since these rules ask for no answer to it"
     if binary.track.needs_proof and not binary.writes_proof:
         yield "the proofs that these rules ask for; --proof checks them"
     if format == "opb" and not binary.track.traits:
