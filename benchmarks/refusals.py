@@ -42,7 +42,6 @@ INPUTS: dict[str, str | Callable[[], bytes]] = {
     "variables.xml": '<instance><variables><array id="x" size="[50000001]"> 0 1 </array></variables></instance>',
     "digits.xml": xcsp3(f"<intension> eq(x[0][0],{10**18}) </intension>"),
     "bits.xml": xcsp3(f"<intension> gt(mul(x[0][0],{10**17},{10**17}),x[0][1]) </intension>"),
-    "exponents.xml": xcsp3("<intension> gt(pow(x[0][0],mul(y,y)),0) </intension>").replace("</v", WIDE.format(17)),
     "values.xml": xcsp3("<precedence> y x[0][0] </precedence>").replace("</v", WIDE.format(10**6)),
     "repeat.xml": xcsp3("<allEqual> 0x100000001 -1x100000000 </allEqual>"),
     "range.xml": xcsp3("<allEqual> 0..200000000 </allEqual>"),

@@ -5,15 +5,15 @@ from typing import Literal
 import numpy as np
 
 from cpbenchy.arrays import Ints, distinct, groups, side_by_side, spans, unique
-from cpbenchy.errors import Unsupported
-from cpbenchy.flatten.formulas import Formula, compare, equal
+from cpbenchy.flatten.formulas import Formula, Within, all_of, between, compare, equal
 from cpbenchy.flatten.logic import indicators, literals, require
 from cpbenchy.problem import Linear, Problem
 from cpbenchy.problem.constraints import Maximum, Operation
-from cpbenchy.problem.domain import union
+from cpbenchy.problem.domain import INFINITY, union
 from cpbenchy.problem.linear import check_magnitude
 
-_MAX_EXPONENTS = 256
+_MOST_EXPONENTS_TO_LIST = 256
+_LARGEST_BAND = 1 << 58
 _VALUES_PER_TERM = 4
 _MOST_TERMS_TO_SHARE = 8
 
@@ -62,15 +62,62 @@ def few_values(problem: Problem, terms: Linear) -> Ints | None:
     return possible_values(problem, terms, _VALUES_PER_TERM * (terms.shape[-1] + 4))
 
 
-def product(problem: Problem, left: Linear, right: Linear) -> Linear:
+def product(problem: Problem, left: Linear, right: Linear, limit: Ints | int = INFINITY) -> Linear:
+    """The caller may know a `limit` that the size of the product exceeds in no solution."""
     if right.is_constant:
         return left * right.offset
     if left.is_constant:
         return right * left.offset
     corners = [(a, b) for a in problem.bounds(left) for b in problem.bounds(right)]
-    check_magnitude([a * b.astype(float) for a, b in corners])
-    products = np.array([a * b for a, b in corners])
+    estimates = np.array([a * b.astype(float) for a, b in corners])
+    if np.abs(estimates).max(initial=0) > 2 * _LARGEST_BAND and np.max(limit) <= _LARGEST_BAND // 4:
+        return _product_in_bands(problem, left, right, np.broadcast_to(limit, estimates.shape[1:]))
+    check_magnitude(estimates)
+    products = np.array([a * b for a, b in corners]).clip(-limit, limit)
     return _operation(problem, "product", left, right, products.min(axis=0), products.max(axis=0))
+
+
+def _product_in_bands(problem: Problem, left: Linear, right: Linear, limit: Ints) -> Linear:
+    """Engines multiply the bounds of the factors, which would overflow. But the larger one is, the smaller the other.
+
+    So the sizes of the left factor are cut into bands, and each band gets a product of its own.
+    """
+    left, right = (affine(problem, side).broadcast_to(limit.shape) for side in (left, right))
+    result = Linear.of_variables(problem.add_variables(limit.shape, -limit, limit))
+    require(problem, equal(result, 0), when=literals(problem, equal(left, 0)))
+    least, largest = 1, int(sizes(problem, left).max())
+    while least <= largest:
+        most = min(least * (_LARGEST_BAND // max(int(limit.max()), 1)), largest)
+        is_in_band = literals(problem, Within(left, ((-most, -least), (least, most))))
+        factors = _small_copy(problem, left, is_in_band, most), _small_copy(problem, right, is_in_band, limit // least)
+        require(problem, equal(result, product(problem, *factors, limit)), when=is_in_band)
+        least = most + 1
+    return result
+
+
+def _small_copy(problem: Problem, value: Linear, condition: Ints, most: Ints | int) -> Linear:
+    """Under the condition it equals the value, whose size is then required to be at most `most`. Otherwise it is 0."""
+    low, high = problem.bounds(value)
+    copy = Linear.of_variables(problem.add_variables(value.shape, low.clip(-most, 0), high.clip(0, most)))
+    require(problem, equal(copy, value), when=condition)
+    require(problem, equal(copy, 0), when=~condition)
+    return copy
+
+
+def sizes(problem: Problem, value: Linear) -> Ints:
+    """The greatest absolute values."""
+    low, high = problem.bounds(value)
+    return np.maximum(-low, high)
+
+
+def integer_root(value: int, exponent: int) -> int:
+    """The greatest natural number whose power is at most the value. The exponent is positive."""
+    if exponent >= value.bit_length():
+        return min(value, 1)
+    root = 1 << -(-value.bit_length() // exponent)
+    while root**exponent > value:  # Newton's method, from above
+        root = ((exponent - 1) * root + value // root ** (exponent - 1)) // exponent
+    return root
 
 
 def quotient(problem: Problem, dividend: Linear, divisor: Linear) -> Linear:
@@ -125,24 +172,42 @@ def _results_for(problem: Problem, operands: Linear, low: Ints, high: Ints) -> t
     return Linear.of_variables(new[ranks].reshape(low.shape)), new, lists[firsts]
 
 
-def power(problem: Problem, base: Linear, exponent: Linear) -> Linear:
-    """A negative exponent gives the truncated reciprocal, and requires the base not to be 0."""
-    base, exponent = affine(problem, base), affine(problem, exponent)
-    exponents = possible_values(problem, exponent, _MAX_EXPONENTS)
-    if exponents is None:
-        raise Unsupported(f"pow with more than {_MAX_EXPONENTS} possible exponents")
-    if exponents[0] < 0:
-        require(problem, ~equal(base, 0), when=literals(problem, compare(exponent, "lt", 0)))
-    powers = [_fixed_power(problem, base, value) for value in exponents.tolist()]
-    result = powers[0]
-    for value, candidate in zip(exponents[1:], powers[1:], strict=True):
-        result = choose(problem, equal(exponent, value), candidate, result)
+def power(problem: Problem, base: Linear, exponent: Linear, limit: Ints | int = INFINITY) -> Linear:
+    """A negative exponent gives the truncated reciprocal, and requires the base not to be 0.
+
+    `limit` is as in `product`.
+    """
+    shape = np.broadcast_shapes(base.shape, exponent.shape)
+    base, exponent = (affine(problem, part).broadcast_to(shape) for part in (base, exponent))
+    (low, high), largest = problem.bounds(exponent), sizes(problem, base)
+    pairs = unique(np.stack([largest.ravel(), high.clip(0, 64).ravel()], axis=1)).tolist()
+    most = max(min(int(np.max(limit)), max(size**last for size, last in pairs)), 1)
+    check_magnitude(float(most))
+    # With any other exponent, the result is 0, 1 or -1.
+    last = most.bit_length() - 1
+    listed = possible_values(problem, exponent, _MOST_EXPONENTS_TO_LIST)
+    exponents = [one for one in range(last + 1) if listed is None or one in listed]
+    result = _unit_power(problem, base, exponent, last) if low.min() < 0 or high.max() > last else None
+    for value in exponents:
+        is_taken, root = literals(problem, equal(exponent, value)), integer_root(most, value) if value else INFINITY
+        candidate = _fixed_power(
+            problem, base if largest.max() <= root else _small_copy(problem, base, is_taken, root), value
+        )
+        result = candidate if result is None else choose(problem, is_taken, candidate, result)
+    assert result is not None
     return result
 
 
+def _unit_power(problem: Problem, base: Linear, exponent: Linear, last: int) -> Linear:
+    """For exponents that are negative, or beyond the `last` that a base other than 0, 1 and -1 can take."""
+    require(problem, ~equal(base, 0), when=literals(problem, compare(exponent, "lt", 0)))
+    require(problem, between(base, -1, 1), when=literals(problem, compare(exponent, "gt", last)))
+    is_odd = literals(problem, ~equal(remainder(problem, exponent, Linear.of(np.full(exponent.shape, 2))), 0))
+    is_negative = indicators(problem, all_of(equal(base, -1), is_odd))
+    return indicators(problem, Within(base, ((-1, -1), (1, 1)))) - is_negative * 2
+
+
 def _fixed_power(problem: Problem, base: Linear, exponent: int) -> Linear:
-    if exponent < 0:
-        return indicators(problem, equal(base, 1)) + indicators(problem, equal(base, -1)) * (-1) ** -exponent
     if exponent < 2:
         return base if exponent else Linear.of(np.ones(base.shape, np.int64))
     root = _fixed_power(problem, base, exponent // 2)

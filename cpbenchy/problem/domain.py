@@ -24,6 +24,10 @@ def of_values(values: Iterable[int]) -> Domain:
     return union((value, value) for value in values)
 
 
+def clipped(domain: Domain, low: int, high: int) -> Domain:
+    return union((max(first, low), min(last, high)) for first, last in domain)
+
+
 def complement(domain: Domain) -> Domain:
     lows = [-INFINITY, *(high + 1 for _, high in domain)]
     highs = [*(low - 1 for low, _ in domain), INFINITY]

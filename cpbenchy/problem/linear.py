@@ -12,10 +12,14 @@ from cpbenchy.errors import Unsupported
 from cpbenchy.problem.domain import INFINITY
 
 
+class TooLarge(Unsupported):
+    """Tighter bounds may help."""
+
+
 def check_magnitude(estimate: Any) -> None:
     """Refuse numbers that could wrap around in numpy. The estimate is a float array, which cannot wrap."""
     if np.abs(estimate).max(initial=0) >= INFINITY // 2:
-        raise Unsupported("arithmetic on integers of more than 61 bits")
+        raise TooLarge("arithmetic on integers of more than 61 bits")
 
 
 class Linear:

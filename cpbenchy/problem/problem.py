@@ -60,6 +60,7 @@ class Problem:
         self.structure: Any = None  # what the format knows beyond the constraints, such as a `Project`
         self.has_free_auxiliaries = True  # cheaper, but then several assignments stand for one solution
         self.unprovable: set[str] = set()  # `unsat` or `optimal`, if the bounds are narrower than the instance's
+        self.best_outside: int | None = None  # if so: no solution outside the bounds has a better objective
         self.value_literals: dict[int, int] = {}  # flattening's cache of the literals for `variable == value`
 
     def copy(self) -> "Problem":
@@ -156,6 +157,12 @@ class Problem:
         if coefficients.dtype == object or np.abs(coefficients) @ np.abs(factors.astype(float)) >= INFINITY:
             coefficients, factors = coefficients.astype(object), factors.astype(object)
         return int(coefficients @ factors) + int(self.objective.offset)
+
+    def can_prove(self, has_solution: bool, objective: int | None) -> bool:
+        """Whether a complete search with this result says as much about the instance."""
+        if self.best_outside is not None and objective is not None:
+            return objective >= self.best_outside if self.maximize else objective <= self.best_outside
+        return ("optimal" if has_solution else "unsat") not in self.unprovable
 
     @cached_property
     def own_names(self) -> list[str]:

@@ -13,9 +13,11 @@ from cpbenchy.problem import Problem
 from cpbenchy.solvers.cpsat_model import build_proto
 from cpbenchy.solvers.cpsat_search import Strategies
 from cpbenchy.solvers.engines import Link
+from cpbenchy.solvers.near_zero import near_zero
 from cpbenchy.solvers.shape import Shape
 
 _BITS_OF_A_DOUBLE = 50  # with room for its rounding
+_SECONDS_NEAR_ZERO = 0.2
 # With the other value, CP-SAT still says OPTIMAL, but of a solution that need not be.
 _NEEDED_FOR_PROOFS = {
     "fix_variables_to_their_hinted_value": False,
@@ -37,8 +39,13 @@ def search(problem: Problem, params: dict[str, Any], link: Link) -> bool:
     parameters = sat_parameters(safe_parameters(bits) | params)
     if fixed_search := Strategies(problem) if parameters.search_branching.name == "FIXED_SEARCH" else None:
         parameters = sat_parameters(safe_parameters(bits) | fixed_search.parameters() | params)
-    proto = build_proto(problem, link.best, fixed_search)
+    best = link.best
+    if best is None and not (fixed_search or parameters.enumerate_all_solutions):
+        best = _first_near_zero(problem, safe_parameters(bits) | params)
+    proto = build_proto(problem, best, fixed_search)
     link.ready()
+    if best is not None and link.best is None:
+        link.found(best)
     if parameters.enumerate_all_solutions and problem.objective is None:
         return _list_all(problem, proto, parameters, link)
 
@@ -56,6 +63,15 @@ def search(problem: Problem, params: dict[str, Any], link: Link) -> bool:
         # CP-SAT also says OPTIMAL when a gap limit is reached, so only its exact bound counts.
         return response.status.name == "OPTIMAL" and _reaches(problem, values, response)
     return response.status.name == "INFEASIBLE"
+
+
+def _first_near_zero(problem: Problem, params: dict[str, Any]) -> Ints | None:
+    for smaller in near_zero(problem):
+        parameters = sat_parameters(params | {"max_time_in_seconds": _SECONDS_NEAR_ZERO})
+        response = _solve(build_proto(smaller), parameters, lambda _: None, lambda _: None)
+        if response.status.name in ("OPTIMAL", "FEASIBLE"):
+            return _values(response, problem)
+    return None
 
 
 def _solve(proto: Any, parameters: Any, on_solution: Callable[[Any], None], on_bound: Callable[[float], None]) -> Any:

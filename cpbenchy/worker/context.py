@@ -264,7 +264,7 @@ class WorkerContext:
     def search_is_complete(self) -> None:
         """There is no solution better than those that were offered."""
         with self._solution_lock:
-            if self.problem and ("optimal" if self.best else "unsat") in self.problem.unprovable:
+            if self.problem and not self.problem.can_prove(bool(self.best), self.objective):
                 self.error = "the search is over, but proves nothing: some variables have no bounds"
             elif not self._closed:
                 self.bound, self.is_exhausted = self.objective, True

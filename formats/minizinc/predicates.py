@@ -43,6 +43,11 @@ def _function(function: Callable[..., Linear]) -> Callable[..., Formula]:
     return lambda p, *arguments: equal(function(p, *arguments[:-1]), arguments[-1])
 
 
+def _confined(function: Callable[..., Linear]) -> Callable[..., Formula]:
+    """For a function whose operands may be large where its result is not."""
+    return lambda p, a, b, result: equal(function(p, a, b, arithmetic.sizes(p, result)), result)
+
+
 # These can be reified, with `_reif` or `_imp` and one more argument.
 RELATIONS: dict[str, tuple[str, Callable[..., Formula]]] = {
     **{f"{kind}_{r}": ("xx", _comparison(r)) for kind in ("int", "bool") for r in ("eq", "ne", "le", "lt", "ge", "gt")},
@@ -119,7 +124,7 @@ def _power(p: Problem, bases: Linear, exponents: Linear, results: Linear) -> Non
         scope = Linear.concatenate([part[row : row + 1] for part in (bases, exponents, results)])
         (least_base, least_exponent, low), (base, exponent, high) = (ends.tolist() for ends in p.bounds(scope))
         if least_exponent < 0 or exponent > 1000 or (base - least_base + 1) * (exponent + 1) > 100_000:
-            require(p, equal(arithmetic.power(p, scope[:1], scope[1:2]), scope[2:]))
+            require(p, _confined(arithmetic.power)(p, scope[:1], scope[1:2], scope[2:]))
             continue
         powers = ((b, e, b**e) for b in range(least_base, base + 1) for e in range(least_exponent, exponent + 1))
         tables.table(p, scope, np.array([one for one in powers if low <= one[2] <= high], np.int64).reshape(-1, 3))
@@ -135,11 +140,11 @@ def _extremum(function: Callable[[Problem, Linear], Linear]) -> Callable[..., Fo
 CONSTRAINTS: dict[str, tuple[str, Callable[..., Any]]] = {
     "int_abs": ("xx", _function(arithmetic.absolute)),
     "int_plus": ("xxx", _function(lambda p, a, b: a + b)),
-    "int_times": ("xxx", _function(arithmetic.product)),
+    "int_times": ("xxx", _confined(arithmetic.product)),
     "int_div": ("xxx", _function(arithmetic.quotient)),
     "int_mod": ("xxx", _function(arithmetic.remainder)),
     "int_pow": ("xxx", _power),
-    "int_pow_fixed": ("xxx", _function(arithmetic.power)),
+    "int_pow_fixed": ("xxx", _confined(arithmetic.power)),
     "int_max": ("xxx", _function(lambda p, a, b: arithmetic.maximum(p, _pair(a, b)))),
     "int_min": ("xxx", _function(lambda p, a, b: arithmetic.minimum(p, _pair(a, b)))),
     "array_int_maximum": ("xa", _extremum(arithmetic.maximum)),

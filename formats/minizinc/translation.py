@@ -1,6 +1,7 @@
 """From FlatZinc to a Problem. Constraints of one predicate and one shape are translated together."""
 
 from collections import defaultdict
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,12 @@ from cpbenchy.errors import FormatError, InstanceError, Unsupported, located
 from cpbenchy.flatten.logic import require
 from cpbenchy.formats.minizinc import sets
 from cpbenchy.formats.minizinc.annotations import phases
-from cpbenchy.formats.minizinc.bounds import bound_the_unbounded
+from cpbenchy.formats.minizinc.bounds import Assumptions, tighten
 from cpbenchy.formats.minizinc.outputs import Outputs
 from cpbenchy.formats.minizinc.predicates import CONSTRAINTS, REIFIED_BY_NAME, RELATIONS, reify
 from cpbenchy.formats.minizinc.reader import Model, Set, Variable, check_flat, parse_flatzinc
 from cpbenchy.problem import FALSE, Linear, Problem
-from cpbenchy.problem.linear import check_magnitude
+from cpbenchy.problem.linear import TooLarge, check_magnitude
 
 
 def load_flatzinc(path: str) -> Problem:
@@ -24,9 +25,18 @@ def load_flatzinc(path: str) -> Problem:
 
 
 def translate(model: Model) -> Problem:
+    declared = [variable.domain for variable in model.variables]
+    with suppress(TooLarge):
+        return _translate(model, tighten(model))
+    for variable, domain in zip(model.variables, declared, strict=True):
+        variable.domain = domain
+    return _translate(model, tighten(model, everything=True))
+
+
+def _translate(model: Model, assumptions: Assumptions) -> Problem:
     problem = Problem()
     problem.has_free_auxiliaries = False  # all solutions may be wanted
-    problem.unprovable = bound_the_unbounded(model)
+    problem.unprovable, problem.best_outside = assumptions
     _add_variables(problem, model.variables)
     batches = defaultdict(list)
     for number, (name, arguments, place) in enumerate(model.constraints):

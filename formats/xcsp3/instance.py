@@ -4,7 +4,7 @@ Constraints of one form are kept together in a `Batch`, whose arrays have one ro
 """
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -20,15 +20,18 @@ STAR = 3
 MAX_INTEGER = 10**18 - 1
 
 
-def pack(kind: int, payloads: Ints) -> Terms:
+_Some = TypeVar("_Some", int, Ints)
+
+
+def pack(kind: int, payloads: _Some) -> _Some:
     return payloads << 2 | kind
 
 
-def kinds(terms: Terms) -> Ints:
+def kinds(terms: _Some) -> _Some:
     return terms & 3
 
 
-def payloads(terms: Terms) -> Ints:
+def payloads(terms: _Some) -> _Some:
     return terms >> 2
 
 

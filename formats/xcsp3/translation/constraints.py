@@ -22,8 +22,10 @@ from cpbenchy.flatten.formulas import (
 )
 from cpbenchy.flatten.logic import indicators, literals, require
 from cpbenchy.formats.xcsp3.instance import STAR, Batch, Condition, Ranges, Table, kinds
+from cpbenchy.formats.xcsp3.translation.bounds import WEIGHTED
 from cpbenchy.formats.xcsp3.translation.expressions import Expressions
 from cpbenchy.problem import FALSE, Linear
+from cpbenchy.problem.domain import INFINITY
 
 _MAX_LISTED_VALUES = 1_000_000
 
@@ -62,7 +64,8 @@ class Constraints:
 
     def _weighted(self, tag: str) -> Linear:
         terms = self._terms()
-        return arithmetic.product(self.problem, terms, self._terms(tag)) if tag in self.batch else terms
+        limit = self.expressions.largest_product if self.batch.name in WEIGHTED else INFINITY
+        return arithmetic.product(self.problem, terms, self._terms(tag), limit) if tag in self.batch else terms
 
     def _meets(self, value: Linear, condition: Condition | None = None) -> Formula:
         """Where the value meets the condition. Its first axis counts the constraints, and it may have more."""
@@ -169,7 +172,9 @@ class Constraints:
             covered = self.batch.attribute("values", "covered", covered)
             return comparison.precedence(self.problem, terms, self._terms("values"), covered == "true")
         for row in range(len(terms)):
-            comparison.precedence(self.problem, terms[row], Linear.of(self._values_of(terms[row])), covered == "true")
+            values = self._values_of(terms[row])[: terms.shape[1] + 1]  # each item can bring only one new value
+            self._require(compare(terms[row], "le", values[-1]))
+            comparison.precedence(self.problem, terms[row], Linear.of(values), covered == "true")
 
     def _values_of(self, terms: Linear) -> Ints:
         values = arithmetic.possible_values(self.problem, terms, _MAX_LISTED_VALUES)
@@ -295,8 +300,10 @@ class Constraints:
         def loads(bins: Ints) -> Linear:
             return counting.occurrences(self.problem, items, Linear.of(bins), sizes)
 
-        if "condition" in self.batch:
-            bins = self._values_of(items)
+        bins = arithmetic.few_values(self.problem, items) if "condition" in self.batch else None
+        if "condition" in self.batch and bins is None:  # for the bin of each item, rather than for each bin
+            self._require(self._meets(counting.occurrences(self.problem, items, items, sizes)))
+        elif bins is not None:
             fits = self._meets(loads(bins))
             # The condition is for the bins in use. An empty bin meets an upper limit anyway if any other does.
             if self.batch["condition"].operator not in ("le", "lt") or (self.problem.bounds(sizes)[0] < 0).any():
@@ -342,7 +349,7 @@ class Constraints:
             case "product":
                 value = terms[:, 0]
                 for position in range(1, terms.shape[1]):
-                    value = arithmetic.product(problem, value, terms[:, position])
+                    value = arithmetic.product(problem, value, terms[:, position], self.expressions.largest_product)
             case _:
                 value = terms.sum()
         problem.bounds(value)  # refuses an objective that could overflow

@@ -27,15 +27,15 @@ from cpbenchy.formats.xcsp3.translation.tabulation import tabulate
 from cpbenchy.problem import Linear, Problem
 
 _BOOLEAN = frozenset(("lt", "le", "ge", "gt", "eq", "ne", "in", "notin", "not", "and", "or", "xor", "iff", "imp"))
-_BINARY = {"div": arithmetic.quotient, "mod": arithmetic.remainder, "pow": arithmetic.power}
+_BINARY = {"div": arithmetic.quotient, "mod": arithmetic.remainder}
 _WORTH_STACKING = 4
 
 
 class Expressions:
     """Translates many expressions of one tree at once: their leaves lie along the last axis of a `Linear`."""
 
-    def __init__(self, problem: Problem, instance: Instance) -> None:
-        self.problem, self.instance = problem, instance
+    def __init__(self, problem: Problem, instance: Instance, largest_product: int) -> None:
+        self.problem, self.instance, self.largest_product = problem, instance, largest_product
 
     def values(self, terms: Terms) -> Linear:
         """The value of each term, affine."""
@@ -107,15 +107,17 @@ class Expressions:
                 return arithmetic.absolute(problem, first)
             case "sqr":
                 first = arithmetic.affine(problem, first)
-                return arithmetic.product(problem, first, first)
+                return arithmetic.product(problem, first, first, self.largest_product)
             case "sub":
                 return first - others[0]
             case "dist":
                 return arithmetic.absolute(problem, first - others[0])
             case "mul":
                 for factor in others:
-                    first = arithmetic.product(problem, first, factor)
+                    first = arithmetic.product(problem, first, factor, self.largest_product)
                 return first
+            case "pow":
+                return arithmetic.power(problem, first, others[0], self.largest_product)
         return _BINARY[operator](problem, first, others[0])
 
     def _boolean(self, tree: Tree, leaves: Linear) -> Formula:

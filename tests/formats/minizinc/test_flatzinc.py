@@ -74,7 +74,7 @@ def test_json(project):
         ("constraint int_times(x, x, 9); solve minimize x;", "x = -3;\n----------\n==========\n"),
         ("constraint int_le(5000000000, x); solve minimize x;", "x = 5000000000;\n----------\n==========\n"),
         ("constraint int_le(x, 3); solve minimize x;", "x = -1073741824;\n----------\n"),
-        ("constraint int_div(x, 2000000000, 2); solve satisfy;", "=====UNKNOWN=====\n"),
+        ("constraint int_mod(x, 4000000000, 3000000000); solve satisfy;", "=====UNKNOWN=====\n"),
         ("constraint int_le(x, 1); constraint int_le(2, x); solve satisfy;", "=====UNSATISFIABLE=====\n"),
     ],
     ids=range(5),
