@@ -155,6 +155,14 @@ class _Relations:
             case "cpbenchy_inverse", [f, f_first, g, g_first]:
                 self._within(f, g_first, g_first + len(g) - 1)
                 self._within(g, f_first, f_first + len(f) - 1)
+            case ("fzn_count_eq", [items, _, count]) | ("fzn_nvalue" | "fzn_among", [count, items, *_]):
+                self._within([count], 0, len(items))
+            case "fzn_global_cardinality" | "fzn_global_cardinality_closed", [items, _, counts]:
+                self._within(counts, 0, len(items))
+            case "cpbenchy_bin_packing_load", [loads, _, weights, _]:
+                self._within(loads, sum(min(one, 0) for one in weights), sum(max(one, 0) for one in weights))
+            case "cpbenchy_maximum_arg" | "cpbenchy_minimum_arg", [items, index, first]:
+                self._within([index], first, first + len(items) - 1)
 
     def _within(self, terms: list[Any], low: int, high: int) -> None:
         for term in terms:

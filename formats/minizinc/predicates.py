@@ -26,10 +26,10 @@ def _comparison(relation: str) -> Callable[..., Formula]:
 
 
 def _linear(relation: str) -> Callable[..., Formula]:
-    return lambda p, weights, terms, bound: compare((terms * _alike(weights, terms).offset).sum(), relation, bound)
+    return lambda p, weights, terms, bound: compare((terms * alike(weights, terms).offset).sum(), relation, bound)
 
 
-def _alike(first: Linear, *others: Linear) -> Linear:
+def alike(first: Linear, *others: Linear) -> Linear:
     if any(other.shape != first.shape for other in others):
         raise FormatError("expected arrays of one length, found others")
     return first
@@ -71,7 +71,7 @@ REIFIED_BY_NAME = ("bool_and", "bool_or", "bool_xor", "array_bool_and", "array_b
 
 def _boxes(p: Problem, origins: Linear, sizes: Linear, ignore_empty: bool) -> None:
     if origins.shape[1] > 1:
-        scheduling.no_overlap(p, _alike(origins, sizes), sizes, ignore_empty)
+        scheduling.no_overlap(p, alike(origins, sizes), sizes, ignore_empty)
 
 
 def _disjunctive(ignore_empty: bool) -> Callable[..., None]:
@@ -83,11 +83,11 @@ def _disjunctive(ignore_empty: bool) -> Callable[..., None]:
 
 
 def _diffn(ignore_empty: bool) -> Callable[..., None]:
-    return lambda p, x, y, dx, dy: _boxes(p, _pair(_alike(x, y, dx, dy), y), _pair(dx, dy), ignore_empty)
+    return lambda p, x, y, dx, dy: _boxes(p, _pair(alike(x, y, dx, dy), y), _pair(dx, dy), ignore_empty)
 
 
 def _cumulative(p: Problem, starts: Linear, durations: Linear, demands: Linear, capacity: Linear) -> None:
-    if _alike(starts, durations, demands).shape[1]:
+    if alike(starts, durations, demands).shape[1]:
         scheduling.cumulative(p, starts, durations, demands, capacity)
 
 

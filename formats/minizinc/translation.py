@@ -12,11 +12,15 @@ from cpbenchy.flatten.logic import require
 from cpbenchy.formats.minizinc import sets
 from cpbenchy.formats.minizinc.annotations import phases
 from cpbenchy.formats.minizinc.bounds import Assumptions, tighten
+from cpbenchy.formats.minizinc.other_globals import OTHER_CONSTRAINTS, OTHER_RELATIONS
 from cpbenchy.formats.minizinc.outputs import Outputs
 from cpbenchy.formats.minizinc.predicates import CONSTRAINTS, REIFIED_BY_NAME, RELATIONS, reify
 from cpbenchy.formats.minizinc.reader import Model, Set, Variable, check_flat, parse_flatzinc
+from cpbenchy.formats.minizinc.standard import rewrite_standard_globals
 from cpbenchy.problem import FALSE, Linear, Problem
 from cpbenchy.problem.linear import TooLarge, check_magnitude
+
+_CONSTRAINTS, _RELATIONS = OTHER_CONSTRAINTS | CONSTRAINTS, OTHER_RELATIONS | RELATIONS
 
 
 def load_flatzinc(path: str) -> Problem:
@@ -25,6 +29,7 @@ def load_flatzinc(path: str) -> Problem:
 
 
 def translate(model: Model) -> Problem:
+    rewrite_standard_globals(model)
     declared = [variable.domain for variable in model.variables]
     with suppress(TooLarge):
         return _translate(model, tighten(model))
@@ -76,8 +81,9 @@ def _is_membership(name: str, arguments: list[Any]) -> bool:
 
 def _shape(name: str, arguments: list[Any]) -> tuple[Any, ...]:
     shape: list[Any] = [len(one) if type(one) is list else one if type(one) is Set else None for one in arguments]
-    if name in CONSTRAINTS and "T" in CONSTRAINTS[name][0]:
-        shape += [tuple(check_flat(one)) if type(one) is list else one for one in arguments[1:]]
+    if name in _CONSTRAINTS and "T" in (signature := _CONSTRAINTS[name][0]):
+        shared = (one for letter, one in zip(signature, arguments, strict=False) if letter == "T")
+        shape += [tuple(check_flat(one)) if type(one) is list else one for one in shared]
     elif name.endswith("element"):  # constants make a better constraint
         shape.append(any(type(item) is Variable for one in arguments[1:2] if type(one) is list for item in one))
     return tuple(shape)
@@ -85,7 +91,7 @@ def _shape(name: str, arguments: list[Any]) -> tuple[Any, ...]:
 
 def _add_batch(problem: Problem, name: str, rows: list[list[Any]], on_sets: bool) -> None:
     base, suffix = (name.rpartition("_")[::2]) if name.endswith(("_reif", "_imp")) else (name, "")
-    table = sets.PREDICATES if on_sets else RELATIONS if suffix or name in RELATIONS else CONSTRAINTS
+    table = sets.PREDICATES if on_sets else _CONSTRAINTS if name in _CONSTRAINTS else _RELATIONS
     if base not in table:
         raise Unsupported(f"the predicate {name}")
     signature, meaning = table[base]
