@@ -1,7 +1,9 @@
 """Models, which the `minizinc` program flattens."""
 
 import re
+import signal
 import tempfile
+from contextlib import suppress
 from typing import NamedTuple
 
 from cpbenchy.errors import FormatError, InstanceError
@@ -9,9 +11,14 @@ from cpbenchy.formats.minizinc import CONFIGURATION, interface
 from cpbenchy.formats.minizinc.reader import parse_flatzinc
 from cpbenchy.formats.minizinc.recipe import Recipe
 from cpbenchy.formats.minizinc.shown import Request, Shown
-from cpbenchy.formats.minizinc.sources import minizinc_command, start
+from cpbenchy.formats.minizinc.sources import minizinc_command, model_texts, start
 from cpbenchy.formats.minizinc.translation import translate
 from cpbenchy.problem import Problem
+from cpbenchy.processes.system import cause_of_death
+
+
+class Crash(FormatError):
+    """The compiler has died of a fault of its own."""
 
 
 class Flattened(NamedTuple):
@@ -19,6 +26,10 @@ class Flattened(NamedTuple):
     recipe: str  # of its output
     printed: str  # by the model's traces
     complaints: str
+
+    @property
+    def is_inconsistent(self) -> bool:
+        return bool(re.search(r"(?m)^constraint bool_eq\(false,true\)", self.text))
 
 
 def load_minizinc(path: str, *data: str) -> Problem:
@@ -44,11 +55,24 @@ def load_minizinc(path: str, *data: str) -> Problem:
 
 def interface_of(command: list[str], path: str) -> interface.Interface:
     printed, _ = _run([*command, *interface.OPTIONS], path)
-    return interface.Interface.of(printed, [word for word in command if word.endswith(".mzn")])
+    return interface.Interface.of(printed, _texts(command))
 
 
 def flatten(command: list[str], path: str, addition: str = "") -> Flattened:
     """The addition is more of the model."""
+    # The optimiser of MiniZinc 2.6 can crash. It also forgets that set variables can be equal by being empty.
+    with suppress(Crash):
+        flat = _flatten(command, path, addition)
+        if not (flat.is_inconsistent and any(re.search(r"\bvar\s+set\b", text) for text in _texts(command))):
+            return flat
+    return _flatten([*command, "--no-optimize"], path, addition)
+
+
+def _texts(command: list[str]) -> list[str]:
+    return list(model_texts([word for word in command if word.endswith(".mzn")]).values())
+
+
+def _flatten(command: list[str], path: str, addition: str) -> Flattened:
     # These files have no names, so nothing can be left behind.
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as recipe:
         descriptors = [output.fileno(), recipe.fileno()]
@@ -63,6 +87,8 @@ def flatten(command: list[str], path: str, addition: str = "") -> Flattened:
 
 def _run(command: list[str], path: str, text: str = "", descriptors: list[int] | None = None) -> tuple[str, str]:
     printed, complaints = (compiler := start(command, descriptors or [])).communicate(text)
+    if -compiler.returncode in (signal.SIGABRT, signal.SIGSEGV):
+        raise Crash(f"MiniZinc {cause_of_death(compiler.returncode)} on it:\n{complaints.strip()}", path)
     if compiler.returncode:
         places = re.findall(r"^\s*(\S.*?\.(?:mzn|dzn|json)):(\d+)", complaints, re.M)
         own = [

@@ -2,7 +2,7 @@
 
 import math
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from cpbenchy.errors import FormatError, InstanceError, Unsupported
 from cpbenchy.formats.minizinc.syntax import TOO_DEEP, Call, Name, Parser
@@ -10,59 +10,104 @@ from cpbenchy.formats.minizinc.syntax import TOO_DEEP, Call, Name, Parser
 MAX_IMPLIED = 5_000_000
 
 
+_CONSTRUCTS = {
+    **dict.fromkeys(("|", "in", "where"), "a comprehension"),
+    **{word: f"an expression with {word}" for word in ("if", "let", "not", "intersect", "diff", "symdiff", "/", "^")},
+    "[": "an index into an array",
+}
+
+
+class _DataParser(Parser):
+    def fault(self, expected: str) -> InstanceError:
+        """A data file may hold any expression of MiniZinc, but only plain ones are read here."""
+        before = self.tokens[self.position - 1]
+        if construct := _CONSTRUCTS.get(before if before in ("if", "let", "not") else self.next):
+            is_comprehension = self.next != "|" or "in" in self.tokens[self.position : self.position + 20]
+            if is_comprehension and expected not in ("a value", "a name", "'='"):
+                return Unsupported(f"{construct} in a data file that is read without its model", line=self.line())
+        return super().fault(expected)
+
+
+class _Assignment(NamedTuple):
+    expression: Any
+    start: int  # among the tokens
+    end: int
+
+
 class _Known(dict[str, Any]):
     """The values so far. Names and ranges let a short file stand for a huge one, so what they add is counted."""
 
-    def __init__(self) -> None:
+    def __init__(self, parser: Parser) -> None:
+        self.parser, self.assignments = parser, dict[str, _Assignment]()
         self.sizes: dict[str, int] = {}
         self.implied = 0
-        self.members: set[str] = set()  # the names without a value, which are taken for members of enums
+        self.begun: set[str] = set()
 
     def imply(self, size: int) -> None:
         self.implied += size
         if self.implied > MAX_IMPLIED:
             raise Unsupported(f"names and ranges that stand for more than {MAX_IMPLIED:,} items")
 
-
-def parse_dzn(text: str) -> dict[str, Any]:
-    parser = Parser(text)
-    values = _Known()
-    while parser.next:
-        start, name = parser.position, parser.name()
-        parser.expect("=")
-        expression = parser.expression()
-        if parser.next:
-            parser.expect(";")
+    def __missing__(self, name: str) -> Any:
+        """A value is computed when it is first needed, since the order of the assignments means nothing."""
+        if name in self.begun:
+            raise FormatError(f"expected a value for {name}, found one that depends on {name} itself")
+        self.begun.add(name)
+        (expression, start, end), before = self.assignments[name], self.implied
         try:
-            if name in values:
-                raise FormatError(f"expected one assignment to {name}, found another")
-            before = values.implied
-            values[str(name)] = value = _value(expression, values, is_whole=True)
-            if name in values.members:
-                raise Unsupported(f"a use of {name} before its assignment")
-            if not isinstance(value, int | float | range):
-                written = len(value) if isinstance(value, str) else (parser.position - start) // 2
-                values.sizes[name] = written + values.implied - before
-        except RecursionError:  # long chains of operators, in brackets within each other
-            raise Unsupported(TOO_DEEP, line=parser.line(start)) from None
+            self[name] = value = _value(expression, self, is_whole=True)
+        except RecursionError:  # long chains of operators or of names
+            raise Unsupported(TOO_DEEP) from None
         except InstanceError as error:
-            error.line = parser.line(start)
+            error.line = error.line or self.parser.line(start)
             raise
         except (TypeError, ValueError, ZeroDivisionError, OverflowError) as error:
-            raise FormatError(
-                f"expected operands that fit in the value of {name}: {error}", line=parser.line(start)
-            ) from None
-    return dict(values)
+            message = f"expected operands that fit in the value of {name}: {error}"
+            raise FormatError(message, line=self.parser.line(start)) from None
+        if not isinstance(value, int | float | range):
+            self.sizes[name] = (len(value) if isinstance(value, str) else (end - start) // 2) + self.implied - before
+        return value
+
+
+def parse_dzn(text: str) -> dict[str, Any]:
+    known = _Known(parser := _DataParser(text))
+    while parser.next:
+        start, name = parser.position, str(parser.name())
+        parser.expect("=")
+        if name in known.assignments:
+            raise FormatError(f"expected one assignment to {name}, found another", line=parser.line(start))
+        known.assignments[name] = _Assignment(parser.expression(), start, parser.position)
+        if parser.next:
+            parser.expect(";")
+    # Enums come first, because their members may be used anywhere. Of two sets with one member, the larger is the enum.
+    for name in sorted(known.assignments, key=lambda name: -_new_names(known.assignments[name].expression, known)):
+        try:
+            known[name]
+        except Unsupported as error:
+            error.line = error.line or parser.line(known.assignments[name].start)
+            raise
+    return {name: known[name] for name in known.assignments}
+
+
+def _new_names(expression: Any, known: _Known) -> int:
+    """How many members it lists, if it may be an enum."""
+    match expression:
+        case Call("{}", items) if all(isinstance(item, Name) and item not in known.assignments for item in items):
+            return len(items)
+        case Call("++", [Call("{}") as left, right]):
+            return _new_names(left, known) + _new_names(right, known)
+    return 0
 
 
 def _value(expression: Any, known: _Known, is_whole: bool = False) -> Any:
     if isinstance(expression, Name):
         if expression == "_":
             raise Unsupported("_ in a data file")
-        if expression not in known:
-            known.members.add(expression)
+        if expression not in known.assignments:
+            return str(expression)  # a member of an enum, or an index set that only the model knows
+        value = known[str(expression)]
         known.imply(known.sizes.get(expression, 0))
-        return known.get(expression, str(expression))
+        return value
     if isinstance(expression, list):
         _check_labels(expression, known)
         return [_value(item.arguments[1] if _is_labelled(item) else item, known) for item in expression]
@@ -80,10 +125,7 @@ def _value(expression: Any, known: _Known, is_whole: bool = False) -> Any:
         if not isinstance(left, list | str | tuple):
             raise TypeError("++ joins arrays or strings")
         return left + right
-    arguments = expression.arguments
-    if re.fullmatch(r"array[1-6]d", expression.name):  # an index set may be assigned later, or only in the model
-        arguments = [str(one) if isinstance(one, Name) and one not in known else one for one in arguments]
-    operands = [_value(operand, known) for operand in arguments]
+    operands = [_value(operand, known) for operand in expression.arguments]
     match expression.name, operands:
         case "{}", _:
             is_enum = is_whole and operands and all(isinstance(item, Name) for item in expression.arguments)

@@ -11,10 +11,11 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from cpbenchy.checking.checker import Cost, Malformed, Violation
-from cpbenchy.errors import EngineError, FormatError, InstanceError, Unsupported
+from cpbenchy.errors import EngineError, FormatError, InstanceError, Unsupported, excerpt
 from cpbenchy.formats.minizinc import recipe
-from cpbenchy.formats.minizinc.compiler import flatten, interface_of
+from cpbenchy.formats.minizinc.compiler import Crash, Flattened, flatten, interface_of
 from cpbenchy.formats.minizinc.dzn import parse_dzn
+from cpbenchy.formats.minizinc.interface import spelt
 from cpbenchy.formats.minizinc.reader import parse_flatzinc
 from cpbenchy.formats.minizinc.sources import minizinc_command
 from cpbenchy.formats.minizinc.syntax import COMMENT, STRING
@@ -23,7 +24,10 @@ from cpbenchy.spec import Instance
 # It has MiniZinc's own decompositions, but for those that are wrong.
 _CONFIGURATION = os.path.join(os.path.dirname(__file__), "checking.msc")
 _LONGEST_CHECK_MS = 600_000
-_STATEMENT = re.compile(rf"""(?:\s|{COMMENT})*+((\w+|'[^']*')\s*=(?:[^;"'%/]++|{COMMENT}|{STRING}|'[^']*'|/)*+)""")
+_BLANK = rf"(?:\s|{COMMENT})*+"
+_STATEMENT = re.compile(
+    rf"""{_BLANK}(\w+|'[^']*')\s*=((?:[^;"'%/]++|{COMMENT}|{STRING}|'[^']*'|/)*+)(?:;|\Z){_BLANK}"""
+)
 _OPEN_VALUE = re.compile(rf"{COMMENT}|{STRING}|'[^']*'|(\b_\b)")
 _SOLVE = re.compile(r"(?ms)^solve\b.*?\b(?:satisfy|(?:min|max)imize ([^;]*));\s*\Z")
 _UNBOUNDED = re.compile(r"(?m)^var (?:int:|.*infinity)")
@@ -31,31 +35,30 @@ _UNBOUNDED = re.compile(r"(?m)^var (?:int:|.*infinity)")
 
 class Evaluation:
     def __init__(self, instance: Instance, solution: list[str]) -> None:
-        text = "\n".join(solution)
-        statements = {name.strip("'"): statement for statement, name in _STATEMENT.findall(text)}
-        with minizinc_command(*instance.paths) as (self.program, *paths), tempfile.TemporaryDirectory() as folder:
+        statements = _statements("\n".join(solution))
+        with minizinc_command(*instance.paths) as (self.program, *paths):
             command = [self.program, "--solver", _CONFIGURATION, *paths]
             try:
                 interface = interface_of(command, instance.path)
             except FormatError as error:
                 raise Unsupported(f"MiniZinc cannot read it: {_gist(error.message)}") from None
-            for name in interface.shown.keys() - interface.output_only:
-                if "_" in (one := statements.get(name, "_")) and any(_OPEN_VALUE.findall(one)):
+            values = {name.strip("'"): value for name, value in statements}
+            for name in (name for name in interface.shown if name not in interface.output_only):
+                if "_" in (value := values.get(name, "_")) and any(_OPEN_VALUE.findall(value)):
                     raise Malformed(f"{name} has no value")
             # These cannot be given as data, so they are compared with what MiniZinc computes.
-            computed = {name: statements[name] for name in sorted(interface.output_only & statements.keys())}
-            data = Path(folder, "solution.dzn")
-            data.write_text(_without(text, computed), encoding="utf-8")
-            try:
-                given = [*command, "--allow-multiple-assignments", str(data)]
-                self.flat = flatten(given, instance.path, recipe.request(list(computed)))
-            except FormatError as error:
-                gist = _gist(error.message.replace(str(data), "solution"))
-                if str(data) in error.message or _can_flatten(command):
-                    raise Violation(f"MiniZinc finds that it is no solution. {gist}") from None
-                raise Unsupported(f"MiniZinc cannot evaluate it: {gist}") from None
+            computed = {name: value for name, value in values.items() if name in interface.output_only}
+            given, addition = [], recipe.request(list(computed))
+            for name, value in (one for one in statements if one[0].strip("'") not in computed):
+                # MiniZinc 2.6 cannot read an array in which all values are absent, unless they have a type.
+                if (kind := interface.shown.get(name.strip("'"))) and kind.is_optional and kind.indices:
+                    absent, base = f"cpbenchy_absent{len(given)}", spelt(kind.enum) if kind.enum else kind.base
+                    addition += f"opt {'set of ' * kind.is_set}{base}: {absent} = <>;\n"
+                    value = value.replace("<>", absent)
+                given.append((name, value))
+            self.flat = _flatten_with(given, command, addition)
         self.method = interface.method
-        if "\nconstraint bool_eq(false,true)" in f"\n{self.flat.text}":
+        if self.flat.is_inconsistent:
             raise Violation(f"MiniZinc finds that it is no solution. {_gist(self.flat.complaints)}")
         if computed:
             self._compare(computed)
@@ -82,8 +85,8 @@ class Evaluation:
                 texts = rest.texts([])
             except EngineError as error:
                 raise Unsupported(f"MiniZinc cannot compute {', '.join(statements)}: {error}") from None
-        for (name, statement), text in zip(statements.items(), texts, strict=True):
-            if _value(given := statement.partition("=")[2]) != _value(text):
+        for (name, given), text in zip(statements.items(), texts, strict=True):
+            if _value(given) != _value(text):
                 raise Violation(f"{name} is given as {_gist(given)}, but the solution makes it {_gist(text)}")
 
     def _solve(self, flat: str) -> int | None:
@@ -119,10 +122,34 @@ class Evaluation:
             return subprocess.run([self.program, *options, file.name], capture_output=True, errors="replace").stdout
 
 
-def _without(text: str, statements: dict[str, str]) -> str:
-    for statement in statements.values():
-        text = re.sub(rf"(?<![\w']){re.escape(statement)};?", "", text)
-    return text
+def _statements(text: str) -> list[tuple[str, str]]:
+    """Each name with the text of its value."""
+    found, position = [], 0
+    while match := _STATEMENT.match(text, position):
+        found.append((match[1], match[2]))
+        position = match.end()
+    if not re.fullmatch(_BLANK, text[position:]):
+        raise Malformed(f"expected name = value; in the solution, found {excerpt(text[position:])}")
+    return found
+
+
+def _flatten_with(solution: list[tuple[str, str]], command: list[str], addition: str) -> Flattened:
+    with tempfile.TemporaryDirectory() as folder:
+        data = Path(folder, "solution.dzn")
+        data.write_text("".join(f"{name} ={value}\n;" for name, value in solution), encoding="utf-8")
+        try:
+            return flatten([*command, "--allow-multiple-assignments", str(data)], "", addition)
+        except FormatError as error:
+            fault = error
+    gist = _gist(fault.message.replace(str(data), "solution"))
+    if str(data) not in fault.message:
+        # Some decompositions fail on constants, such as an array in which all values are absent.
+        equations = "".join(f"constraint {name} = ({value}\n);" for name, value in solution)
+        with suppress(FormatError):
+            return flatten(command, "", addition + equations)
+        if isinstance(fault, Crash) or not _can_flatten(command):
+            raise Unsupported(f"MiniZinc cannot evaluate it: {gist}")
+    raise Violation(f"MiniZinc finds that it is no solution. {gist}")
 
 
 def _value(text: str) -> object:

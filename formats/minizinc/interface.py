@@ -4,7 +4,6 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from cpbenchy.formats.minizinc.sources import model_texts
 from cpbenchy.formats.minizinc.syntax import KEYWORDS
 
 OPTIONS = ("--model-interface-only", "--model-types-only")
@@ -49,13 +48,13 @@ class Interface(NamedTuple):
     method: str  # sat, min or max
 
     @classmethod
-    def of(cls, printed: str, models: list[str]) -> "Interface":
-        """From what `minizinc` prints with `OPTIONS` for the model in these files."""
+    def of(cls, printed: str, texts: list[str]) -> "Interface":
+        """From what `minizinc` prints with `OPTIONS` for a model, and from the texts of its files."""
         decoder, described = json.JSONDecoder(strict=False), dict[str, Any]()
         for start in re.finditer(r'(?m)^\{\s*"(?:type|var_types)"', printed):
             described |= decoder.raw_decode(printed, start.start())[0]
         shown = {name: Type.of(described["var_types"]["vars"][name]) for name in described["output"]}
-        texts = [text for text in model_texts(models).values() if "output_only" in text]
+        texts = [text for text in texts if "output_only" in text]
         output_only = {plain or quoted for text in texts for plain, quoted in _OUTPUT_ONLY.findall(text)}
         return cls(shown, output_only & shown.keys(), described["method"])
 

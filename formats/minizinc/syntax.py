@@ -3,7 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
-from cpbenchy.errors import FormatError, Unsupported, excerpt
+from cpbenchy.errors import FormatError, InstanceError, Unsupported, excerpt
 
 MAX_DEPTH = 100
 MAX_DIGITS = 400
@@ -56,7 +56,7 @@ class Parser:
         )
         return self.text.rstrip().count("\n", 0, max(match.start(1) for _, match in matches)) + 1
 
-    def fault(self, expected: str) -> FormatError:
+    def fault(self, expected: str) -> InstanceError:
         found = excerpt(self.next) if self.next else "the end of the file"
         return FormatError(f"expected {expected}, found {found}", line=self.line())
 

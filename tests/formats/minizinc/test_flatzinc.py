@@ -159,7 +159,7 @@ def test_data_files_become_plain_values(project):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("a = n; n = 3;", "a use of n before its assignment"),
+        ("a = n; n = [a];", "depends on a itself"),
         ("a = [1: 5, 1: 6];", "not in order"),
         ("a = [1: 5, 3: 6];", "not in order"),
         ("a = [5, 3: 6];", "not in order"),

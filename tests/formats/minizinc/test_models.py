@@ -9,6 +9,7 @@ import time
 import pytest
 
 from cpbenchy.checking.verdict import judge, read_answer
+from cpbenchy.formats.minizinc import CONFIGURATION
 from cpbenchy.formats.minizinc.compiler import load_minizinc
 from cpbenchy.spec import Instance
 from project import slow
@@ -172,3 +173,58 @@ def test_a_large_solution_is_shown_in_bulk(project, shape):
     text = "".join(structure.show(list(range(50_000, 90_000))))
     assert time.process_time() - start < 0.05
     assert re.findall(r"(\d{5})\b(?!:)", text) == list(map(str, range(50_000, 90_000)))
+
+
+@pytest.mark.parametrize(
+    ("model", "expected"),
+    [
+        ("var set of {1}: a; var set of {2}: b; constraint a = b;", "a = {};\nb = {};\n"),
+        (
+            'include "mdd_nondet.mzn"; var -3..-2: a; var {-3, -1}: b; var bool: r; constraint a < -2 /\\ b != -1 '
+            "\\/ r; constraint r <-> mdd_nondet([b, a], 3, [1, 2, 2], 4, [1, 1, 2, 3], [0..1, {1}, {1}, -2..0], "
+            "[2, 3, 0, 0]);",
+            "a = -3;\nb = -3;\nr = false;\n",
+        ),
+    ],
+    ids=["empty sets", "crash"],
+)
+def test_a_fault_of_minizincs_optimiser_is_avoided(project, model, expected):
+    assert solved(project, model) == expected
+
+
+def test_the_check_blames_no_solution_for_a_decomposition_that_fails_on_constants(project):
+    model = 'include "strictly_increasing.mzn"; array [1..2] of var opt 1..2: x; constraint strictly_increasing(x);'
+    path = project.write("a.mzn", f"{model} var 1..2: y; constraint y > 1;")
+    assert verdict([path], "x = [<>, <>];\ny = 2;\n----------\n") == "right"
+    assert "no solution" in verdict([path], "x = [<>, <>];\ny = 1;\n----------\n")
+
+
+def test_the_globals_of_the_library_arrive_whole(project):
+    whole = {
+        "all_different(x)": "fzn_all_different_int",
+        "alldifferent_except_0(y)": "fzn_alldifferent_except_0",
+        "alldifferent_except(z, {2})": "fzn_alldifferent_except_0",
+        "cumulative(x, y, z, 4)": "fzn_cumulative",
+        "disjunctive(x, y)": "fzn_disjunctive",
+        "disjunctive_strict(y, z)": "fzn_disjunctive_strict",
+        "diffn(x, y, z, z)": "fzn_diffn",
+        "diffn_nonstrict(x, y, z, z)": "fzn_diffn_nonstrict",
+        "table(x, [| 1, 2, 3 | 2, 3, 1 |])": "cpbenchy_table_int",
+        "table(b, [| true, false | false, true |])": "cpbenchy_table_bool",
+        "regular(x, 2, 3, [| 1, 2, 1 | 2, 1, 0 |], 1, {2})": "cpbenchy_regular",
+        "circuit(x)": "cpbenchy_circuit",
+        "subcircuit(y)": "cpbenchy_subcircuit",
+        "inverse(x, z)": "cpbenchy_inverse",
+        "max(x) = min(y)": "array_int_maximum array_int_minimum",
+    }
+    arrays = "".join(f"array [1..3] of var 0..3: {name};" for name in "xyz") + "array [1..2] of var bool: b;"
+    path = project.write("a.mzn", f'include "globals.mzn"; {arrays} {"".join(f"constraint {one};" for one in whole)}')
+    command = ["minizinc", "--solver", CONFIGURATION, "--compile", "--no-output-ozn", "--output-to-stdout", path]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    found = [name for name in re.findall(r"(?m)^constraint (\w+)", done.stdout) if name != "int_lin_eq"]
+    assert (sorted(found), done.stderr) == (sorted(" ".join(whole.values()).split()), "")
+
+
+def test_a_value_twice_in_the_cover(project):
+    model = 'include "global_cardinality.mzn"; array [1..3] of var 1..3: x; constraint x[1] <= x[2] /\\ x[2] <= x[3];'
+    assert solved(project, f"{model} constraint global_cardinality(x, [3, 1, 3], [2, 1, 2]);") == "x = [1, 3, 3];\n"

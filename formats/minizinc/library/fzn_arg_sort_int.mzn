@@ -1,0 +1,1 @@
+../corrections/fzn_arg_sort_int.mzn

@@ -1,0 +1,1 @@
+../corrections/fzn_array_opt_int_union.mzn

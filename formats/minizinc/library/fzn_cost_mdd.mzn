@@ -1,0 +1,1 @@
+../corrections/fzn_cost_mdd.mzn

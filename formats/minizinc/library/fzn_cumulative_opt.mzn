@@ -1,0 +1,1 @@
+../corrections/fzn_cumulative_opt.mzn

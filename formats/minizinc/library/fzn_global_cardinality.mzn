@@ -1,0 +1,1 @@
+../corrections/fzn_global_cardinality.mzn

@@ -1,0 +1,1 @@
+../corrections/fzn_global_cardinality_low_up_closed_reif.mzn

@@ -1,0 +1,1 @@
+../corrections/fzn_inverse_opt.mzn

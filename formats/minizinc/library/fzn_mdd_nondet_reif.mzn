@@ -1,0 +1,1 @@
+../corrections/fzn_mdd_nondet_reif.mzn

@@ -1,0 +1,1 @@
+../corrections/fzn_seq_precede_chain_int.mzn

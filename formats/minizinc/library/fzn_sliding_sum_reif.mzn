@@ -1,0 +1,1 @@
+../corrections/fzn_sliding_sum_reif.mzn

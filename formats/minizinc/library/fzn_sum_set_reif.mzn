@@ -1,0 +1,1 @@
+../corrections/fzn_sum_set_reif.mzn

@@ -1,0 +1,1 @@
+../corrections/fzn_symmetric_all_different_reif.mzn

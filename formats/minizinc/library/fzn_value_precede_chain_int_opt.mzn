@@ -1,0 +1,1 @@
+../corrections/fzn_value_precede_chain_int_opt.mzn

@@ -1,0 +1,1 @@
+../corrections/fzn_value_precede_int_opt.mzn
