@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from cpbenchy.errors import FormatError, InstanceError, UsageError, describe, did_you_mean
-from cpbenchy.formats import FORMATS, candidates, refuse_needless_data, remark_on
+from cpbenchy import files
+from cpbenchy.errors import FormatError, InstanceError, UsageError, describe, did_you_mean, excerpt
+from cpbenchy.formats import FORMATS, candidates, read_dzn, refuse_needless_data, remark_on
 from cpbenchy.importing import imported
 from cpbenchy.markers import hookimpl
 from cpbenchy.plugins.references import Reference
@@ -23,6 +24,9 @@ def cpbenchy_worker_load(ctx: WorkerContext) -> Any:
     choices = ", ".join(FORMATS)
     if instance.format is None and (names := candidates(instance.path)):
         raise FormatError(f"the content is both {' and '.join(names)}; say which with --format")
+    if instance.format is None and files.unpacked_name(instance.path).lower().endswith(".dzn"):
+        fields = excerpt(", ".join(read_dzn(instance.path)))  # which says why, if it cannot read the file
+        raise FormatError(f"expected the data of a known scheduling model, found {fields}; name its .mzn file first")
     if instance.format is None:
         raise FormatError(f"expected a known format ({choices}), found none; name it with --format, or use --loader")
     if instance.format not in FORMATS:
