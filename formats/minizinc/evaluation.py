@@ -48,7 +48,7 @@ class Evaluation:
                     raise Malformed(f"{name} has no value")
             # These cannot be given as data, so they are compared with what MiniZinc computes.
             computed = {name: value for name, value in values.items() if name in interface.output_only}
-            given, addition = [], recipe.request(list(computed))
+            given, addition = list[tuple[str, str]](), recipe.request(list(computed))
             for name, value in (one for one in statements if one[0].strip("'") not in computed):
                 # MiniZinc 2.6 cannot read an array in which all values are absent, unless they have a type.
                 if (kind := interface.shown.get(name.strip("'"))) and kind.is_optional and kind.indices:

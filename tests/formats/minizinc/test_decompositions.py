@@ -6,11 +6,11 @@ import shutil
 from itertools import count, islice
 
 import pytest
-from minizinc_globals import MEANINGS, drawn, spelt
-from project import EXAMPLES, slow
 
 from cpbenchy.checking.verdict import judge, read_answer
 from cpbenchy.spec import Instance
+from minizinc_globals import MEANINGS, drawn, spelt
+from project import EXAMPLES, slow
 
 pytestmark = pytest.mark.skipif(not shutil.which("minizinc"), reason="needs the program minizinc")
 
@@ -50,7 +50,8 @@ def test_globals_on_odd_arguments(project, is_corrected, is_reified):
         for n, (a, b) in enumerate(zip(texts, wishes, strict=True))
     ]
     model = f"""include "globals.mzn"; {"".join(text for text, _ in own)}
-    array [1..{len(own)}] of var bool: met; constraint met = [{", ".join(wish for _, wish in own)}]; solve maximize sum(met);"""
+    array [1..{len(own)}] of var bool: met;
+    constraint met = [{", ".join(wish for _, wish in own)}]; solve maximize sum(met);"""
     output = project.solve(path := project.write("a.mzn", model), "-s", "ortools").out
     assert output.endswith("==========\n"), output[-1000:]
     met = re.findall(r"met = \[(.*)\];", output)[-1].split(", ")

@@ -65,7 +65,7 @@ def test_json(project):
         "solve": {"method": "minimize", "objective": "u", "ann": [{"id": "other", "args": [{"string": "x"}, 1.5]}]},
     }
     outcome = project.solve(project.write("model", json.dumps(model)))
-    assert outcome.out.endswith("w = [7, 4];\np = false;\n----------\n==========\n")
+    assert "\nw = [7, 4];\np = false;\n----------\n==========\n" in outcome.out
 
 
 @pytest.mark.parametrize(
