@@ -20,7 +20,7 @@ from cpbenchy.errors import writing_to
 from cpbenchy.formats import FORMATS
 from cpbenchy.identity import Identities, digest
 from cpbenchy.plugins.references import Reference, literal_arguments
-from cpbenchy.solvers.engines import ENGINES, named_in
+from cpbenchy.solvers.engines import CHOICES, ENGINES, named_in
 from cpbenchy.spec import RunSpec
 
 _MODULES_OF_CPMPY_SOLVERS = {  # where they differ from the solver's name
@@ -92,7 +92,7 @@ class Builds:
         files = [os.path.realpath(one.file() or one.source) for one in self.plugins if one.is_file()]
         modules = [one.source for one in self.plugins if not one.is_file() and one.file()]
         # A plugin can call any solver. What it has added to the search path, it will add in the worker too.
-        engines = ALL_ENGINES if self.plugins or solver == "auto" else ("numpy", "cpmpy")
+        engines = ALL_ENGINES if self.plugins or solver in CHOICES else ("numpy", "cpmpy")
         found = code.add_python(
             self.python,
             files=files,
@@ -149,7 +149,7 @@ class Builds:
 
 def _modules_of(solver: str) -> list[str]:
     """Those that a solver cannot do without."""
-    names = named_in(solver.removeprefix("cpmpy:")) if solver != "auto" else []
+    names = named_in(solver.removeprefix("cpmpy:")) if solver not in CHOICES else []
     helpers = ["pysat"] if any(name in ENGINES and ENGINES[name].is_silent for name in names) else []
     own = [ENGINES[name].package if name in ENGINES else _MODULES_OF_CPMPY_SOLVERS.get(name, name) for name in names]
     return own + helpers

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from cpbenchy.errors import EngineError, UsageError
 from cpbenchy.importing import imported
 from cpbenchy.processes.child import Child, Send
-from cpbenchy.solvers.engines import ENGINES, main_of, named_in
+from cpbenchy.solvers.engines import CHOICES, ENGINES, main_of, named_in
 
 if TYPE_CHECKING:
     from cpbenchy.config import Config
@@ -50,7 +50,7 @@ def _has(solver: str, key: str, value: Any) -> bool | None:
     """None if that cannot be told."""
     name = solver.removeprefix("cpmpy:")
     if (prefix := key.partition(".")[0]) in ENGINES:
-        return solver == "auto" or prefix in named_in(name) or (prefix == "pysat" and _may_add_pysat(name))
+        return solver in CHOICES or prefix in named_in(name) or (prefix == "pysat" and _may_add_pysat(name))
     if key in _OF_ALL_SOLVERS:
         return True
     if (main := named_in(main_of(name))[0]) not in ENGINES:

@@ -20,6 +20,7 @@ _MOST_EXPONENT = 129  # which takes any base but 0, 1 and -1 beyond `_LARGEST`
 # A cycle such as x < y < x could creep through a domain value by value. So a change is passed on only if it takes
 # this share off the range, and only this often for each node.
 _LEAST_SHARE, _MOST_CHANGES = 32, 40
+_LONG = 8  # nodes of a relation
 
 
 class Network:
@@ -31,7 +32,8 @@ class Network:
         self._relations: list[tuple[Callable[..., Deductions], tuple[Any, ...]]] = []
         self._users: list[list[int]] = []
         self._changes: list[int] = []
-        self._waiting: deque[int] = deque()
+        self._waiting = deque[int](), deque[int]()  # the long relations wait until the short ones are done
+        self._is_long: list[bool] = []
         self._is_waiting: set[int] = set()
 
     def add(self, low: int = -OPEN, high: int = OPEN) -> int:
@@ -91,8 +93,8 @@ class Network:
                 self._wake(self._users[node])
 
     def tighten(self) -> None:
-        while self._waiting and self.is_feasible:
-            self._is_waiting.remove(number := self._waiting.popleft())
+        while self._is_waiting and self.is_feasible:
+            self._is_waiting.remove(number := (self._waiting[0] or self._waiting[1]).popleft())
             deduce, arguments = self._relations[number]
             for deduction in deduce(self.bounds, *arguments):
                 self.narrow(*deduction)
@@ -101,14 +103,15 @@ class Network:
         """A tightened copy in which some nodes have narrower bounds. It takes no further nodes or relations."""
         other = copy.copy(self)
         other.bounds, other._changes = self.bounds.copy(), [0] * len(self.bounds)
-        other._waiting, other._is_waiting = deque(), set()
+        other._waiting, other._is_waiting = (deque(), deque()), set()
         for node, low, high in assumptions:
             other.narrow(node, low, high)
             other._wake(self._users[node])
         other.tighten()
         return other
 
-    def _post(self, deduce: Callable[..., Deductions], nodes: Iterable[int], *arguments: Any) -> None:
+    def _post(self, deduce: Callable[..., Deductions], nodes: Sequence[int], *arguments: Any) -> None:
+        self._is_long.append(len(nodes) > _LONG)
         for node in nodes:
             self._users[node].append(len(self._relations))
         self._wake([len(self._relations)])
@@ -118,7 +121,7 @@ class Network:
         for number in numbers:
             if number not in self._is_waiting:
                 self._is_waiting.add(number)
-                self._waiting.append(number)
+                self._waiting[self._is_long[number]].append(number)
 
 
 def _order(value: int) -> int:

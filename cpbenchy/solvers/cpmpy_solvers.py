@@ -12,7 +12,7 @@ from cpmpy.transformations.get_variables import get_variables
 
 from cpbenchy.errors import Unsupported, UsageError, did_you_mean
 from cpbenchy.solvers import packages
-from cpbenchy.solvers.engines import ENGINES
+from cpbenchy.solvers.engines import CHOICES, ENGINES
 
 _PACKAGES = {
     "choco": "pychoco",
@@ -41,7 +41,7 @@ def check_installed(name: str) -> None:
     if base not in solvers:
         if base in ENGINES:
             raise Unsupported(f"these kinds of constraints, or any CPMpy model, with {base}")
-        choices = list(dict.fromkeys(["auto", *ENGINES, *solvers]))
+        choices = list(dict.fromkeys([*CHOICES, *ENGINES, *solvers]))
         raise UsageError(f"unknown solver {base!r}{did_you_mean(base, choices)}\nThe solvers are: {', '.join(choices)}")
     if base in ENGINES and (reason := packages.obstacle(ENGINES[base].package)):
         raise UsageError(f"the solver {base} cannot run, since {reason}")

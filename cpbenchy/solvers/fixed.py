@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -31,4 +32,6 @@ def solver_for(ctx: WorkerContext) -> str:
             return "dfs+ortools" if not lists_all and Strategies(problem).are_exact else "dfs"
         if lists_all:
             return "ortools"
+    elif ctx.model_is_taken and is_fixed_search(ctx):
+        print("cpbenchy: warning: a plugin uses the CPMpy model, so search annotations are ignored", file=sys.stderr)
     return "auto" if name == "fixed" else name

@@ -33,7 +33,7 @@ def load_engines(names: Iterable[str]) -> None:
 
 def compiled_engines(solver: str) -> list[str]:
     """Those that a run of this solver may start."""
-    names = ENGINES if solver == "auto" else named_in(solver)
+    names = {"auto": [name for name in ENGINES if name != "dfs"], "fixed": [*ENGINES]}.get(solver) or named_in(solver)
     return [name for name in names if name in ENGINES and ENGINES[name].package == "numba"]
 
 

@@ -1,6 +1,6 @@
 """Bounds that follow from the constraints, and arithmetic whose operands are larger than its result."""
 
-from itertools import product
+from itertools import pairwise, product
 
 import pytest
 from hypothesis import given, settings
@@ -73,6 +73,16 @@ def test_tightening_does_not_creep_around_a_cycle(bounds):
     network.linear((1, -1), (y, x), -OPEN, -1)
     network.tighten()
     assert network.bounds[x][0] < 1000
+
+
+def test_a_long_sum_is_not_gone_through_at_each_step_of_a_chain():
+    network = Network()
+    nodes = [network.add(0, 10**9), *(network.add() for _ in range(20_000))]
+    for first, second in reversed(list(pairwise(nodes))):
+        network.linear((1, -1), (second, first), 1, 1)
+    network.linear([-1] + [1] * len(nodes), [total := network.add(), *nodes], 0, 0)
+    network.tighten()
+    assert network.bounds[total][0] == sum(range(len(nodes)))
 
 
 def all_solutions(problem):

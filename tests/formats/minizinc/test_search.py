@@ -13,9 +13,12 @@ from hypothesis import strategies as st
 from cpbenchy.formats.minizinc.dzn import parse_dzn
 from cpbenchy.formats.minizinc.reader import parse_flatzinc
 from cpbenchy.formats.minizinc.translation import translate
+from cpbenchy.formats.xcsp3 import translation as xcsp3
 from cpbenchy.solvers import cpsat, cpsat_search, fixed
 from cpbenchy.solvers.domains import dfs
 from cpbenchy.solvers.engines import Link
+from xcsp3_strategies import FORMS, read_text
+from xcsp3_strategies import solutions as brute_force
 
 needs_gecode = pytest.mark.skipif(not shutil.which("fzn-gecode"), reason="needs the program fzn-gecode")
 
@@ -152,8 +155,9 @@ def test_sets_come_in_the_order_of_gecode(tmp_path, domains, which, value):
     text += (
         f"solve :: set_search([{', '.join(f's{i}' for i in range(len(domains)))}], {which}, {value}, complete) satisfy;"
     )
-    structure = translate(parse_flatzinc(text)).structure
-    assert solutions(text) == [structure.own_values_in(parse_dzn(one)) for one in by_gecode(tmp_path, text)]
+    shown = map(parse_dzn, by_gecode(tmp_path, text))
+    cells = [(f"s{i}", member) for i, domain in enumerate(domains) for member in sorted(domain)]
+    assert solutions(text) == [[int(member in one[name]) for name, member in cells] for one in shown]
 
 
 def test_a_deep_search_gets_more_room():
@@ -219,3 +223,21 @@ def test_dfs_and_cpsat_agree_on_tasks(data):
     text = "".join(f"var 0..{2 if x == 'n' else 4}: {x} :: output_var;" for x in "abcn")
     text += f"constraint {constraint}; solve satisfy;"
     assert sorted(solutions(text)) == sorted(solutions(text, cpsat, enumerate_all_solutions=True, num_workers=1))
+
+
+@settings(max_examples=5 * settings().max_examples)
+@given(st.sampled_from(list(FORMS)).flatmap(FORMS.get))
+def test_dfs_lists_the_solutions_of_any_kind_of_constraint(text):
+    problem, expected, messages = xcsp3.translate(instance := read_text(text)), brute_force(instance), []
+    assert dfs.search(problem, {}, Link(messages.append, "", None, None, is_alone=True))
+    found = [tuple(values[1 : len(instance.domain_indices) + 1]) for kind, values in messages if kind == "solution"]
+    if problem.objective is None or not expected:
+        assert sorted(found) == sorted(expected)
+    else:
+        assert expected[found[-1]] == (max if problem.maximize else min)(expected.values())
+
+
+def test_cpsat_answers_while_dfs_is_compiled(project):
+    project.env["NUMBA_CACHE_DIR"] = str(project.folder / "empty")
+    outcome = project.command("flatzinc", "-t", 8000, project.write("a.fzn", HOLES))
+    assert outcome.out.endswith("a = 2;\nb = 3;\n----------\n")
