@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Iterator
@@ -46,6 +47,7 @@ class Run:
     instance_files: list[Snapshot] = field(default_factory=list)
     planned_on: str | None = None  # the machine that has read those files
     compiled_engines: list[str] = field(default_factory=list)  # those that it may start
+    python: str = sys.executable  # which has those engines
     starts_afresh: bool = False  # an earlier attempt does not count, even if that has ended
     cpus: list[int] | None = None  # those that it is pinned to
     memory_nodes: list[int] | None = None

@@ -58,7 +58,7 @@ class Build:
 
     def identity(self) -> str:
         """What it adds to a run's identity. That stays the same when a file turns out to be an output."""
-        return digest(sorted({version for _, version in self.parts}), self.words)
+        return digest(sorted(self.parts), self.words)
 
     def inputs(self) -> list[tuple[str, str]]:
         """Its parts, and the data files that it is not known to write."""
@@ -67,7 +67,7 @@ class Build:
 
     def name(self) -> str:
         """As the record has it."""
-        return digest(sorted({version for _, version in self.inputs()}))[:12]
+        return digest(self.inputs())[:12]
 
 
 def without_working_folder(word: str) -> str:

@@ -72,8 +72,8 @@ class Code:
 
     def add_file(self, path: str) -> str:
         """Returns its digest."""
-        snapshot = self._watch(path)
-        version = snapshot.digest
+        # Some programs may be run, but not read.
+        version = self._watch(path).digest if os.access(path, os.R_OK) else digest(os.path.getsize(path))
         if _head(path).startswith(b"#!"):  # pip writes the full path of the interpreter there
             line, _, rest = Path(path).read_bytes().partition(b"\n")
             version = hashlib.sha256(line.rpartition(b"/")[2] + rest).hexdigest()
@@ -94,8 +94,7 @@ class Code:
         return version
 
     def program_named(self, word: str) -> str | None:
-        if is_code(word):
-            return word
+        """On the PATH."""
         return shutil.which(word, path=self.environment.get("PATH")) if "/" not in word else None
 
     def add_command(self, words: Sequence[str]) -> None:
@@ -104,7 +103,7 @@ class Code:
         for place, word in enumerate(words):
             name, rest = os.path.basename(word), words[place + 1 :]
             for piece in pieces_of(word):
-                for path in filter(None, {self.program_named(piece), self.program_named(f"./{piece}")}):
+                for path in filter(None, [self.program_named(piece), piece if is_code(piece) else None]):
                     self.add_program(os.path.abspath(path))
             if word.startswith("PYTHONPATH="):
                 folders = word.partition("=")[2].split(":")
@@ -133,6 +132,8 @@ class Code:
         self.parts |= {("python", found["python"]), *found["packages"].items()}
         for path in found["files"]:
             self.add_file(path)
+        for folder, text in found["commands"]:
+            self._add_shell_script(text, folder)
         for path in found["records"]:
             self._watch(path)
         return found

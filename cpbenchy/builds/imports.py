@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import Any
 
 _STANDARD_LIBRARY = os.path.dirname(os.__file__)
+_STARTING_CALLS = re.compile(r"run|call|check_call|check_output|[Pp]open|system|exec[lv]p?e?|CDLL|LoadLibrary")
 _IMPORTING_CALLS = ("import_module", "__import__", "run_module")
 
 
@@ -61,6 +62,7 @@ class Search:
         self.packages, self.with_requirements = Packages(), with_requirements
         self.installed: set[str] = set()
         self.files: dict[str, None] = {}  # of the modules that no package has installed
+        self.commands: list[tuple[str, str]] = []  # texts that may name a program, each with its module's folder
         self.cpbenchy: str | None = None  # its folder, if it is imported
         self.specs: dict[str, ModuleSpec | None] = {}  # by module
         self.waiting: list[tuple[str, str]] = []  # sources, each with the package that it is in
@@ -101,7 +103,10 @@ class Search:
             near = [os.path.join(base, text) for base in (folder, os.path.dirname(folder), "") for text in ["", *texts]]
             sys.path += [one for one in dict.fromkeys(near) if os.path.isdir(one)]
         names = [name for node in nodes for name in _imported_by(node, package)]
-        if any(isinstance(node, ast.Call) and _last_name(node.func) in _IMPORTING_CALLS for node in nodes):
+        calls = {_last_name(node.func) or "" for node in nodes if isinstance(node, ast.Call)}
+        if {"subprocess", "os", "ctypes"} & set(names) and any(map(_STARTING_CALLS.fullmatch, calls)):
+            self.commands += [(folder, text) for text in texts if "\n" not in text and "\0" not in text]
+        if calls.intersection(_IMPORTING_CALLS):
             # The name may be computed, so all that it could well be counts.
             words = [text.strip(".") for text in texts if re.fullmatch(r"[\w.]*\w\.?", text)]
             names += [name for word in [package, *words] if word for name in [word, *self._modules_in(word)]]
@@ -178,6 +183,7 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
     return {
         "python": sys.version.split()[0],
         "cpbenchy": search.cpbenchy,
+        "commands": search.commands,
         "files": list(search.files),
         "packages": {name: search.packages.version(name) for name in search.installed},
         "records": [str(search.packages.folders[name] / "RECORD") for name in search.installed],

@@ -45,7 +45,7 @@ def _do(executor: Executor, run: Run) -> None:
     if not shutil.which(run.cmd[0], path=run.env.get("PATH")):
         sys.exit(f"{run.cmd[0]}: no such file on the node {os.uname().nodename}")
     # The node may have another processor than the machine that has prepared the engines.
-    prepare(run.compiled_engines, sys.executable if run.spec.command else run.cmd[0], run.env)
+    prepare(run.compiled_engines, run.python, run.env)
     for _ in range(_MOST_ATTEMPTS):  # a run that was suspended has no outcome
         child = Child(partial(keeper.keep, executor, run))
         while not child.is_over:

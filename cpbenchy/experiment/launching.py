@@ -110,7 +110,7 @@ class Launcher:
             run.cmd = rivals.with_full_paths(rivals.command_of(spec, run.scratch))
             run.env = self.environment | rivals.environment_of(spec, run.scratch)
             return
-        job = run.artifact("job.json")
+        run.python, job = self.python, run.artifact("job.json")
         with writing_to(job):
             job.write_bytes(json_line(self._job(run)))
             run.cmd, run.env = (

@@ -1,6 +1,7 @@
 """The results of an output folder: one line of JSON each, in a file that only grows."""
 
 import fcntl
+import gc
 import json
 import mmap
 import os
@@ -16,7 +17,7 @@ from cpbenchy.events import json_line
 from cpbenchy.experiment.reruns import Rerun
 from cpbenchy.result import FIELDS, SCHEMA, Results, RunResult
 
-_FIELDS, _LINE_START = frozenset(FIELDS), b'{"schema": '
+_LINE_START = b'{"schema": '
 _PATIENCE_S = 2.0  # for the processes of a killed session to go
 
 
@@ -30,6 +31,15 @@ class Store:
 
     def load(self) -> Results:
         """A later result of a run supersedes the earlier ones."""
+        was_collecting = gc.isenabled()
+        gc.disable()  # which would go through all results so far again and again, and find no garbage
+        try:
+            return self._load()
+        finally:
+            if was_collecting:
+                gc.enable()
+
+    def _load(self) -> Results:
         sys.set_int_max_str_digits(0)
         try:
             lines = self.file.read_text("utf-8-sig", "replace").split("\n")
@@ -51,9 +61,11 @@ class Store:
     def _result(self, record: dict[str, Any], line: int) -> RunResult:
         if record["schema"] > SCHEMA:
             raise UsageError(f"{self.file}:{line}: the schema {record['schema']} needs a later cpbenchy")
-        if others := record.keys() - _FIELDS:  # added by hand, or by another program
-            record["extra"] = {name: record.pop(name) for name in others} | record.get("extra", {})
-        return RunResult(**record)
+        # With these very strings as keys, Python matches them to the arguments several times faster.
+        result = RunResult(**{name: record.pop(name) for name in FIELDS if name in record})
+        if record:  # fields that were added by hand, or by another program
+            result.extra = record | result.extra
+        return result
 
     def unfinished_ids(self) -> set[str]:
         """Of the runs that have begun and not been stored. If one has an earlier result, that has lost its logs."""

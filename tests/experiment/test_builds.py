@@ -85,6 +85,8 @@ RIVALS = {
     "shell": ("sh -c 'cat conf/e.ini; true {instance}'", "conf/e.ini"),
     "module": (f"{PYTHON} -m mysolver {{instance}}", "mysolver/search/deep.py"),
     "imports": (f"{PYTHON} -u py/main.py {{instance}}", "py/helper.py"),
+    "started": (f"{PYTHON} py/start.py {{instance}}", "tools/started"),
+    "shadowed": ("twice {instance}", "bin/twice"),
     "path": (f"env PYTHONPATH=src {PYTHON} -c 'import hidden' {{instance}}", "src/hidden.py"),
 }
 
@@ -96,6 +98,8 @@ def rivals(project):
     program(project, "bin/java", "#!/bin/sh\n")
     program(project, "interpreted", "#!/usr/bin/env interpreter\n")
     program(project, "tools/run.sh", '#!/bin/sh\nHERE=$(dirname "$0")\nexec "$HERE/build/engine" "$@"\n')
+    program(project, "twice", "#!/bin/sh\n")
+    project.write("py/start.py", "import subprocess, sys\nsubprocess.run(['tools/started', sys.argv[1]])\n")
     project.write("lib/a.jar", "a")
     project.write("mysolver/__init__.py", "")
     project.write("mysolver/__main__.py", "def main():\n    from .search import deep\n")
