@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from cpbenchy.config import Config
 
 _NO_INSTANCES = re.compile(r"(?i)(readme|licen[cs]e|copying)\b.*|.*\.(md|py|pyc|toml|csv|pdf|html|png)")
+_OF_EXPERIMENTS = ("results.jsonl", "rerun.json")
 
 
 class Collector:
@@ -56,9 +57,9 @@ class Collector:
                 continue
             seen.add(real)
             has_results = "results.jsonl" in names
-            ignored = ("logs", "scratch", "slurm", "unstored") if has_results else ()
+            ignored = ("builds", "compiled", "logs", "scratch", "slurm", "unstored") if has_results else ()
             folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in ignored)
-            names = [name for name in names if not name.startswith(".") and name != "results.jsonl"]
+            names = [name for name in names if not name.startswith(".") and name not in _OF_EXPERIMENTS]
             paths += [os.path.join(folder, name) for name in sorted(names)]
         return paths
 

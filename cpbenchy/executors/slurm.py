@@ -96,6 +96,10 @@ class SlurmExecutor(Executor):
                 del runs[0]
             if not runs:
                 del self._batches[task]
+        if not self._batches and (failures := [failure for _, failure in ended if failure]):
+            # The user may have cancelled all tasks, and then wants no more.
+            ended += [(run, failures[0]) for batch in self._held for run in batch]
+            self._held.clear()
         return ended
 
     def stop(self) -> None:

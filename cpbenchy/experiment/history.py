@@ -38,6 +38,9 @@ class History:
         standing = {run_id: result for run_id, result in self.results.items() if run_id not in outdated}
         for solver in dict.fromkeys(spec.solver for spec in specs if spec.run_id not in standing):
             self._explain(solver, builds[solver])
+        for solver, own in builds.items():
+            for text in (one.text for build in own for one in build.mentions if one.is_output()):
+                self.note(f"{solver} writes {text}, so a change to that gives no new runs")
         return standing, afresh
 
     def add(self, *results: RunResult) -> None:
@@ -64,8 +67,6 @@ class History:
                 path.unlink()
 
     def _explain(self, solver: str, builds: list[Build]) -> None:
-        for text in dict.fromkeys(one.text for build in builds for one in build.mentions if one.is_output()):
-            self.note(f"{solver} writes {text}, so a change to that gives no new runs")
         names = {build.name() for build in builds}
         others = Counter(one.build for one in self.results.values() if one.solver == solver and one.build not in names)
         if others:

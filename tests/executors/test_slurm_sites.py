@@ -58,6 +58,15 @@ def test_a_users_limit_on_submitted_jobs_is_found_by_trying(project, slurm):
     assert (outcome.code, solved(project), max(array_sizes(project))) == (0, 5, 2), outcome
 
 
+@pytest.mark.parametrize("slurm", ["MaxArraySize=0"], indirect=True)
+def test_no_more_tasks_are_submitted_once_all_have_been_cancelled(project, slurm):
+    project.env |= slurm
+    project.cnfs(3)
+    rival = project.rival("os.system('scancel --me'); time.sleep(60)")
+    outcome = project.command("run", "cnf", *rival, "--executor", "slurm", "-t", 600, "-j", 1)
+    assert (outcome.code, "no result yet for 3 runs" in outcome.err, array_sizes(project)) == (1, True, [1])
+
+
 def test_slurms_ways_to_write_a_time():
     times = "90", "1:30", "1:30:00", "2-1", "2-1:30", "1-00:00:30", "infinite", "0"
     assert list(map(minutes_of, times)) == [90, 1.5, 90, 2940, 2970, 1440.5, math.inf, math.inf]
