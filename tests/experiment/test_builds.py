@@ -118,6 +118,7 @@ def test_each_file_behind_a_rivals_command_is_part_of_its_identity(project, ids,
     assert [name for name, old, new in zip(RIVALS, before, ids(*rivals), strict=True) if old == new] == []
 
 
+@thorough
 def test_a_change_to_one_rival_leaves_the_others_alone(project, ids, rivals):
     before = ids(*rivals, "-s", "pysat")
     append(project, "py/helper.py")
@@ -126,6 +127,7 @@ def test_a_change_to_one_rival_leaves_the_others_alone(project, ids, rivals):
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+@thorough
 def test_a_programs_own_library_is_part_of_its_identity(project, ids):
     def compiled(*words):
         subprocess.run(["cc", *words], cwd=project.folder, check=True)
@@ -163,6 +165,7 @@ def test_the_modules_that_a_plugin_imports_are_part_of_the_identity(project, ids
     assert ids(*plugin) != before
 
 
+@thorough
 def test_a_file_that_a_plugins_option_names_is_part_of_the_identity(project, ids):
     plugin = project.plugin("""
         @hookimpl
@@ -196,6 +199,7 @@ def test_a_change_to_cpbenchys_source_gives_new_runs_and_its_place_does_not(proj
     assert [old == new for old, new in zip(before, ids(*solvers), strict=True)] == [False, True]
 
 
+@thorough
 def test_another_python_counts_by_its_packages_and_not_by_its_place(project, ids):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", project.folder / "one"], check=True)
     (packages,) = project.folder.glob("one/lib/*/site-packages")
@@ -236,7 +240,7 @@ def test_a_file_that_the_rival_writes_is_no_part_of_its_identity(project, is_the
     assert ([one.solved for one in results], len({one.build for one in results})) == ([True] * 4, 1)
 
 
-@pytest.mark.parametrize("file", ["solver", "settings.ini"])
+@pytest.mark.parametrize("file", ["solver", slow("settings.ini")])
 def test_a_rival_that_changes_during_the_experiment_gets_no_result_under_its_old_build(project, file):
     project.cnfs(3)
     project.write("settings.ini", "level = 1\n")
@@ -250,6 +254,7 @@ def test_a_rival_that_changes_during_the_experiment_gets_no_result_under_its_old
     assert project.command(*command).out.startswith("3 runs")
 
 
+@thorough
 def test_a_plugins_module_that_changes_during_the_experiment_gives_no_result(project):
     project.cnfs(2)
     project.write("helper.py", "")
@@ -264,7 +269,7 @@ def test_a_plugins_module_that_changes_during_the_experiment_gives_no_result(pro
     assert (outcome.code, "helper.py has changed" in outcome.err, len(stored(project))) == (1, True, 1)
 
 
-@pytest.mark.parametrize("when", ["before its run", "during its run"])
+@pytest.mark.parametrize("when", [slow("before its run"), "during its run"])
 def test_an_instance_that_changes_gets_no_result_under_its_old_digest(project, when):
     project.cnfs(3)
     trigger = "000" if when == "before its run" else "001"

@@ -26,7 +26,7 @@ def stored(project):
     return cpbenchy.load(project.folder / "results")
 
 
-@pytest.mark.parametrize("again", [[], ["--rerun"]])
+@pytest.mark.parametrize("again", [[], slow(["--rerun"])])
 def test_a_killed_rerun_is_finished_and_until_then_ranked_apart(project, again):
     project.cnfs(4)
     rival = project.rival(f"open('started', 'a').write(sys.argv[1][-5]); {ANSWER}")
@@ -53,7 +53,7 @@ def test_a_solve_hook_that_fails_counts_as_an_error(project, reports):
 
 
 @pytest.mark.skipif(not shutil.which("minizinc"), reason="needs the program minizinc")
-@pytest.mark.parametrize("goes", ["before the experiment", "during it"])
+@pytest.mark.parametrize("goes", ["before the experiment", slow("during it")])
 def test_without_minizinc_a_model_gets_no_result(project, goes):
     project.write("model.mzn", "var 1..5: x; solve maximize x;")
     (link := project.folder / "bin/minizinc").parent.mkdir()
@@ -77,6 +77,7 @@ def test_a_rival_that_cannot_start_gets_no_result(project, script):
     assert (outcome.code, "no result yet for 1 run" in outcome.err, stored(project)) == (1, True, [])
 
 
+@thorough
 def test_a_python_without_the_solver_gets_no_result(project):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", project.folder / "bare"], check=True)
     outcome = project.command("run", "small.xml", "-s", "ortools", "--python", "bare/bin/python")
