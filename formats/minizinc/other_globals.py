@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from cpbenchy.errors import FormatError
 from cpbenchy.flatten import arithmetic, comparison, connection, counting
 from cpbenchy.flatten.formulas import Formula, Within, all_along, all_of, any_along, any_of, between, compare, equal
 from cpbenchy.flatten.logic import indicators, literals, require
@@ -52,7 +53,8 @@ def _lex(is_strict: bool) -> Callable[..., Formula]:
 
 
 def _sliding_sum(p: Problem, low: Linear, high: Linear, width: Linear, x: Linear) -> Formula:
-    size = int(width.offset[0])
+    if len(width.shape) != 1 or (size := int(width.offset[0])) < 0:
+        raise FormatError("expected a natural number as the length of the windows in sliding_sum, found something else")
     windows = np.arange(x.shape[1] - size + 1)[:, None] + np.arange(size)
     return all_along(between(x[:, windows].sum(), low[:, None], high[:, None]))
 

@@ -133,22 +133,23 @@ def test_a_function_in_flatzinc_against_brute_force(name, data):
             constraint int_lin_le([-1000000000000], [x], -5); solve minimize x;""",
             "x = 1;\n----------\n==========\n",
         ),
-        # x^3 - 4x^2 + x + 6 has the roots -1, 2 and 3, and the last two are excluded.
-        (
-            """var int: x :: output_var; var int: xx; var int: xxx; var int: x4; var int: xx4;
-            constraint int_times(x, x, xx); constraint int_times(xx, x, xxx);
-            constraint int_lin_eq([4, -1], [x, x4], 0);
-            constraint int_times(x4, x, xx4); constraint int_lin_eq([1, -1, 1], [xxx, xx4, x], -6);
-            constraint int_ne(x, 2); constraint int_ne(x, 3); solve satisfy;""",
-            "x = -1;\n----------\n",
-        ),
     ],
-    ids=["product", "power", "power cut off", "sum", "cubic"],
+    ids=["product", "power", "power cut off", "sum"],
 )
 def test_flatzinc_with_wide_variables(project, text, expected):
-    project.write("cpbenchy.toml", 'solver = "ortools"')
     outcome = project.command("flatzinc", "-f", "-t", 10_000, project.write("a.fzn", text))
     assert "".join(line for line in outcome.out.splitlines(True) if not line.startswith("%")) == expected
+
+
+def test_cpsat_finds_a_small_root_at_once():
+    """x^3 - 2x^2 - 5x + 6 is (x + 2)(x - 1)(x - 3). From the least value of `x`, the way there takes seconds."""
+    text = """var int: x :: output_var; var int: xx; var int: xxx; var int: twice; var int: xx2;
+    constraint int_lin_eq([-5, -1, 1], [x, xx2, xxx], -6); constraint int_times(x, x, xx);
+    constraint int_times(xx, x, xxx); constraint int_lin_eq([2, -1], [x, twice], 0);
+    constraint int_times(twice, x, xx2); solve satisfy;"""
+    problem, messages = translate(parse_flatzinc(text)), []
+    cpsat.search(problem, {"num_workers": 1, "max_time_in_seconds": 1}, Link(messages.append, "", None, None, True))
+    assert problem.own_values(dict(messages)["solution"]) in ([-2], [1], [3])
 
 
 @settings(max_examples=10 * settings().max_examples)
