@@ -37,7 +37,7 @@ def load_minizinc(path: str, *data: str) -> Problem:
         command = [program, "--solver", CONFIGURATION, *paths]
         request = Request(interface_of(command, path))
         flat = flatten(command, path, "".join(request.text))
-    if rest := Recipe(program, flat.recipe) if request.computed else None:
+    if rest := Recipe(program, flat.recipe, request.computed) if request.computed else None:
         rest.start()
     try:
         model = parse_flatzinc(flat.text)

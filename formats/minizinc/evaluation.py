@@ -15,7 +15,7 @@ from cpbenchy.errors import EngineError, FormatError, InstanceError, Unsupported
 from cpbenchy.formats.minizinc import recipe
 from cpbenchy.formats.minizinc.compiler import Crash, Flattened, flatten, interface_of
 from cpbenchy.formats.minizinc.dzn import parse_dzn
-from cpbenchy.formats.minizinc.interface import spelt
+from cpbenchy.formats.minizinc.interface import Type, spelt
 from cpbenchy.formats.minizinc.reader import parse_flatzinc
 from cpbenchy.formats.minizinc.sources import minizinc_command
 from cpbenchy.formats.minizinc.syntax import COMMENT, STRING
@@ -47,8 +47,8 @@ class Evaluation:
                 if "_" in (value := values.get(name, "_")) and any(_OPEN_VALUE.findall(value)):
                     raise Malformed(f"{name} has no value")
             # These cannot be given as data, so they are compared with what MiniZinc computes.
-            computed = {name: value for name, value in values.items() if name in interface.output_only}
-            given, addition = list[tuple[str, str]](), recipe.request(list(computed))
+            computed = {name: interface.shown[name] for name in values if name in interface.output_only}
+            given, addition = list[tuple[str, str]](), recipe.request(computed)
             for name, value in (one for one in statements if one[0].strip("'") not in computed):
                 # MiniZinc 2.6 cannot read an array in which all values are absent, unless they have a type.
                 if (kind := interface.shown.get(name.strip("'"))) and kind.is_optional and kind.indices:
@@ -61,7 +61,7 @@ class Evaluation:
         if self.flat.is_inconsistent:
             raise Violation(f"MiniZinc finds that it is no solution. {_gist(self.flat.complaints)}")
         if computed:
-            self._compare(computed)
+            self._compare(computed, values)
 
     def best_cost(self) -> Cost | None:
         value = self._solve(self.flat.text)
@@ -77,17 +77,17 @@ class Evaluation:
             return False
         return True
 
-    def _compare(self, statements: dict[str, str]) -> None:
-        with closing(recipe.Recipe(self.program, self.flat.recipe)) as rest:
+    def _compare(self, computed: dict[str, Type], values: dict[str, str]) -> None:
+        with closing(recipe.Recipe(self.program, self.flat.recipe, computed)) as rest:
             if any(map(rest.reads, re.findall(r"(\w+) *::.*\boutput_(?:var|array)\b", self.flat.text))):
                 return  # they depend on variables that the solution does not show
             try:
                 texts = rest.texts([])
             except EngineError as error:
-                raise Unsupported(f"MiniZinc cannot compute {', '.join(statements)}: {error}") from None
-        for (name, given), text in zip(statements.items(), texts, strict=True):
-            if _value(given) != _value(text):
-                raise Violation(f"{name} is given as {_gist(given)}, but the solution makes it {_gist(text)}")
+                raise Unsupported(f"MiniZinc cannot compute {', '.join(computed)}: {error}") from None
+        for name, text in texts.items():
+            if _value(values[name]) != _value(text):
+                raise Violation(f"{name} is given as {_gist(values[name])}, but the solution makes it {_gist(text)}")
 
     def _solve(self, flat: str) -> int | None:
         """The best objective value. Raises `Violation` if there is no solution."""

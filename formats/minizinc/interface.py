@@ -31,6 +31,11 @@ class Type(NamedTuple):
             tuple((str(name), cls.of(field)) for name, field in named),
         )
 
+    def index_sets(self, array: str) -> list[str]:
+        """As expressions of MiniZinc."""
+        count = len(self.indices)
+        return [f"index_set{f'_{axis}of{count}' * (count > 1)}({array})" for axis in range(1, count + 1)]
+
     @property
     def item(self) -> "Type":
         """Of an array. MiniZinc describes an array within an array as a tuple with that one field."""

@@ -9,9 +9,11 @@ import subprocess
 import tempfile
 from collections import defaultdict
 from contextlib import suppress
+from itertools import islice
 
 from cpbenchy.errors import EngineError
-from cpbenchy.formats.minizinc.interface import spelt
+from cpbenchy.formats.minizinc import layout
+from cpbenchy.formats.minizinc.interface import Type, spelt
 from cpbenchy.formats.minizinc.sources import start
 from cpbenchy.formats.minizinc.syntax import STRING
 
@@ -21,15 +23,19 @@ _DECLARED = re.compile(rf"(?:(?:test|predicate|annotation) |.*?: )({_NAME})(?:\(
 _USED = re.compile(rf"{STRING}|{_NAME}")
 
 
-def request(names: list[str]) -> str:
-    """The part of a model that puts the text of these values into its recipe."""
-    texts = ", ".join(f"showDzn({spelt(name)})" for name in names)
-    return f"array [int] of string: cpbenchy_texts :: output_only :: add_to_output = [{texts}];\n" if names else ""
+def request(wanted: dict[str, Type]) -> str:
+    """The part of a model that puts these values into its recipe. An array has a text for each index set too."""
+    texts = []
+    for name, kind in wanted.items():
+        lists = [*kind.index_sets(spelt(name)), f"array1d({spelt(name)})"] if kind.indices else [f"[{spelt(name)}]"]
+        texts += [f'join("\\t", [showDzn(cpbenchy_item) | cpbenchy_item in {one}])' for one in lists]
+    declaration = "array [int] of string: cpbenchy_texts :: output_only :: add_to_output"
+    return f"{declaration} = [{', '.join(texts)}];\n" if texts else ""
 
 
 class Recipe:
-    def __init__(self, program: str, text: str) -> None:
-        self.program = program
+    def __init__(self, program: str, text: str, wanted: dict[str, Type]) -> None:
+        self.program, self.wanted = program, wanted
         self.printer: subprocess.Popen[str] | None = None
         declarations = defaultdict(list)
         # MiniZinc 2.6 starts the names of some functions with a backslash, which it then refuses.
@@ -59,8 +65,20 @@ class Recipe:
             self.printer = start(command, [file.fileno()], self.complaints)
         return self.printer
 
-    def texts(self, assignments: list[str], may_retry: bool = True) -> list[str]:
-        """For each name of the request. A failure ends the program, so the next call starts it again."""
+    def texts(self, assignments: list[str]) -> dict[str, str]:
+        """Of the wanted values, for a solution of the flat model."""
+        lists, texts = (line.split("\t") if line else [] for line in self._lines(assignments)), {}
+        for name, kind in self.wanted.items():
+            *labels, items = islice(lists, len(kind.indices) + 1)
+            axes = [
+                layout.Axis(one if enum or not one else range(int(one[0]), int(one[-1]) + 1))
+                for one, enum in zip(labels, kind.indices, strict=True)
+            ]
+            texts[name] = layout.array(axes, items, is_nested=False) if axes else items[0]
+        return texts
+
+    def _lines(self, assignments: list[str], may_retry: bool = True) -> list[str]:
+        """A failure ends the program, so the next call starts it again."""
         printer = self.printer or self.start()
         assert printer.stdin and printer.stdout
         with suppress(BrokenPipeError):  # reported below
@@ -74,7 +92,7 @@ class Recipe:
         complaints = " ".join(self.complaints.read().decode(errors="replace").split())
         self.close()
         if may_retry and not complaints:  # a signal has ended it
-            return self.texts(assignments, may_retry=False)
+            return self._lines(assignments, may_retry=False)
         raise EngineError(complaints or "it was ended")
 
     def close(self) -> None:

@@ -37,7 +37,11 @@ class Request:
 
     def __init__(self, interface: Interface) -> None:
         self.names = list(interface.shown)
-        self.computed = [n for n, kind in interface.shown.items() if n in interface.output_only or not kind.is_discrete]
+        self.computed = {  # by the recipe
+            name: kind
+            for name, kind in interface.shown.items()
+            if name in interface.output_only or not kind.is_discrete
+        }
         self.by_type: dict[Type, list[str]] = defaultdict(list)
         self.enums: dict[str, list[str]] = {}
         self.lists: dict[tuple[Type, str], list[Any]] = defaultdict(list)  # by the column's type and the path
@@ -56,15 +60,14 @@ class Request:
             self.text.append(f"constraint cpbenchy_shown_{base}({len(self.asked)}, {items});\n")
             self.asked.append((column, path + suffix, name))
 
-        def each(item: str, *more_loops: str) -> str:
-            return f"[{item} | {', '.join([*loops, *more_loops])}]" if loops or more_loops else f"[{item}]"
+        def each(item: str) -> str:
+            return f"[{item} | {', '.join(loops)}]" if loops else f"[{item}]"
 
         self.enums |= {enum: [] for enum in (kind.enum, *kind.indices) if enum}
         base, item = "set" if kind.is_set else kind.base, f"cpbenchy_item{len(loops)}"
-        if count := len(kind.indices):
-            for axis in range(1, count + 1):
-                function = f"index_set_{axis}of{count}" if count > 1 else "index_set"
-                hand_over("set", f"#{axis}", each(f"{function}({value})"))
+        if kind.indices:
+            for axis, index_set in enumerate(kind.index_sets(value), 1):
+                hand_over("set", f"#{axis}", each(index_set))
             if loops or kind.fields or kind.is_optional:
                 self._ask(name, column, kind.item, f"{path}[]", item, [*loops, f"{item} in array1d({value})"])
             else:  # the same, but far quicker
@@ -157,7 +160,7 @@ class Shown:
             texts.update(zip(names, column(values), strict=True))
         try:
             if self.rest:
-                texts.update(zip(self.request.computed, self.rest.texts(self.inputs(values)), strict=False))
+                texts |= self.rest.texts(self.inputs(values))
         except (EngineError, OSError) as error:  # the solution is worth printing without them
             remarks.append(f"% MiniZinc cannot compute {', '.join(self.request.computed)} for this solution: {error}")
         lines = [f"{start}{texts[name]};" for name, start in self.starts.items() if name in texts]

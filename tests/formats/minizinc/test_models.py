@@ -23,7 +23,7 @@ def test_a_model_takes_any_number_of_data_files(project):
     paths = [project.write(name, text) for name, text in texts.items()]
     output = project.solve(*paths).out
     assert output.endswith("x = 18;\n_objective = 18;\n----------\n==========\n")
-    assert project.command("check", *paths, project.write("right", output), "--search", 20).code == 0
+    assert project.command("check", *paths, project.write("right", output)).code == 0
     assert project.command("check", *paths, project.write("wrong", output.replace("18", "20"))).code == 1
 
 
@@ -92,6 +92,7 @@ var opt 1..2: o :: add_to_output; constraint absent(o); var int: twice :: add_to
 int: more :: output_only :: add_to_output = fix(total) + 1;
 Dose: less :: add_to_output :: output_only = enum_prev(Dose, fix(d));
 bool: lacks :: add_to_output :: output_only = absent(fix(o)); string: title :: add_to_output = "a; b";
+array [Dose, 1..2] of int: grid :: output_only :: add_to_output = array2d(Dose, 1..2, [fix(y) * i | i in 1..6]);
 solve maximize total;
 """
 
@@ -100,7 +101,7 @@ def test_values_that_are_computed_for_the_output(project):
     right = solved(project, COMPUTED)
     assert right == (
         'd = Shot(3);\ny = 3;\no = <>;\ntwice = 6;\nmore = 7;\nless = Shot(2);\nlacks = true;\ntitle = "a; b";\n'
-        "_objective = 6;\n"
+        "grid = \n[| Shot(1):  3,  6\n | Shot(2):  9, 12\n | Shot(3): 15, 18\n |];\n_objective = 6;\n"
     )
     for old, new, fault in [("more = 7", "more = 8", "more is given as 8"), ("twice = 6", "twice = 4", "no solution")]:
         assert fault in verdict([project.folder / "a.mzn"], f"{right.replace(old, new)}----------\n")
@@ -126,7 +127,7 @@ def power(base, exponent):
 
 @pytest.mark.parametrize(
     ("low", "high", "expression"),
-    [(-3, 3, "pow(a, e)"), (-3, -1, "a ^ e"), slow(-2, 0, "0 - (-a) ^ e * -1"), slow(-1, 1, "(a) /* ^ */ ^ (e)")],
+    [(-3, 3, "pow(a, e)"), slow(-3, -1, "a ^ e"), slow(-2, 0, "0 - (-a) ^ e * -1"), slow(-1, 1, "(a) /* ^ */ ^ (e)")],
 )
 def test_a_negative_exponent(project, low, high, expression):
     """Each pair of a base and an exponent has variables of its own, which only the search can fix."""
@@ -166,7 +167,7 @@ def test_the_check_of_a_model_assumes_no_bounds(project, rest, solution, expecte
     )
 
 
-@pytest.mark.parametrize("shape", ["1..40000", slow("0..39999"), slow("0..199, 1..200")])
+@pytest.mark.parametrize("shape", [slow("1..40000"), slow("0..39999"), slow("0..199, 1..200")])
 def test_a_large_solution_is_shown_in_bulk(project, shape):
     structure = load_minizinc(str(project.write("a.mzn", f"array [{shape}] of var 0..99999: x;"))).structure
     start = time.process_time()
