@@ -1,4 +1,5 @@
 % MiniZinc's decomposition can take an absent value for s or t, if that is 0.
+include "value_precede.mzn";  % as in the standard library, since models rely on that
 include "fzn_value_precede_int.mzn";
 
 predicate fzn_value_precede_int_opt(int: s, int: t, array [int] of var opt int: x) =

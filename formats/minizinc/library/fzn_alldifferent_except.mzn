@@ -1,4 +1,5 @@
 % Newer versions of MiniZinc call this for alldifferent_except_0 too.
+include "global_cardinality_low_up.mzn";  % as in the standard library, since models rely on that
 include "fzn_alldifferent_except_0.mzn";
 
 predicate fzn_alldifferent_except(array [int] of var int: x, set of int: except) =

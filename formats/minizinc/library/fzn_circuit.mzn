@@ -1,3 +1,5 @@
+include "all_different.mzn";  % as in the standard library, since models rely on that
+
 predicate cpbenchy_circuit(array [int] of var int: x, int: first);
 
 predicate fzn_circuit(array [int] of var int: x) =

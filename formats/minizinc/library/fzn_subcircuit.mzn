@@ -1,3 +1,5 @@
+include "alldifferent.mzn";  % as in the standard library, since models rely on that
+
 predicate cpbenchy_subcircuit(array [int] of var int: x, int: first);
 
 predicate fzn_subcircuit(array [int] of var int: x) =

@@ -229,3 +229,8 @@ def test_the_globals_of_the_library_arrive_whole(project):
 def test_a_value_twice_in_the_cover(project):
     model = 'include "global_cardinality.mzn"; array [1..3] of var 1..3: x; constraint x[1] <= x[2] /\\ x[2] <= x[3];'
     assert solved(project, f"{model} constraint global_cardinality(x, [3, 1, 3], [2, 1, 2]);") == "x = [1, 3, 3];\n"
+
+
+def test_a_file_of_the_library_includes_what_the_standard_one_does(project):
+    model = 'include "circuit.mzn"; array [1..2] of var 1..2: x; constraint circuit(x) /\\ all_different(x);'
+    assert load_minizinc(str(project.write("a.mzn", model))).own_names == ["x[1]", "x[2]"]
