@@ -42,7 +42,7 @@ def result_of(run: Run, measurement: Measurement) -> RunResult:
         read_the_claim(result, run.output_file)
     result.termination = result.termination or result.exceeded_limit()
     discount_late_claims(result, keeps_solution=run.terminates)
-    if result.has_solution:
+    if result.has_solution or result.extra.get("status_before_error") in ("feasible", "optimal"):
         times = [
             event.t for event in events if event.kind == "solution" and event.data["objective"] == result.objective
         ]

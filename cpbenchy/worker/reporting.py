@@ -8,7 +8,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from cpbenchy import __version__
-from cpbenchy.errors import PluginError
+from cpbenchy.errors import InstanceError, PluginError, UsageError
+from cpbenchy.plugins.manager import WORKER_PLUGINS
 
 if TYPE_CHECKING:
     from cpbenchy.worker.context import WorkerContext
@@ -27,9 +28,20 @@ def report_of(ctx: WorkerContext) -> dict[str, Any]:
         "termination": ctx.terminated,
         "versions": {"cpbenchy": __version__, "python": sys.version.split()[0], **_versions()},
     }
-    if isinstance(ctx.exception, PluginError):  # a solution from before the failure stays in the output only
-        report |= {"status": "error", "objective": None, "bound": None}
+    if _has_a_plugin_failed(ctx):  # what it had found stays on record, but an error scores nothing
+        report["status"] = "error"
+        if ctx.status != "error":
+            report["extra"] = ctx.extra | {"status_before_error": ctx.status}
     return report
+
+
+def _has_a_plugin_failed(ctx: WorkerContext) -> bool:
+    """Also if its own search has refused the instance after it reported a solution."""
+    if isinstance(ctx.exception, InstanceError | UsageError):
+        return any(
+            one.plugin_name not in WORKER_PLUGINS for one in ctx.plugins.hook.cpbenchy_worker_solve.get_hookimpls()
+        )
+    return isinstance(ctx.exception, PluginError)
 
 
 def _versions() -> dict[str, str]:
