@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from cpbenchy.builds.code import Code, is_code, pieces_of
+from cpbenchy.builds.code import SYSTEM_FOLDERS, Code, is_code, pieces_of
 from cpbenchy.builds.mentions import Mention, is_shared, name_of
 from cpbenchy.identity import Snapshot, digest
 
@@ -28,6 +28,7 @@ class Build:
         """`holds_runs` tells a folder with the experiment's instances or results, which are no part of a solver."""
         words = list(map(without_working_folder, words))
         code.add_command(words)
+        snapshot = code.identities.snapshot
         command, mentions, portable = digest([name_of(word) for word in words]), [], list[object]()
         for place, word in enumerate(words):
             contents = []
@@ -35,18 +36,28 @@ class Build:
                 content = None
                 if is_code(piece) or (piece == words[0] and os.path.isfile(piece)):
                     name, content = name_of(piece), code.add_program(os.path.abspath(piece))
-                elif is_shared(piece) or holds_runs(piece):
-                    name = "." if os.path.abspath(piece) == os.getcwd() else name_of(piece)
-                elif code.program_named(piece) and not os.path.isfile(piece):
-                    continue  # the folder of a program's sources often has its name
+                elif is_shared(piece):
+                    name = name_of(piece)
+                elif holds_runs(piece):
+                    is_project = os.path.abspath(piece) == os.getcwd() or _is_inside(notes, piece)
+                    name = "." if is_project else name_of(piece)
+                elif (program := code.program_named(piece)) and not os.path.isfile(piece):
+                    name, content = piece, code.add_program(os.path.abspath(program))  # and not a folder of its name
                 else:
                     note = notes / digest(command, place, name_of(piece))
-                    mentions.append(Mention.of(piece, note, code.identities.snapshot))
+                    mentions.append(Mention.of(piece, _within_project(piece, holds_runs), note, snapshot))
                     name, content = mentions[-1].meaning()
                 word = word.replace(piece, name)
                 contents += [content] if content else []
             portable.append([re.sub(r"(?<![\w.])\./", "", word), *contents])
-        return Build(code.parts, list(code.files.values()), mentions, portable)
+        of_scripts = [
+            Mention.of(path, name, notes / digest(snapshot(script).digest, name), snapshot)
+            for script, own in code.words_of_scripts.items()
+            for path, name in _data_of_script(own, os.path.dirname(script)).items()
+            if path not in code.files
+        ]
+        portable += sorted({content for one in of_scripts if (content := one.meaning()[1])})
+        return Build(code.parts, list(code.files.values()), mentions + of_scripts, portable)
 
     @cached_property
     def paths(self) -> set[str]:
@@ -58,16 +69,48 @@ class Build:
 
     def identity(self) -> str:
         """What it adds to a run's identity. That stays the same when a file turns out to be an output."""
-        return digest(sorted(self.parts), self.words)
+        return digest(self._versions(), self.words)
 
     def inputs(self) -> list[tuple[str, str]]:
         """Its parts, and the data files that it is not known to write."""
-        data = {(name_of(one.text), one.content()) for one in self.mentions if one.files and not one.is_output()}
-        return sorted(self.parts | data)
+        return sorted(self.parts | self._data())
 
     def name(self) -> str:
         """As the record has it."""
-        return digest(self.inputs())[:12]
+        return digest(self._versions(), sorted(self._data()))[:12]
+
+    def _versions(self) -> list[str]:
+        """Without their names, so that a plugin's file can be renamed."""
+        return sorted(version for _, version in self.parts)
+
+    def _data(self) -> set[tuple[str, str]]:
+        return {(name_of(one.text), one.content()) for one in self.mentions if one.files and not one.is_output()}
+
+
+def _data_of_script(words: list[str], folder: str) -> dict[str, str]:
+    """The paths that a shell script in this folder may read, each with its name in the script.
+
+    Those that are missing count too, since a run may show that the solver writes them.
+    """
+    files = {}
+    for piece in (piece for word in dict.fromkeys(words) for piece in pieces_of(word) if re.search("[./]", piece)):
+        places = [os.path.abspath(os.path.join(base, piece)) for base in ("", folder)]
+        for path in list(filter(os.path.exists, places))[:1] or places:
+            if not (is_shared(path) or path.startswith((*SYSTEM_FOLDERS, "/etc/")) or os.path.isdir(path)):
+                files[path] = os.path.relpath(places[1], folder)
+    return files
+
+
+def _within_project(text: str, holds_runs: Callable[[str], bool]) -> str:
+    """A path without the project's folder, so that it is spelt the same from any working folder."""
+    if not text.startswith(("/", "./", "../")):
+        return text
+    folder = next((one for one in Path(text).parents if holds_runs(str(one))), Path())
+    return text.removeprefix(f"{folder}/")
+
+
+def _is_inside(path: Path, folder: str) -> bool:
+    return path.resolve().is_relative_to(os.path.realpath(folder))
 
 
 def without_working_folder(word: str) -> str:

@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from cpbenchy.builds import imports
+from cpbenchy.builds.jars import class_path_of
 from cpbenchy.errors import UsageError
 from cpbenchy.identity import Identities, Snapshot, digest
 from cpbenchy.solvers.engines import ENGINES
@@ -68,6 +69,7 @@ class Code:
         self.identities, self.environment = identities, environment
         self.parts: set[tuple[str, str]] = set()  # each a name, and a version or a digest
         self.files: dict[str, Snapshot] = {}  # which must not change during a run
+        self.words_of_scripts: dict[str, list[str]] = {}  # by the real path of each shell script
         self._followed: set[str] = set()
 
     def add_file(self, path: str) -> str:
@@ -91,6 +93,9 @@ class Code:
             elif head.startswith(_ELF):
                 for library in _libraries_of(path):
                     self.add_file(library)
+            elif path.endswith(".jar"):
+                for other in class_path_of(path):
+                    self.add_program(other)
         return version
 
     def program_named(self, word: str) -> str | None:
@@ -172,19 +177,23 @@ class Code:
     def _add_shell_command(self, args: Sequence[str]) -> None:
         for word, following in pairwise([*args, ""]):
             if re.fullmatch(r"-[a-z]*c", word):
-                return self._add_shell_script(following, os.getcwd())
+                self._add_shell_script(following, os.getcwd())
+                return
             if os.path.isfile(word):
                 if (key := f"shell {os.path.realpath(word)}") not in self._followed:
                     self._followed.add(key)
                     self.add_file(os.path.abspath(word))
                     text = os.fsdecode(_head(word, _LONGEST_SCRIPT))
-                    self._add_shell_script(text, os.path.dirname(os.path.realpath(word)))
-                return None
-        return None
+                    script = os.path.realpath(word)
+                    self.words_of_scripts[script] = self._add_shell_script(text, os.path.dirname(script))
+                return
 
-    def _add_shell_script(self, text: str, folder: str) -> None:
-        """A path that starts with a variable is looked for beside the script, which is what most such ones mean."""
-        values = dict(self.environment)
+    def _add_shell_script(self, text: str, folder: str) -> list[str]:
+        """Returns its words, except for the files to which it sends output.
+
+        A path that starts with a variable is looked for beside the script, which is what most such ones mean.
+        """
+        values, inputs = dict(self.environment), list[str]()
 
         def expanded(match: re.Match[str]) -> str:
             return values.get(match[1] or match[2] or "", folder if match[3] else "")
@@ -199,6 +208,12 @@ class Code:
             values |= {match[1]: match[2] for match in assigned if match and "$" not in match[2]}
             beside = [os.path.join(folder, word) for word in words]  # for a script that changes to its own folder
             self.add_command([near if is_code(near) else word for word, near in zip(words, beside, strict=True)])
+            for before, word in pairwise(["", *words]):
+                if before in (".", "source"):
+                    self._add_shell_command([word, os.path.join(folder, word)])
+                elif ">" not in before:
+                    inputs.append(word)
+        return inputs
 
     def _add_class_path(self, words: Sequence[str]) -> None:
         pairs = [*pairwise(words), *(word.partition("=")[::2] for word in words)]

@@ -1,4 +1,4 @@
-"""The data files that a command or an option names. One that the solver writes itself is no part of its identity.
+"""The data files that a command, a script or an option names. One that the solver writes is no part of its identity.
 
 Only a run can show which those are. Its keeper then leaves a note in the output folder, with what the word has stood
 for in the identity so far. Later sessions take that from the note, and so find the same identity.
@@ -28,12 +28,13 @@ class Mention(NamedTuple):
     """A piece of a command that may be the path of a file or a folder, now or after a run."""
 
     text: str
+    spelling: str  # what stands for it in the identity while there is no such file
     files: list[Snapshot]
     note: Path  # exists once the solver is known to write there
 
     @staticmethod
-    def of(text: str, note: Path, snapshot: Callable[[str], Snapshot]) -> Mention:
-        return Mention(text, [] if note.exists() else list(map(snapshot, files_named(text))), note)
+    def of(text: str, spelling: str, note: Path, snapshot: Callable[[str], Snapshot]) -> Mention:
+        return Mention(text, spelling, [] if note.exists() else list(map(snapshot, files_named(text))), note)
 
     def is_output(self) -> bool:
         return self.note.exists()
@@ -43,7 +44,7 @@ class Mention(NamedTuple):
         if self.is_output():
             name, content = json.loads(self.note.read_bytes())
             return name, content
-        return (name_of(self.text), self.content()) if self.files else (self.text, None)
+        return (name_of(self.text), self.content()) if self.files else (self.spelling, None)
 
     def content(self) -> str:
         return digest([(os.path.basename(file.path), file.digest) for file in self.files])

@@ -39,7 +39,7 @@ class History:
         for solver in dict.fromkeys(spec.solver for spec in specs if spec.run_id not in standing):
             self._explain(solver, builds[solver])
         for solver, own in builds.items():
-            for text in (one.text for build in own for one in build.mentions if one.is_output()):
+            for text in dict.fromkeys(one.spelling for build in own for one in build.mentions if one.is_output()):
                 self.note(f"{solver} writes {text}, so a change to that gives no new runs")
         return standing, afresh
 

@@ -58,8 +58,12 @@ class Launcher:
 
     def builds_of(self, spec: RunSpec) -> list[Build]:
         """The solver's, and the format's if that has one."""
-        of_format = None if spec.command else self.builds.of_format(spec.instance.format)
+        of_format = self.builds.of_format(spec.instance.format) if self._is_cpbenchy(spec) else None
         return [self.builds.of_solver(spec), *([of_format] if of_format else [])]
+
+    def _is_cpbenchy(self, spec: RunSpec) -> bool:
+        """A worker, or a rival that runs this cpbenchy."""
+        return not spec.command or __file__ in self.builds.of_solver(spec).paths
 
     def compile_engines(self, runs: list[Run], announce: Callable[[], object]) -> None:
         """Also for a rival that is this cpbenchy."""
@@ -71,7 +75,7 @@ class Launcher:
 
     def _engines(self, spec: RunSpec) -> list[str]:
         if spec.command:
-            return preparing.compiled_engines("auto") if __file__ in self.builds.of_solver(spec).paths else []
+            return preparing.compiled_engines("auto") if self._is_cpbenchy(spec) else []
         return preparing.compiled_engines(spec.solver.lower())
 
     def _refuse_what_cannot_run(self, spec: RunSpec) -> None:

@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -313,3 +314,49 @@ def test_a_result_of_an_earlier_build_that_was_not_yet_stored_is_kept(project):
     append(project, "solver")
     assert project.command(*command).code == 0
     assert len({result.build for result in stored(project)}) == 2
+
+
+def test_the_files_that_a_wrapper_or_a_jar_names_are_part_of_the_identity(project, ids):
+    program(project, "a/run.sh", '#!/bin/sh\ncd "$(dirname "$0")"\nexec true --config=conf.ini "$@" 2> log.txt\n')
+    program(project, "b/run.sh", '#!/bin/sh\n. "$(dirname "$0")/settings"\nexec $ENGINE "$@"\n')
+    project.write("b/settings", "ENGINE=b/engine\n")
+    program(project, "b/engine", "#!/bin/sh\n")
+    project.write("a/conf.ini", "")
+    project.write("lib/second.jar", "")
+    with zipfile.ZipFile(project.folder / "main.jar", "w") as jar:
+        jar.writestr("META-INF/MANIFEST.MF", "Class-Path: first.jar lib/sec\r\n ond.jar\r\n")
+    rivals = "-sa=a/run.sh {instance}", "-sb=b/run.sh {instance}", "-sc=true -jar main.jar {instance}"
+    before = ids(*rivals)
+    project.write("a/log.txt", "its output")
+    assert ids(*rivals) == before
+    for name in "a/conf.ini", "b/engine", "lib/second.jar":
+        append(project, name)
+    assert len({*before, *ids(*rivals)}) == 6
+
+
+@pytest.mark.parametrize("is_there_before", [False, True])
+def test_a_file_that_a_wrapper_writes_is_no_part_of_the_identity(project, is_there_before):
+    project.cnfs(2)
+    program(project, "tools/run.sh", f"#!/bin/sh\necho $$ | tee -a trace.txt > /dev/null\n{SOLVES}\n")
+    if is_there_before:
+        project.write("trace.txt", "from yesterday\n")
+    for _ in range(2):
+        project.run("cnf", "-s", "mine=tools/run.sh {instance}")
+    assert [result.label for result in stored(project)] == ["mine"] * 2
+
+
+def test_the_working_folder_is_no_part_of_the_identity(project):
+    project.cnfs(1)
+    program(project, "bin/solver", f"#!/bin/sh\n{SOLVES}\n")
+    project.env["PATH"] = f"{project.folder / 'bin'}{os.pathsep}{project.env['PATH']}"
+    root = project.folder
+    for folder, solver in (root, "solver"), (root / "bin", root / "bin/solver"):
+        rival = f"mine={solver} --home {root} --proof={root}/proofs/none.drat {{instance}}"
+        command = sys.executable, "-m", "cpbenchy", "run", root / "cnf", "-s", rival, "-o", root / "results"
+        subprocess.run(command, cwd=folder, env=project.env, check=True)
+    assert len(stored(project)) == 1
+
+
+def test_a_plugins_file_can_be_renamed(project, ids):
+    hook = "@hookimpl\ndef cpbenchy_worker_start(ctx): pass"
+    assert ids("-s", "pysat", *project.plugin(hook, "a.py")) == ids("-s", "pysat", *project.plugin(hook, "b.py"))
