@@ -5,10 +5,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from cpbenchy.commands import run as command
+from cpbenchy.commands import stored
 from cpbenchy.errors import UsageError
 from cpbenchy.experiment.store import Store
 from cpbenchy.plugins import references
 from cpbenchy.result import Results
+from cpbenchy.scoring.entrants import Labels
 
 Path = str | os.PathLike[str]
 
@@ -39,12 +41,22 @@ def run(
     if session.signal:
         raise KeyboardInterrupt
     by_id = session.earlier | {result.run_id: result for result in session.results}
-    return Results(by_id[spec.run_id] for spec in session.selected if spec.run_id in by_id)
+    return _labelled(Results(by_id[spec.run_id] for spec in session.selected if spec.run_id in by_id))
 
 
 def load(out: Path = "results") -> Results:
     """All results that are stored in the folder."""
-    return Store(out).load()
+    results = _labelled(stored.read(Store(out)))
+    if labels := sorted({str(one.label) for one in results if one.label != one.solver}):
+        stored.warn(f"these share a `solver` name with other results, so group by `label`: {'; '.join(labels)}")
+    return results
+
+
+def _labelled(results: Results) -> Results:
+    labels = Labels(results)
+    for result in results:
+        result.label = labels.solver(result)
+    return results
 
 
 def _listed(items: Any) -> list[Any]:

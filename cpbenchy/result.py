@@ -56,9 +56,10 @@ class RunResult:
     plugins: list[str] | None = None
     extra: dict[str, Any] = field(default_factory=dict)
 
-    # These two are not stored. They are set when a folder is read.
+    # These are not stored. They are set when a folder is read.
     folder: str | None = field(default=None, init=False, compare=False)  # if it is read together with others
     awaits_rerun: bool = field(default=False, init=False, compare=False)  # an interrupted --rerun is to replace it
+    label: str | None = field(default=None, init=False, compare=False)  # the solver as tables name it
 
     @property
     def key(self) -> str:
@@ -87,7 +88,7 @@ FIELDS = [one.name for one in fields(RunResult) if one.init]
 
 class Results(list[RunResult]):
     def to_pandas(self) -> pandas.DataFrame:
-        """A row for each result, with the column `solved` besides its fields."""
+        """A row for each result, with the columns `solved` and `label` besides its fields."""
         import pandas
 
         frame = pandas.DataFrame([vars(result) for result in self], columns=FIELDS)
@@ -95,4 +96,4 @@ class Results(list[RunResult]):
             values = [getattr(result, name) for result in self]
             fits = all(value is None or (isinstance(value, int) and abs(value) < 2**63) for value in values)
             frame[name] = pandas.array(values, "Int64" if fits else object)
-        return frame.assign(solved=[result.solved for result in self])
+        return frame.assign(solved=[one.solved for one in self], label=[one.label or one.solver for one in self])

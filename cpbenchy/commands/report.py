@@ -6,7 +6,6 @@ from cpbenchy.commands import stored
 from cpbenchy.errors import UsageError, writing_to
 from cpbenchy.reports import figure
 from cpbenchy.reports.page import page_of
-from cpbenchy.scoring.ranking import rank, track_of
 
 _PAGE_SUFFIXES = (".html", ".htm", "")  # the last is for such as /dev/stdout
 
@@ -24,7 +23,7 @@ def main(args: list[str]) -> int:
         )
     results, labels = stored.load(options)
     folder = stored.stores(options.folders)[0].folder
-    ranking = rank(results, track_of(results, options.rules, options.scoring), labels)
+    ranking = stored.ranking_of(options, results, labels)
     with writing_to(path := options.out or folder / "report.html"):
         if path.suffix.lower() in figure.SUFFIXES:
             figure.write_cactus(results, ranking, path)

@@ -4,7 +4,7 @@ import sys
 
 from cpbenchy.commands import stored
 from cpbenchy.reports.tables import print_rows, printable
-from cpbenchy.scoring.ranking import Row, rank, track_of
+from cpbenchy.scoring.ranking import Row
 
 
 def main(args: list[str]) -> int:
@@ -13,7 +13,7 @@ def main(args: list[str]) -> int:
     stored.add_styles(parser)
     options = parser.parse_intermixed_args(args)
     results, labels = stored.load(options)
-    ranking = rank(results, track_of(results, options.rules, options.scoring), labels)
+    ranking = stored.ranking_of(options, results, labels)
     if not options.style:
         print(printable(ranking.title))
     print_rows(Row._fields, ranking.rows, options.style)

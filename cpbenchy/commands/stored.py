@@ -11,6 +11,8 @@ from cpbenchy.experiment.store import Store
 from cpbenchy.options import ArgumentParser
 from cpbenchy.result import Results, RunResult
 from cpbenchy.scoring.entrants import Labels
+from cpbenchy.scoring.ranking import Ranking, rank
+from cpbenchy.scoring.tracks import track_of
 
 
 def parser_for(command: str, description: str) -> ArgumentParser:
@@ -53,15 +55,24 @@ def load(args: Any) -> tuple[Results, Labels]:
     by_file = {store.file.resolve(): store for store in stores(args.folders)}
     everything = Results()
     for _, store in sorted(by_file.items()):
-        results, folder = store.load(), os.path.relpath(store.folder)
+        results, folder = read(store), os.path.relpath(store.folder)
         for result in results if len(by_file) > 1 else ():
             result.folder = folder if store.file.name == "results.jsonl" else os.path.relpath(store.file)
         everything += results
-        if count := len(store.unstored()):
-            _warn(f"{count} more runs have ended in {store.folder}; `cpbenchy run` stores them")
     labels = Labels(_without_copies(everything) if len(by_file) > 1 else everything)
     chosen = _of_solvers(labels, set(args.solver)) if args.solver else labels.results
     return Results(one for one in chosen if not args.k or _has_path(one, labels, args.k)), labels
+
+
+def read(store: Store) -> Results:
+    if count := len(store.unstored()):
+        warn(f"{count} more runs have ended in {store.folder}; `cpbenchy run` stores them")
+    return store.load()
+
+
+def ranking_of(args: Any, results: Results, labels: Labels) -> Ranking:
+    folders = [store.folder for store in stores(args.folders)]
+    return rank(results, track_of(results, args.rules, args.scoring, folders), labels)
 
 
 def _without_copies(results: Results) -> Results:
@@ -70,7 +81,7 @@ def _without_copies(results: Results) -> Results:
     differing = {(one.solver, one.build) for one in results if firsts.setdefault(one.run_id, one) != one}
     kept = Results(one for one in results if firsts[one.run_id] is one or (one.solver, one.build) in differing)
     if count := len(results) - len(kept):
-        _warn(f"counting only once {counted(count, 'result')} of which another folder has an exact copy")
+        warn(f"counting only once {counted(count, 'result')} of which another folder has an exact copy")
     return kept
 
 
@@ -87,5 +98,5 @@ def _has_path(result: RunResult, labels: Labels, patterns: list[str]) -> bool:
     return is_wanted([result.path or result.instance, result.data, labels.instance(result)], patterns)
 
 
-def _warn(message: str) -> None:
+def warn(message: str) -> None:
     print(f"cpbenchy: {message}", file=sys.stderr)

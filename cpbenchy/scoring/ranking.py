@@ -1,7 +1,6 @@
 """The ranking of a set of results."""
 
 import math
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -9,18 +8,17 @@ from typing import NamedTuple
 
 from cpbenchy.competitions import SCORINGS
 from cpbenchy.errors import UsageError, counted, did_you_mean
-from cpbenchy.formats import main_rules
 from cpbenchy.importing import imported
 from cpbenchy.plugins.references import Reference
 from cpbenchy.result import RunResult
-from cpbenchy.rules import Track, built_in_rules, find_rules
+from cpbenchy.rules import Track
 from cpbenchy.scoring.entrants import Labels, task_of
 from cpbenchy.scoring.entries import Entry, Scoring, entry_of, time_limit_s
 from cpbenchy.scoring.refutation import faults_among
 
 VIRTUAL_BEST = "virtual best"
 _MOST_FAULTS_SHOWN = 20
-_WITHOUT_A_COMPETITION = Track(scoring="xcsp3-points", wrong_answer_voids="instance")
+_SETTINGS = ("params", "cores", "limits", "setup")
 
 
 class Row(NamedTuple):
@@ -40,20 +38,6 @@ class Ranking(NamedTuple):
     notes: list[str]
     faults: dict[str, str]  # by each result's key
     labels: Labels
-
-
-def track_of(results: Sequence[RunResult], rules: str | None = None, scoring: str | None = None) -> Track:
-    """The rules that are named, or else those of the runs, or else the main track of their format."""
-    names = {rules} if rules else {result.rules for result in results}
-    if not rules and (len(names) != 1 or not _exist(*names)):
-        names = {main_rules(format) for format in {result.format for result in results}}
-    track = find_rules(name).track if len(names) == 1 and (name := names.pop()) else _WITHOUT_A_COMPETITION
-    return track._replace(scoring=scoring or track.scoring)
-
-
-def _exist(name: str | None) -> bool:
-    """A user's file may have gone since the runs."""
-    return name is not None and (name in built_in_rules() or os.path.isfile(name))
 
 
 def rank(results: Sequence[RunResult], track: Track, labels: Labels | None = None) -> Ranking:
@@ -136,7 +120,21 @@ class _Table:
         }
         if faulty and self.track.wrong_answer_voids == "series":
             notes.append("A wrong answer voids its solver's results on that series of instances.")
-        return notes + self._notes_on_builds() + [f"{text}: {count}" for text, count in counts.items() if count]
+        notes += self._notes_on_builds() + self._notes_on_settings()
+        return notes + [f"{text}: {count}" for text, count in counts.items() if count]
+
+    def _notes_on_settings(self) -> list[str]:
+        """Settings that never meet on one instance give no labels, since a plugin may choose them by instance."""
+        firsts: dict[str, RunResult] = {}
+        mixed: dict[str, set[str]] = defaultdict(set)
+        for name, result in zip(self.entrants, self.results, strict=True):
+            first = firsts.setdefault(name, result)
+            mixed[name].update(one for one in _SETTINGS if getattr(first, one) != getattr(result, one))
+        return [
+            f"The results of {name} are ranked as one solver's, though they differ in {', '.join(sorted(settings))}."
+            for name, settings in sorted(mixed.items())
+            if settings
+        ]
 
     def _notes_on_builds(self) -> list[str]:
         """Their names alone do not tell which is the newer."""

@@ -11,7 +11,7 @@ import pytest
 
 import cpbenchy
 from cpbenchy.executors.cpus import allowed_cpus
-from project import slow, thorough, wait_for
+from project import Project, slow, thorough, wait_for
 
 ANSWER = 'print("s SATISFIABLE\\nv -1 2 0")'
 RELIABLE = """
@@ -47,9 +47,17 @@ def test_a_solve_hook_that_fails_counts_as_an_error(project, reports):
     plugin = project.plugin(f"@hookimpl\ndef cpbenchy_worker_solve(ctx):\n  {reports}\n  misspelt")
     (result,) = project.run("small.xml", "-s", "ortools", *plugin)
     assert (result.status, result.solved, "NameError" in result.error) == ("error", False, True)
+    found = result.objective, result.best_found_s is not None, result.extra.get("status_before_error")
+    assert found == ((None, False, None) if reports == "pass" else (13, True, "optimal"))
     outcome = project.command("score", "--csv")
     assert outcome.out.splitlines()[1].startswith("1,ortools,0.0,0,0,")
     assert "Runs that ended in an error, which count as unsolved: 1" in outcome.err
+
+
+def test_a_solve_hook_that_refuses_the_instance_after_a_solution_counts_as_an_error(project):
+    hook = "@hookimpl\ndef cpbenchy_worker_solve(ctx):\n  ctx.solver.solve()\n  raise cpbenchy.Unsupported('too late')"
+    (result,) = project.run("small.xml", "-s", "ortools", *project.plugin(hook))
+    assert (result.status, result.solved, result.objective, "too late" in result.error) == ("error", False, 13, True)
 
 
 @pytest.mark.skipif(not shutil.which("minizinc"), reason="needs the program minizinc")
@@ -170,3 +178,44 @@ def test_instances_of_one_name_are_told_apart(project):
     assert project.command("show", "--csv", "--columns", "instance").out.split()[1:] == ["easy/a.cnf", "hard/a.cnf"]
     assert "rival on hard/a.cnf: wrong answer" in project.command("score").out
     assert "wrong: rival on hard/a.cnf: " in project.command("check", "results").out
+
+
+def test_without_minizinc_a_rival_that_is_cpbenchy_gets_no_result(project):
+    project.write("model.mzn", "var 1..5: x; solve maximize x;")
+    project.env["PATH"] = str(project.folder)
+    outcome = project.command("run", "model.mzn", "-s", f"mine={sys.executable} -m cpbenchy solve {{instance}}")
+    assert (outcome.code, "needs the program minizinc" in outcome.err, stored(project)) == (1, True, [])
+
+
+def test_two_builds_are_told_apart_in_python(project, capsys):
+    project.cnfs(1)
+    for text in ANSWER, "print('s UNKNOWN')":
+        project.run("cnf", *project.rival(text))
+    old, new = results = stored(project)
+    assert "group by `label`" in capsys.readouterr().err
+    solved = results.to_pandas().groupby("label").solved.sum().to_dict()
+    assert solved == {f"rival@{old.build[:6]}": 1, f"rival@{new.build[:6]}": 0}
+
+
+def test_a_ranking_says_that_it_mixes_limits_or_lacks_the_rules_of_the_runs(project):
+    rules = project.write("house.toml", '[track]\nscoring = "solved"\n')
+    for path, seconds in zip(project.cnfs(2), (10, 20), strict=True):
+        project.command("run", path, "-t", seconds, "--rules", "house.toml", *project.rival(ANSWER))
+    outcome = project.command("score")
+    assert "The results of rival are ranked as one solver's, though they differ in limits." in outcome.out
+    assert not outcome.err
+    rules.unlink()
+    assert "house.toml, since that file is not found" in project.command("score").err
+
+
+def test_a_project_that_has_moved_is_scored_by_its_own_rules(tmp_path):
+    (tmp_path / "before").mkdir()
+    project = Project(tmp_path / "before")
+    project.cnfs(2)
+    project.write("rules/house.toml", 'time-limit = 20\n[track]\ntitle = "Our contest"\nscoring = "solved"\n')
+    command = "run", "cnf", "--rules", "rules/house.toml", *project.rival(ANSWER)
+    project.command(*command, "--limit", 1)
+    project = Project(project.folder.rename(tmp_path / "after"))
+    assert "on 1 instance (Our contest)" in project.command("score").out
+    project.command(*command)
+    assert "on 2 instances (Our contest)" in project.command("score").out

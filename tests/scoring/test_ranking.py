@@ -12,7 +12,8 @@ import pytest
 from cpbenchy import RunResult
 from cpbenchy.experiment.store import Store
 from cpbenchy.rules import Track, built_in_rules, find_rules
-from cpbenchy.scoring.ranking import rank, track_of
+from cpbenchy.scoring.ranking import rank
+from cpbenchy.scoring.tracks import track_of
 
 
 def result(solver, instance, status, objective=None, seconds=1.0, sense="min", **more):
