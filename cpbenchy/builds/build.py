@@ -96,7 +96,7 @@ def _data_of_script(words: list[str], folder: str) -> dict[str, str]:
     for piece in (piece for word in dict.fromkeys(words) for piece in pieces_of(word) if re.search("[./]", piece)):
         places = [os.path.abspath(os.path.join(base, piece)) for base in ("", folder)]
         for path in list(filter(os.path.exists, places))[:1] or places:
-            if not (is_shared(path) or path.startswith((*SYSTEM_FOLDERS, "/etc/")) or os.path.isdir(path)):
+            if not (is_shared(path) or path.startswith(SYSTEM_FOLDERS) or os.path.isdir(path)):
                 files[path] = os.path.relpath(places[1], folder)
     return files
 

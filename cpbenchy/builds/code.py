@@ -24,7 +24,7 @@ from cpbenchy.identity import Identities, Snapshot, digest
 from cpbenchy.solvers.engines import ENGINES
 
 ALL_ENGINES = ("numpy", "cpmpy", *dict.fromkeys(engine.package for engine in ENGINES.values()))  # their modules
-SYSTEM_FOLDERS = ("/usr/", "/bin/", "/sbin/", "/lib/", "/lib64/")
+SYSTEM_FOLDERS = ("/usr/", "/bin/", "/sbin/", "/lib/", "/lib64/", "/etc/")
 _SUFFIXES = re.compile(r".*\.(jar|class|py|pyz|sh|so|dylib|dll|pl|rb|js|jl)")
 _ELF, _MACH_O = b"\x7fELF", (b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _PYTHON, _SHELL = re.compile(r"(python|pypy)[\d.]*"), re.compile(r"(ba|da|k|z)?sh")
