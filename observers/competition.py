@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -15,10 +15,9 @@ from cpbenchy.markers import hookimpl
 from cpbenchy.observer import Observer
 
 if TYPE_CHECKING:
-    from collections.abc import Collection, Mapping
+    from collections.abc import Collection, Iterator, Mapping
     from pathlib import Path
 
-    from cpbenchy.processes.supervisor import LastWords
     from cpbenchy.worker.context import Solution, WorkerContext
 
 _QUICK_S = 0.05  # lines that took longer to format are not formatted again at the end
@@ -39,11 +38,11 @@ class CompetitionOutput(Observer):
 
     _announced: Solution | None = None
     _has_finished = False
-    _unsent: LastWords | None = None  # they go to the supervisor together with the lines that announce their solution
+    _owes_last_words = False  # for the solution that it is announcing
     _slow_lines: tuple[object, list[str]] = (None, [])
 
     def solution(self, ctx: WorkerContext) -> list[str]:
-        """The text of the `v` lines. It is also called before each `o` line, so that the answer is ready for a stop."""
+        """The text of the `v` lines. It is also called for each `o` line, so that the answer is ready for a stop."""
         raise NotImplementedError(f"{type(self).__name__} has no solution(self, ctx)")
 
     def on_solution(self, ctx: WorkerContext, objective: int | None) -> None:
@@ -59,6 +58,7 @@ class CompetitionOutput(Observer):
         else:
             reasons = "" if ctx.status == "unsat" else ctx.error or _NO_ANSWER[ctx.status]
             self.write(ctx, *self.comments(reasons), status)
+        self._answered(ctx)  # a whole answer need not wait for whatever else a subclass does in `on_finish`
 
     def comments(self, text: str) -> list[str]:
         return [f"c {line}" for line in text.splitlines()]
@@ -68,12 +68,14 @@ class CompetitionOutput(Observer):
         return ctx_or_run.artifact(f"{self.name}.out" if self.name else "out")
 
     def write(self, ctx: WorkerContext, *lines: str) -> None:
-        text, last_words, self._unsent = _text(*lines), self._unsent, None
+        text = _text(*lines)
         # In MiniZinc's protocol, such a line gives a variable called `s`.
         has_status = self.last_words.startswith("s ") and (text.startswith("s ") or "\ns " in text)
-        ctx.supervisor.write(self._path(ctx), text, last_words, has_status)
-        # A whole answer need not wait for whatever else a subclass does in `on_finish`.
-        if self._has_finished and has_status and (not ctx.best or "\nv" in text):
+        ctx.supervisor.write(self._path(ctx), text, has_status)
+        if self._owes_last_words:
+            self._announced = ctx.best
+            self._send_last_words(ctx)
+        elif has_status and not ctx.best:
             self._answered(ctx)
 
     def answer_at_a_stop(self, ctx: WorkerContext) -> str:
@@ -122,16 +124,30 @@ class CompetitionOutput(Observer):
         return threading.RLock()
 
     def _announce(self, ctx: WorkerContext) -> None:
-        """The answer is formatted first, so that the supervisor has it from the moment when its `o` line appears."""
-        self._unsent = self._last_words(ctx)
-        try:
+        with self._announcing(ctx):
             self.on_solution(ctx, ctx.objective)
-            if self._unsent:
-                self.write(ctx)
-        finally:
-            self._announced, self._unsent = self._announced if self._unsent else ctx.best, None
+            self._announced = ctx.best
 
-    def _last_words(self, ctx: WorkerContext) -> LastWords:
+    @contextmanager
+    def _announcing(self, ctx: WorkerContext) -> Iterator[None]:
+        """The lines appear only once the supervisor has the answer that goes with them."""
+        ctx.supervisor.begin_announcing(self._path(ctx))
+        self._owes_last_words = True
+        try:
+            yield
+        finally:
+            # After its `o` line, a subclass may still have noted what its `solution` returns.
+            if self._owes_last_words or type(self).on_solution is not CompetitionOutput.on_solution:
+                self._send_last_words(ctx)
+
+    def _send_last_words(self, ctx: WorkerContext) -> None:
+        self._owes_last_words, self._slow_lines = False, (None, [])
+        try:
+            ctx.supervisor.set_last_words(*self._last_words(ctx), path=self._path(ctx))
+        finally:
+            ctx.supervisor.end_announcing()
+
+    def _last_words(self, ctx: WorkerContext) -> tuple[str, int | None]:
         exit_code = self.exit_code_for(ctx, "feasible")
         if self is not default_output(ctx):
             with suppress(Exception):  # it may have only an `on_finish`; any real fault shows there
@@ -150,6 +166,8 @@ class CompetitionOutput(Observer):
         return lines
 
     def _answered(self, ctx: WorkerContext) -> None:
+        if not self._has_finished:  # a subclass may write an early answer, and a better one later
+            return
         is_in_time = ctx.supervisor.answered(self._path(ctx), ctx.exit_code)
         if self._path(ctx) is None or self is default_output(ctx):
             ctx.has_answered, ctx.is_late = True, not is_in_time

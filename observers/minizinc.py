@@ -37,11 +37,14 @@ class MiniZincOutput(CompetitionOutput):
             self._show(ctx)
 
     def answer_at_a_stop(self, ctx: WorkerContext) -> str:
-        return "\n".join([*self.solution(ctx), "----------\n"]) if ctx.options.get("last_solution_only") else ""
+        is_unshown = ctx.options.get("last_solution_only") and not self._has_finished
+        return "\n".join([*self.solution(ctx), "----------\n"]) if is_unshown else ""
 
     def on_finish(self, ctx: WorkerContext) -> None:
         try:
-            self._show(ctx)
+            if ctx.best:
+                with self._announcing(ctx):
+                    self._show(ctx)
         except EngineError as error:
             ctx.exit_code = 1
             return self.write(ctx, *self.comments(ctx.error or str(error)), _VERDICTS["error"])
@@ -60,6 +63,7 @@ class MiniZincOutput(CompetitionOutput):
             self.write(ctx, "==========")
         else:
             self.write(ctx, *self.comments(ctx.error or ""))
+        self._answered(ctx)
 
     def _is_full(self, ctx: WorkerContext) -> bool:
         return 0 < ctx.options.get("solution_limit", 0) <= len(self.shown)
@@ -69,9 +73,7 @@ class MiniZincOutput(CompetitionOutput):
             return
         # Solutions can differ in variables that are not shown.
         if (key := (ctx.objective, *(ctx.best.values() if ctx.objective is None else ()))) not in self.shown:
-            lines = self.solution(ctx)
-            self._unsent = "", 0  # nothing has to follow these lines
-            self.write(ctx, *lines, "----------")
+            self.write(ctx, *self.solution(ctx), "----------")
             self.shown.add(key)
         if self._is_full(ctx) and not ctx.terminated:
             ctx.stop("signal")

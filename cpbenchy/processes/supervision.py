@@ -65,11 +65,11 @@ class Supervision:
         for output in self.outputs.values():
             if output.has_solution or not self.has_exited:
                 output.stand_in()
+            output.write(waits=True)
         if code is None or not self.has_exited:
-            _warn(self._cause_of_end(code))
+            _warn(self._cause_of_end(code))  # only now, since standard error may lead to the same pipe
             code = int(code is not None) if self.exit_code is None else self.exit_code
         for path, output in self.outputs.items():
-            output.write(waits=True)
             if output.error and not isinstance(output.error, BrokenPipeError):
                 _warn(f"error: cannot write the answer to {path or 'standard output'}: {output.error.strerror}")
                 return 1
@@ -164,8 +164,8 @@ class Supervision:
         if not select.select([self.pipes.notes[0]], [], [], 0)[0]:
             return False
         for message in self.inbox.add(os.read(self.pipes.notes[0], 1 << 16)):
-            kind, *content = marshal.loads(message)
-            getattr(self, f"_on_{kind}")(*content)
+            for kind, *content in marshal.loads(message):
+                getattr(self, f"_on_{kind}")(*content)
         return True
 
     def _on_limits(self, walltime_s: float, cputime_s: float, memory_mib: float, grace_s: float) -> None:
@@ -178,13 +178,15 @@ class Supervision:
         has_status = any(line[:2] == b"s " and line[2:3].isupper() for line in text.splitlines())
         self.outputs[None].add(text, has_status, is_printed=True)
 
-    def _on_write(
-        self, path: str | None, text: bytes, has_status: bool, words: tuple[bytes, int | None] | None
-    ) -> None:
-        output = self._output(path)
-        output.add(text, has_status, is_printed=False)
-        if words and not output.is_answered:
-            output.last_words, output.exit_code = words
+    def _on_write(self, path: str | None, text: bytes, has_status: bool) -> None:
+        self._output(path).add(text, has_status, is_printed=False)
+
+    def _on_new_solution(self, path: str | None) -> None:
+        self._output(path).forget_earlier_solutions()
+
+    def _on_last_words(self, path: str | None, text: bytes, exit_code: int | None) -> None:
+        if not (output := self._output(path)).is_answered:
+            output.last_words, output.exit_code = text, exit_code
 
     def _on_answered(self, path: str | None, exit_code: int) -> None:
         output, self.exit_code = self._output(path), exit_code

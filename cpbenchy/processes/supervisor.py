@@ -27,8 +27,6 @@ if TYPE_CHECKING:
 
     from cpbenchy.spec import Limits
 
-    LastWords = tuple[str, int | None]  # an answer, and its exit code if it gives a solution
-
 __all__ = ["STOP_SIGNALS", "NoSupervisor", "Supervisor", "supervise"]
 
 
@@ -38,6 +36,7 @@ class Supervisor:
     def __init__(self, started: float, family: system.Family, pipes: Pipes) -> None:
         self.started, self.family, self._pipes = started, family, pipes
         self._notes, self._lock = open(pipes.notes[1], "wb"), _thread.RLock()  # noqa: SIM115
+        self._held: dict[int, list[Any]] = {}  # the notes of an announcement under way, by thread
         self._stdout = system.reserve_stdout(lambda text: self._note("printed", text))
 
     def watch(self, limits: Limits, grace_s: float) -> None:
@@ -51,19 +50,28 @@ class Supervisor:
         self._stdout.forward = None
         self._note("no_stdout")
 
-    def write(self, path: str | None, text: str, last_words: LastWords | None, has_status: bool) -> None:
-        """Append whole lines to an output. From that very moment, the last words are its answer if no other comes."""
+    def write(self, path: str | None, text: str, has_status: bool) -> None:
+        """Append whole lines to an output."""
         sys.stdout.flush()
-        words = last_words and (last_words[0].encode(errors="replace"), last_words[1])
-        self._note("write", path, text.encode(errors="replace"), has_status, words)
+        self._note("write", path, text.encode(errors="replace"), has_status)
 
-    def set_last_words(self, text: str) -> None:
-        """What to print if the worker fails before it has a solution."""
-        self.write(None, "", (text, None), has_status=False)
+    def begin_announcing(self, path: str | None) -> None:
+        """What this thread writes or prints from now on is held back, to arrive in one piece with the last words."""
+        sys.stdout.flush()
+        self._held[_thread.get_ident()] = [("new_solution", path)]
+
+    def set_last_words(self, text: str, exit_code: int | None = None, path: str | None = None) -> None:
+        """The output's answer if no other comes. It has an exit code if it gives a solution."""
+        self._note("last_words", path, text.encode(errors="replace"), exit_code)
+
+    def end_announcing(self) -> None:
+        sys.stdout.flush()
+        if notes := self._held.pop(_thread.get_ident(), None):
+            self._send(notes)
 
     def answered(self, path: str | None, exit_code: int) -> bool:
         """The output's answer is whole. Returns False if it came too late, so that the last words were printed."""
-        sys.stdout.flush()
+        self.end_announcing()
         with self._lock:
             self._note("answered", path, exit_code)
             return os.read(self._pipes.replies[0], 1) == b"y"
@@ -84,8 +92,14 @@ class Supervisor:
         os._exit(code)
 
     def _note(self, *note: Any) -> None:
+        if held := self._held.get(_thread.get_ident()):
+            held.append(note)
+        else:
+            self._send([note])
+
+    def _send(self, notes: list[Any]) -> None:
         with self._lock:
-            self._notes.writelines(framed(marshal.dumps(note)))
+            self._notes.writelines(framed(marshal.dumps(notes)))
             self._notes.flush()
 
 
@@ -98,14 +112,20 @@ class NoSupervisor:
     def cputime_s(self) -> float:
         return sum(os.times()[:4]) - self._cputime_before
 
-    def write(self, path: str | None, text: str, last_words: LastWords | None, has_status: bool) -> None:
+    def write(self, path: str | None, text: str, has_status: bool) -> None:
         if path is None:
             print(text, end="", flush=True)
         else:
             with open(path, "a", encoding="utf-8") as file:
                 file.write(text)
 
-    def set_last_words(self, text: str) -> None:
+    def begin_announcing(self, path: str | None) -> None:
+        pass
+
+    def set_last_words(self, text: str, exit_code: int | None = None, path: str | None = None) -> None:
+        pass
+
+    def end_announcing(self) -> None:
         pass
 
     def answered(self, path: str | None, exit_code: int) -> bool:

@@ -9,6 +9,7 @@ import os
 import select
 import stat
 from collections import deque
+from contextlib import suppress
 
 
 class Transcript:
@@ -53,6 +54,11 @@ class Transcript:
             self.has_status |= has_status
             self._queue(text, starts_a_line=has_status or not is_printed)
 
+    def forget_earlier_solutions(self) -> None:
+        """An `s` line that a plugin has printed so far, perhaps for another solver, is not the answer of the run."""
+        if not self.is_answered:
+            self._draft, self.has_status, self.exit_code = None, False, None
+
     def accept_answer(self) -> None:
         """The worker's answer is whole."""
         for number, text in enumerate(self._draft or ()):
@@ -70,11 +76,11 @@ class Transcript:
         """Write as much as the reader takes, or with `waits` all that is left."""
         try:
             while self._backlog and select.select([], [self.descriptor], [], None if waits else 0)[1]:
-                text = self._backlog.popleft()
-                written = os.write(self.descriptor, text if waits else text[: self._bytes_at_once])
-                self.backlog_bytes -= written
-                if written < len(text):
-                    self._backlog.appendleft(text[written:])
+                with suppress(BlockingIOError):  # the stream is non-blocking, and another writer has taken the room
+                    written = os.write(self.descriptor, self._backlog[0][: None if waits else self._bytes_at_once])
+                    self.backlog_bytes -= written
+                    if rest := self._backlog.popleft()[written:]:
+                        self._backlog.appendleft(rest)
         except OSError as error:
             self.error, self.backlog_bytes = error, 0
             self._backlog.clear()

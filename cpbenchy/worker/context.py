@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import sys
 import threading
 import time
@@ -89,7 +90,7 @@ class WorkerContext:
         self._closed = self._has_early_report = False
         self._starters: list[Callable[[], object]] = []
         self._search_began = self._are_outputs_behind = False
-        self._allowance = Allowance()
+        self._allowance, self._process = Allowance(), os.getpid()
         self._model_lock, self._solution_lock = threading.RLock(), threading.RLock()
 
     # For plugins
@@ -241,6 +242,8 @@ class WorkerContext:
 
     def offer(self, solution: Solution, can_wait: bool = False) -> None:
         """Make the solution the best one, if it is. With `can_wait`, the caller promises to call `update_outputs`."""
+        if os.getpid() != self._process:  # the answer is given by the worker, which would not know this solution
+            return self.refuse_report("it did so in a child process; send them to the hook, and report them there")
         with self._solution_lock:
             if self._closed or (self.best and not self.wants_all_solutions and not _is_better(solution, self.best)):
                 return
