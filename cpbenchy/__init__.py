@@ -5,6 +5,7 @@ if TYPE_CHECKING:
     from cpbenchy.api import load as load
     from cpbenchy.api import run as run
     from cpbenchy.config import Config as Config
+    from cpbenchy.engine import Engine as Engine
     from cpbenchy.errors import FormatError as FormatError
     from cpbenchy.errors import Unsupported as Unsupported
     from cpbenchy.errors import UsageError as UsageError
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from cpbenchy.result import RunResult as RunResult
     from cpbenchy.session import Run as Run
     from cpbenchy.session import Session as Session
+    from cpbenchy.solvers.task import Task as Task
     from cpbenchy.spec import Instance as Instance
     from cpbenchy.spec import Limits as Limits
     from cpbenchy.spec import RunSpec as RunSpec
@@ -27,6 +29,7 @@ __version__ = "0.3.0"
 
 _MODULES = {
     "Config": "config",
+    "Engine": "engine",
     "Event": "events",
     "Executor": "executors.base",
     "FormatError": "errors",
@@ -41,6 +44,7 @@ _MODULES = {
     "RunResult": "result",
     "RunSpec": "spec",
     "Session": "session",
+    "Task": "solvers.task",
     "Unsupported": "errors",
     "UsageError": "errors",
     "hookimpl": "markers",

@@ -16,18 +16,27 @@ if TYPE_CHECKING:
     from cpbenchy.worker.context import WorkerContext
 
 
-class Observer:
-    """Override any of the ten methods. The first five run in the worker, and the others in the parent."""
-
-    formats: Collection[str] | None = None  # those of the instances to observe; None means all
+class Recreatable:
+    """It remembers its arguments, so that a worker can create it again."""
 
     def __new__(cls, *args: Any, **keywords: Any) -> Self:
-        observer = super().__new__(cls)
-        vars(observer)["_created_with"] = args, keywords  # a worker creates it again
-        return observer
+        created = super().__new__(cls)
+        vars(created)["_created_with"] = args, keywords
+        return created
 
     def __init__(self) -> None:
         """Without this, `__new__` would let stray arguments pass."""
+
+    def created_again(self) -> Self:
+        """With the same arguments, and none of what it has seen since."""
+        args, keywords = vars(self)["_created_with"]
+        return type(self)(*args, **keywords)
+
+
+class Observer(Recreatable):
+    """Override any of the ten methods. The first five run in the worker, and the others in the parent."""
+
+    formats: Collection[str] | None = None  # those of the instances to observe; None means all
 
     def on_load(self, ctx: WorkerContext) -> Any:
         """Before the instance is loaded. Return a `cpmpy.Model` or a `Problem` to use instead, or None."""
@@ -58,11 +67,6 @@ class Observer:
 
     def on_session_end(self, session: Session) -> None:
         """After an experiment's last run."""
-
-    def created_again(self) -> Self:
-        """With the same arguments, and none of what it has seen since."""
-        args, keywords = vars(self)["_created_with"]
-        return type(self)(*args, **keywords)
 
     def observes(self, format: str | None) -> bool:
         return self.formats is None or format in ([self.formats] if isinstance(self.formats, str) else self.formats)

@@ -24,8 +24,8 @@ def add_to(parser: Parser, many: bool = False) -> None:
     add(
         "-s",
         "--solver",
-        help="auto (the default), fixed (follows search annotations), an engine, engines in turns as A+B, "
-        "or any CPMpy solver; cpmpy:NAME forces CPMpy" + "; 'NAME=COMMAND {instance}' is a rival (repeatable)" * many,
+        help="auto (the default), fixed (follows search annotations), an engine or any CPMpy solver; A+B runs several "
+        "in turns; cpmpy:NAME forces CPMpy" + "; 'NAME=COMMAND {instance}' is a rival (repeatable)" * many,
         **repeated or {"default": "auto"},
     )
     add(

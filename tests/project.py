@@ -14,10 +14,12 @@ import psutil
 import pytest
 
 from cpbenchy.checking.verdict import judge, read_answer
-from cpbenchy.importing import imported
+from cpbenchy.engines.catalogue import Catalogue
+from cpbenchy.engines.preparing import is_installed, load_engines
 from cpbenchy.plugins.manager import PluginManager
 from cpbenchy.processes.supervisor import NoSupervisor
-from cpbenchy.solvers import engines
+from cpbenchy.solvers.formulations import ProblemFormulation
+from cpbenchy.solvers.task import Task
 from cpbenchy.spec import Instance, RunSpec
 from cpbenchy.testing import BenchTester
 from cpbenchy.worker.context import WorkerContext
@@ -126,11 +128,23 @@ def processes_in(folder):
 
 def solve_here(path, solver="auto", format="xcsp3"):
     """A whole run in this process, which spares a property test the imports."""
-    for name in ["ortools", "exact", "rc2", "domains", "walk"]:  # or each run's child would import its engine again
-        if engines.is_installed(name):
-            imported(engines.ENGINES[name].search)
+    # Or each run's child would import its engine again.
+    load_engines(map(Catalogue().engine, ["ortools", "exact", "rc2", "domains", "walk"]))
     plugins = PluginManager()
     plugins.load(["no:output"])
     ctx = WorkerContext(RunSpec(Instance(str(path), format), solver), {}, plugins, NoSupervisor())
     work(ctx)
     return ctx
+
+
+def has_engine(name):
+    return is_installed(Catalogue().engine(name))
+
+
+def task_for(problem, hear, params, **more):
+    """For an engine in this process. A solution is heard as its assignment alone."""
+
+    def send(message):
+        hear((message[0], message[1][0]) if message[0] == "solution" else message)
+
+    return Task(ProblemFormulation(problem), send, params, **more)

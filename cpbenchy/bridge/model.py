@@ -44,6 +44,14 @@ class ProblemModel(cpmpy.Model):  # type: ignore[misc]
         """Put a solution of the Problem on the variables."""
         self._variables.show(values.tolist())
 
+    def assignment(self) -> Ints:
+        """The values on the variables. One that no constraint needs gets its least."""
+        values = self._problem.low.copy()
+        for number, variable in self._variables.items():
+            if variable._value is not None:
+                values[number] = variable._value
+        return values
+
 
 class _Variables(dict[int, Any]):
     """CPMpy's variables by their numbers in the Problem. An auxiliary one is created when it is first needed."""

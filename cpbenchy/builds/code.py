@@ -19,11 +19,11 @@ from typing import Any
 
 from cpbenchy.builds import imports
 from cpbenchy.builds.jars import class_path_of
+from cpbenchy.engines.packages import REQUIREMENTS
 from cpbenchy.errors import UsageError
 from cpbenchy.identity import Identities, Snapshot, digest
-from cpbenchy.solvers.engines import ENGINES
 
-ALL_ENGINES = ("numpy", "cpmpy", *dict.fromkeys(engine.package for engine in ENGINES.values()))  # their modules
+ALL_ENGINES = ("numpy", "cpmpy", *REQUIREMENTS)  # their modules
 SYSTEM_FOLDERS = ("/usr/", "/bin/", "/sbin/", "/lib/", "/lib64/", "/etc/")
 _SUFFIXES = re.compile(r".*\.(jar|class|py|pyz|sh|so|dylib|dll|pl|rb|js|jl)")
 _ELF, _MACH_O = b"\x7fELF", (b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")

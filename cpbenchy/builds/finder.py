@@ -8,7 +8,7 @@ import shlex
 import subprocess
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -16,22 +16,13 @@ from typing import Any
 import cpbenchy
 from cpbenchy.builds.build import Build
 from cpbenchy.builds.code import ALL_ENGINES, Code
+from cpbenchy.engines.auto import FIRST_SOLUTIONS
+from cpbenchy.engines.catalogue import CHOICES, Catalogue, parts_of
 from cpbenchy.errors import writing_to
 from cpbenchy.formats import FORMATS
 from cpbenchy.identity import Identities, digest
 from cpbenchy.plugins.references import Reference, literal_arguments
-from cpbenchy.solvers.engines import CHOICES, ENGINES, named_in
 from cpbenchy.spec import RunSpec
-
-_MODULES_OF_CPMPY_SOLVERS = {  # where they differ from the solver's name
-    "choco": "pychoco",
-    "cpo": "docplex",
-    "gcs": "gcspy",
-    "gurobi": "gurobipy",
-    "highs": "highspy",
-    "pumpkin": "pumpkin_solver",
-    "scip": "pyscipopt",
-}
 
 
 class Builds:
@@ -39,13 +30,15 @@ class Builds:
         self,
         identities: Identities,
         python: str,
-        plugins: Sequence[Reference],
+        catalogue: Catalogue,
+        plugins_of: Callable[[str], Sequence[Reference]],
         options: Mapping[str, Any],
         out: Path,
         specs: Sequence[RunSpec],
     ) -> None:
-        """`plugins` are the outside ones that a worker loads, and `options` are theirs."""
-        self.identities, self.python, self.plugins, self.options = identities, python, plugins, options
+        """`plugins_of` gives the outside plugins that a solver's worker loads, and `options` are theirs."""
+        self.identities, self.python, self.options = identities, python, options
+        self.catalogue, self.plugins_of = catalogue, plugins_of
         self.folder, self._specs = out / "builds", specs
         self.of_format = cache(self._of_format)
         self._of_solvers: dict[tuple[str, str | None, str], Build] = {}
@@ -86,27 +79,35 @@ class Builds:
         return self._build(self._code(), list(map(os.path.expanduser, shlex.split(command))))
 
     def _of_worker(self, solver: str, params: Mapping[str, Any]) -> Build:
-        code, needed = self._code(), _modules_of(solver)
+        code, needed, plugins = self._code(), self._modules_of(solver), self.plugins_of(solver)
         code.add_cpbenchy(os.path.dirname(cpbenchy.__file__))
         code.parts.add(("cpbenchy", cpbenchy.__version__))
-        files = [os.path.realpath(one.file() or one.source) for one in self.plugins if one.is_file()]
-        modules = [one.source for one in self.plugins if not one.is_file() and one.file()]
+        files = [os.path.realpath(one.file() or one.source) for one in plugins if one.is_file()]
+        modules = [one.source for one in plugins if not one.is_file() and one.file()]
         # A plugin can call any solver. What it has added to the search path, it will add in the worker too.
-        engines = ALL_ENGINES if self.plugins or solver in CHOICES else ("numpy", "cpmpy")
+        is_built_in = all(engine.is_built_in for engine in self.catalogue.named_in(solver))
+        is_open = plugins or not is_built_in or set(parts_of(solver)) & set(CHOICES)
+        engines = ALL_ENGINES if is_open else ("numpy", "cpmpy")
         found = code.add_python(
             self.python,
             files=files,
             modules=[*engines, *needed, *modules],
-            last_folders=[*map(os.path.dirname, files), os.getcwd(), *self._added_folders] if self.plugins else [],
+            last_folders=[*map(os.path.dirname, files), os.getcwd(), *self._added_folders] if plugins else [],
         )
-        arguments = [(one.attribute, literal_arguments(one.arguments or "()")) for one in self.plugins]
-        settings = ["", *_words([arguments, self.options if self.plugins else {}])]
+        arguments = [(one.attribute, literal_arguments(one.arguments or "()")) for one in plugins]
+        settings = ["", *_words([arguments, self.options if plugins else {}])]
         build = self._build(code, [*settings, *_words(dict(params))])
         order = [self.identities.snapshot(path).digest for path in files] + modules
         build.plugin_settings = digest(order, build.words[: len(settings)])
-        if not self.plugins and (missing := set(needed) & set(found["missing"])):
+        if not plugins and (missing := set(needed) & set(found["missing"])):
             build.obstacle = f"{self.python} lacks the module {min(missing)}"
         return build
+
+    def _modules_of(self, solver: str) -> list[str]:
+        """Those that a solver cannot do without. The files of a plugin's engine count as the plugin's."""
+        engines = [one for one in self.catalogue.named_in(solver) if one.name not in self.catalogue.of_plugins]
+        engines += [self.catalogue.engine(FIRST_SOLUTIONS)] * any(engine.is_silent for engine in engines)
+        return [module for engine in engines for module in engine.modules()]
 
     def _of_format(self, format: str | None) -> Build | None:
         """What a worker needs to read that format, if it is more than cpbenchy."""
@@ -145,14 +146,6 @@ class Builds:
         """Another Python has its own packages."""
         is_own = self.python == sys.executable
         return [one for one in sys.path if is_own or not (one.startswith(sys.base_prefix) or "-packages" in one)]
-
-
-def _modules_of(solver: str) -> list[str]:
-    """Those that a solver cannot do without."""
-    names = named_in(solver.removeprefix("cpmpy:")) if solver not in CHOICES else []
-    helpers = ["pysat"] if any(name in ENGINES and ENGINES[name].is_silent for name in names) else []
-    own = [ENGINES[name].package if name in ENGINES else _MODULES_OF_CPMPY_SOLVERS.get(name, name) for name in names]
-    return own + helpers
 
 
 def _words(value: Any) -> Iterator[str]:

@@ -9,11 +9,11 @@ from importlib.util import find_spec
 import psutil
 
 from cpbenchy import __version__
+from cpbenchy.engines import ENGINES, packages
+from cpbenchy.engines.catalogue import Catalogue
 from cpbenchy.executors.cpus import allowed_cpus
 from cpbenchy.executors.plugin import best_local_executor
 from cpbenchy.options import ArgumentParser
-from cpbenchy.solvers import packages
-from cpbenchy.solvers.engines import ENGINES
 
 _PROGRAMS = {
     "sbatch": ("--executor slurm", "run cpbenchy on a login node of the cluster"),
@@ -41,8 +41,8 @@ def _findings() -> Iterator[tuple[str, str | None]]:
     yield "reliable measurements, with runexec", obstacle and f"{obstacle}\n{_CGROUPS_ADVICE}"
     has_swap = psutil.swap_memory().total > 0
     yield "timings that swapping cannot disturb", "sudo swapoff -a" if has_swap else None
-    for package in dict.fromkeys(engine.package for engine in ENGINES.values()):
-        names = ", ".join(name for name, engine in ENGINES.items() if engine.package == package)
+    for package in packages.REQUIREMENTS:
+        names = ", ".join(name for name in ENGINES if package in Catalogue().engine(name).modules())
         yield f"solving with {names}", packages.obstacle(package)
     for program, (use, remedy) in _PROGRAMS.items():
         yield f"{use}, with {program}", None if shutil.which(program) else remedy

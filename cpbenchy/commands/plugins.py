@@ -2,6 +2,7 @@
 
 from cpbenchy import run_options
 from cpbenchy.config import Config
+from cpbenchy.engine import Engine
 from cpbenchy.options import Parser
 from cpbenchy.plugins.manager import BUILT_IN
 
@@ -17,6 +18,8 @@ def main(args: list[str]) -> int:
             print(f"{name} (turned off)")
             continue
         print(f"{name} ({manager.origins.get(name, 'registered by a plugin')})")
+        if isinstance(plugin, Engine):
+            print(f"    the engine {plugin.name}")
         for hook in manager.get_hookcallers(plugin) or ():
             print(f"    {hook.name}")
     return 0

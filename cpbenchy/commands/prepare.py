@@ -2,10 +2,10 @@
 
 from cpbenchy import run_options
 from cpbenchy.config import Config
+from cpbenchy.engines.catalogue import Catalogue
+from cpbenchy.engines.preparing import load_engines
 from cpbenchy.errors import UsageError
 from cpbenchy.options import Parser
-from cpbenchy.solvers.engines import ENGINES
-from cpbenchy.solvers.preparing import load_engines
 
 
 def main(args: list[str]) -> int:
@@ -13,7 +13,8 @@ def main(args: list[str]) -> int:
     run_options.add_to(parser)
     config = Config(parser, args)
     config.load_plugins()
-    for name in set(config.sources) - ENGINES.keys():
-        raise UsageError(f"no engine is named {name!r}; the engines are: {', '.join(ENGINES)}")
-    load_engines(config.sources or ENGINES)
+    catalogue = Catalogue(config.pluginmanager.get_plugins())
+    for name in set(config.sources) - set(names := catalogue.names()):
+        raise UsageError(f"no engine is named {name!r}; the engines are: {', '.join(names)}")
+    load_engines(map(catalogue.engine, config.sources or names))
     return 0

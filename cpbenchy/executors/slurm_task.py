@@ -13,13 +13,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cpbenchy.engines.preparing import prepare
 from cpbenchy.errors import EngineError, UsageError
 from cpbenchy.executors import keeper
 from cpbenchy.executors.base import Executor
 from cpbenchy.executors.measurement import Measurement
 from cpbenchy.executors.plugin import best_local_executor
 from cpbenchy.processes.child import Child
-from cpbenchy.solvers.preparing import prepare
 
 if TYPE_CHECKING:
     from cpbenchy.session import Run

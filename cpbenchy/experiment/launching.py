@@ -8,7 +8,7 @@ import socket
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +17,9 @@ import pluggy
 import cpbenchy
 from cpbenchy.builds.build import Build, without_working_folder
 from cpbenchy.builds.finder import Builds
+from cpbenchy.engine import Engine
+from cpbenchy.engines import preparing
+from cpbenchy.engines.catalogue import Catalogue
 from cpbenchy.errors import UsageError, writing_to
 from cpbenchy.events import json_line
 from cpbenchy.executors import rivals
@@ -25,8 +28,6 @@ from cpbenchy.identity import Identities, digest
 from cpbenchy.importing import imported
 from cpbenchy.plugins.manager import WORKER_PLUGINS
 from cpbenchy.plugins.references import Reference
-from cpbenchy.solvers import preparing
-from cpbenchy.solvers.plugin import check_solver
 from cpbenchy.spec import RunSpec
 
 if TYPE_CHECKING:
@@ -44,6 +45,8 @@ class Launcher:
             if not (found := shutil.which(python)):
                 raise UsageError(f"{python}: no such program")
             self.python = os.path.abspath(found)  # not the real path, which would leave its virtual environment
+        self.catalogue = Catalogue(config.pluginmanager.get_plugins())
+        self._plugins = cache(self._plugins_of)
         self._known_solvers: set[str] = set()
         self._digest_of = cache(self._digest_of_solver)
         self.environment = os.environ | {preparing.SPARE_CACHE: str(out / "compiled")}
@@ -51,10 +54,10 @@ class Launcher:
     def identify(self, specs: list[RunSpec]) -> None:
         """Sets each one's `run_id`."""
         options = self.config.plugin_options()  # any of which a worker may read
-        self.builds = Builds(self.identities, self.python, self._outside, options, self.out, specs)
+        self.builds = Builds(self.identities, self.python, self.catalogue, self._outside, options, self.out, specs)
         for spec in specs:
             self._refuse_what_cannot_run(spec)
-            spec.run_id = self.identities.of_run(spec, self._digest_of(bool(spec.command), *self.builds_of(spec)))
+            spec.run_id = self.identities.of_run(spec, self._digest_of(_worker_of(spec), *self.builds_of(spec)))
 
     def builds_of(self, spec: RunSpec) -> list[Build]:
         """The solver's, and the format's if that has one."""
@@ -85,7 +88,7 @@ class Launcher:
             self._known_solvers.add(name)
             hooks = self.config.hook.cpbenchy_worker_solver.get_hookimpls()
             if not self.config.getoption("python") and {hook.plugin_name for hook in hooks} == {"engines"}:
-                check_solver(name)
+                self.catalogue.check(name)
         if not (spec.command or self.config.getoption("python")) and (row := FORMATS.get(spec.instance.format or "")):
             for reference in row.load, row.output:
                 if not reference.startswith("cpbenchy."):  # an installed package may have misspelt it
@@ -105,8 +108,10 @@ class Launcher:
             "path": os.path.abspath(instance.path),
             "data": instance.data and os.path.abspath(instance.data),
             "instance_id": self.identities.of_instance(instance),
-            "setup": self._setup(bool(spec.command), run.builds[0]),
-            "plugins": [] if spec.command else [one.attribute or Path(one.source).name for one in self._outside],
+            "setup": self._setup(_worker_of(spec), run.builds[0]),
+            "plugins": []
+            if spec.command
+            else [one.attribute or Path(one.source).name for one in self._outside(spec.solver)],
             "limits": spec.limits._asdict(),
             "rules": self.config.rules and self.config.rules.name,
         }
@@ -128,29 +133,35 @@ class Launcher:
         return {
             "spec": vars(spec),
             "options": self.config.json_options() | own,
-            "plugins": self._plugins,
+            "plugins": self._plugins(spec.solver),
             "events_file": str(run.events_file),
         }
 
-    @cached_property
-    def _plugins(self) -> dict[str, Reference]:
-        return self.config.pluginmanager.worker_references()
+    def _plugins_of(self, solver: str) -> dict[str, Reference]:
+        """An engine that the solver does not name stays out, so that a change to it repeats no other solver's runs."""
+        manager, named = self.config.pluginmanager, [engine.name for engine in self.catalogue.named_in(solver)]
+        return {
+            name: reference
+            for name, reference in manager.worker_references().items()
+            if not isinstance(plugin := manager.get_plugin(name), Engine)
+            or plugin.name.lower() in named
+            or manager.get_hookcallers(plugin)
+        }
 
-    @cached_property
-    def _outside(self) -> list[Reference]:
+    def _outside(self, solver: str) -> list[Reference]:
         loaders = [Reference.parse(loader)] if (loader := self.config.getoption("loader")) else []
-        return [reference for name, reference in self._plugins.items() if name not in WORKER_PLUGINS] + loaders
+        return [reference for name, reference in self._plugins(solver).items() if name not in WORKER_PLUGINS] + loaders
 
-    def _digest_of_solver(self, is_rival: bool, *builds: Build) -> str:
-        return digest([build.identity() for build in builds], self._setup(is_rival, builds[0]))
+    def _digest_of_solver(self, solver: str | None, *builds: Build) -> str:
+        return digest([build.identity() for build in builds], self._setup(solver, builds[0]))
 
-    def _setup(self, is_rival: bool, build: Build) -> str | None:
+    def _setup(self, solver: str | None, build: Build) -> str | None:
         """A digest of the settings that have no field in the record. None if they are as usual."""
         option = self.config.getoption
         setup = {name: option(name) for name in ("terminate", "grace") if option(name) != self.config.default_of(name)}
-        if not is_rival and self._outside:
+        if solver and self._outside(solver):
             setup["plugins"] = build.plugin_settings
-        if not is_rival and (turned_off := [name for name in WORKER_PLUGINS if name not in self._plugins]):
+        if solver and (turned_off := [name for name in WORKER_PLUGINS if name not in self._plugins(solver)]):
             setup["off"] = turned_off
         return digest(setup) if setup else None
 
@@ -165,3 +176,8 @@ class Launcher:
             with suppress(FileExistsError):
                 (folder / package.name).symlink_to(package)
         return {"PYTHONPATH": os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))}
+
+
+def _worker_of(spec: RunSpec) -> str | None:
+    """The solver's name, unless it is a rival."""
+    return None if spec.command else spec.solver

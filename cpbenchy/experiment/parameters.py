@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import inspect
 import os
 from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any
 
+from cpbenchy.engines import ENGINES
+from cpbenchy.engines.auto import FIRST_SOLUTIONS
+from cpbenchy.engines.catalogue import CHOICES, Catalogue, parts_of
 from cpbenchy.errors import EngineError, UsageError
-from cpbenchy.importing import imported
 from cpbenchy.processes.child import Child, Send
-from cpbenchy.solvers.engines import CHOICES, ENGINES, main_of, named_in
 
 if TYPE_CHECKING:
     from cpbenchy.config import Config
@@ -29,9 +29,10 @@ def params_by_solver(config: Config, solvers: list[str]) -> dict[str, dict[str, 
                 f"-P {key} is given more than once, and only {key}={given[key]} is run. "
                 f"To compare, repeat the command with -P {key}={value}; both results are kept"
             )
+    catalogue = Catalogue(config.pluginmanager.get_plugins())
     has_plugins = config.getoption("loader") or set(config.pluginmanager.origins.values()) != {"built in"}
     for key, value in given.items():
-        has_it = {solver: _has(solver, key, value) for solver in solvers}
+        has_it = {solver: _has(catalogue, solver, key, value) for solver in solvers}
         takers = [one for one in solvers if has_it[one]] or [one for one in solvers if has_it[one] is None]
         if not takers and (has_plugins or config.getoption("python")):  # whose parameters cannot be known here
             takers = solvers
@@ -46,39 +47,18 @@ def params_by_solver(config: Config, solvers: list[str]) -> dict[str, dict[str, 
     return params
 
 
-def _has(solver: str, key: str, value: Any) -> bool | None:
+def _has(catalogue: Catalogue, solver: str, key: str, value: Any) -> bool | None:
     """None if that cannot be told."""
-    name = solver.removeprefix("cpmpy:")
-    if (prefix := key.partition(".")[0]) in ENGINES:
-        return solver in CHOICES or prefix in named_in(name) or (prefix == "pysat" and _may_add_pysat(name))
+    named, main = catalogue.named_in(solver), catalogue.main_of(solver)
+    if (prefix := key.partition(".")[0]) in catalogue.prefixes(solver):
+        is_chosen = prefix in ENGINES and bool(set(parts_of(solver)) & set(CHOICES))
+        is_helper = prefix == FIRST_SOLUTIONS and any(engine.is_silent for engine in named)
+        return is_chosen or is_helper or any(engine.parameter_prefix == prefix for engine in named)
     if key in _OF_ALL_SOLVERS:
         return True
-    if (main := named_in(main_of(name))[0]) not in ENGINES:
-        return None
-    if ENGINES[main].takes_only_seed:
-        return key == "seed"
-    if ENGINES[main].package == "hermax":
-        return False
-    has_it = _ask_in_a_child(lambda: _engine_has(main, key, value))
-    return has_it or (None if name != solver else has_it)  # CPMpy's `solve` has some of its own
-
-
-def _may_add_pysat(solver: str) -> bool:
-    return any(name in ENGINES and ENGINES[name].is_silent for name in named_in(solver))
-
-
-def _engine_has(engine: str, key: str, value: Any) -> bool | None:
-    if engine == "ortools":
-        return key in imported("ortools.sat.sat_parameters_pb2:SatParameters").DESCRIPTOR.fields_by_name
-    if engine == "rc2":
-        return key in ("seed", *inspect.signature(imported("pysat.examples.rc2:RC2Stratified")).parameters)
-    if engine == "exact":
-        try:
-            imported("exact:Exact")([(key, str(value))])
-        except (ValueError, RuntimeError) as error:
-            return "Unknown option" not in str(error)
-        return True
-    return key in ("seed", "binary") or None  # CaDiCaL does not list its options
+    engine = catalogue.engine(main.parameter_prefix)  # through CPMpy, `solve` has some more of its own
+    has_it = _ask_in_a_child(lambda: engine.has_parameter(key, value))
+    return has_it or (has_it if engine.name == main.name else None)
 
 
 def _ask_in_a_child(question: Callable[[], bool | None]) -> bool | None:

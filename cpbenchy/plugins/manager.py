@@ -10,6 +10,7 @@ from typing import Any
 import pluggy
 
 from cpbenchy import hookspecs
+from cpbenchy.engine import Engine
 from cpbenchy.errors import UsageError, describe, did_you_mean, nearest
 from cpbenchy.importing import installed
 from cpbenchy.observer import Observer
@@ -18,8 +19,8 @@ from cpbenchy.worker import hookspecs as worker_hookspecs
 
 WORKER_PLUGINS = {
     "formats": "cpbenchy.formats.plugin",
-    "engines": "cpbenchy.solvers.plugin",
-    "solvers": "cpbenchy.solvers.settings",
+    "engines": "cpbenchy.engines.plugin",
+    "solvers": "cpbenchy.engines.settings",
     "output": "cpbenchy.observers.plugin",
 }
 BUILT_IN = WORKER_PLUGINS | {
@@ -61,18 +62,18 @@ class PluginManager(pluggy.PluginManager):
 
     def worker_references(self) -> dict[str, Reference]:
         """Of the plugins that a worker must load again. Those that other plugins have registered stay here."""
-        return {name: one for name, one in self._references.items() if self._has_worker_hooks(self.get_plugin(name))}
+        return {name: one for name, one in self._references.items() if self._works_in_the_worker(self.get_plugin(name))}
 
-    def _has_worker_hooks(self, plugin: Any) -> bool:
+    def _works_in_the_worker(self, plugin: Any) -> bool:
         hooks = self.get_hookcallers(plugin) if plugin is not None else None
-        return any(hook.name.startswith("cpbenchy_worker_") for hook in hooks or ())
+        return isinstance(plugin, Engine) or any(hook.name.startswith("cpbenchy_worker_") for hook in hooks or ())
 
     def _load_object(self, plugin: Any) -> None:
         if name := self.register(plugin):
             self.origins[name] = "asked for"
-            if self._has_worker_hooks(plugin):
+            if self._works_in_the_worker(plugin):
                 self._references[name] = Reference.to(plugin)
-        for observer in _observers_in(plugin) if name and isinstance(plugin, ModuleType) else ():
+        for observer in _classes_in(plugin) if name and isinstance(plugin, ModuleType) else ():
             self._load_object(getattr(plugin, observer)())
 
     def _load(self, reference: Reference, origin: str, name: str | None = None) -> None:
@@ -90,11 +91,11 @@ class PluginManager(pluggy.PluginManager):
         self.origins[name], self._references[name] = origin, reference
         self.register(plugin, name)
         if is_module and origin != "built in":
-            for observer in _observers_in(plugin):
+            for observer in _classes_in(plugin):
                 self._load(Reference(reference.source, observer), origin)
         elif origin == "asked for" and isinstance(plugin, Observer) and plugin.formats == ():
             raise UsageError(f"{name} observes no format: set formats, for example to ('xcsp3',), or to None for all")
-        elif origin == "asked for" and not self.get_hookcallers(plugin):
+        elif origin == "asked for" and not (self.get_hookcallers(plugin) or isinstance(plugin, Engine)):
             hint = "; select it with --loader" if hasattr(plugin, "load") else ""
             raise UsageError(f"{name} has no hook and no observer method{hint}")
 
@@ -131,13 +132,13 @@ def blaming_plugins() -> Iterator[None]:
         raise UsageError(describe(error)) from error
 
 
-def _observers_in(module: ModuleType) -> list[str]:
-    """The names of the module's own public observers, other than those that only serve as a base there."""
+def _classes_in(module: ModuleType) -> list[str]:
+    """The names of the module's own public observers and engines, other than those that only serve as a base there."""
     own = {
         name: value
         for name, value in vars(module).items()
         if isinstance(value, type)
-        and issubclass(value, Observer)
+        and issubclass(value, Observer | Engine)
         and f"{value.__module__}.".startswith(f"{module.__name__}.")
         and not name.startswith("_")
     }
@@ -147,5 +148,6 @@ def _observers_in(module: ModuleType) -> list[str]:
         name
         for name, observer in own.items()
         if observer not in bases
+        or (issubclass(observer, Engine) and observer.search is not Engine.search)
         or (observer.formats and all(s.formats != observer.formats for s in observer.__subclasses__()))
     ]

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from cpbenchy.errors import EngineError, InstanceError, UsageError
+from cpbenchy.errors import EngineError, InstanceError, UsageError, describe
 from cpbenchy.processes import system
 from cpbenchy.processes.framing import Inbox, framed
 from cpbenchy.processes.supervisor import STOP_SIGNALS
@@ -106,6 +106,13 @@ def with_news(children: Sequence[Child], timeout_s: float) -> list[Child]:
     return select.select(children, [], [], min(max(timeout_s, 0), 3600))[0] if children else []
 
 
+def pass_signals_to_children() -> None:
+    """A child blocks the signals that stop a run. A program that it starts would inherit that, and ignore SIGTERM."""
+    for number in STOP_SIGNALS:
+        signal.signal(number, lambda *_: None)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+
+
 def _serve(search: Callable[[Send], None], descriptor: int) -> None:
     gc.freeze()  # a collection writes to every object, and so would copy all their pages
     with suppress(OSError, ValueError):
@@ -128,4 +135,4 @@ def _serve(search: Callable[[Send], None], descriptor: int) -> None:
             send(EngineError("it was stopped"))
         except BaseException as error:
             traceback.print_exc()
-            send(EngineError(f"the solver failed: {type(error).__name__}: {error}"))
+            send(EngineError(f"the solver failed: {describe(error)}"))

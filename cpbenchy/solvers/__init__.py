@@ -1,1 +1,1 @@
-"""Engines, which take a Problem directly, and CPMpy's solvers, which take a model."""
+"""Running engines: the task that each gets, and the race between them. The engines themselves are in `engines/`."""

@@ -1,88 +1,71 @@
-"""Several engines on one Problem. As many run at once as there are cores, and the others wait for their turn."""
+"""Several engines on one instance. As many run at once as there are cores, and the others wait for their turn."""
 
 from __future__ import annotations
 
 import math
 import os
+import random
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from cpbenchy.arrays import Ints
 from cpbenchy.errors import EngineError, Unsupported, describe
-from cpbenchy.importing import imported
-from cpbenchy.problem import Problem
-from cpbenchy.problem.checking import is_solution, mend_penalties
 from cpbenchy.processes import system
-from cpbenchy.processes.child import Child, Send, with_news
-from cpbenchy.solvers.engines import Link, engine_of
+from cpbenchy.processes.child import Child, Send, pass_signals_to_children, with_news
 from cpbenchy.solvers.noticeboard import Noticeboard
+from cpbenchy.solvers.task import Task
 
 if TYPE_CHECKING:
+    from cpbenchy.engine import Engine
+    from cpbenchy.solvers.formulations import Formulation
     from cpbenchy.worker.context import WorkerContext
 
 # Short turns at first, since most instances are easy for one of the engines; then long ones, which spare the caches.
 _SHORTEST_TURN_S, _LONGEST_TURN_S = 0.25, 2.0
-# A sprinter's turn is this many times longer while it gains, and as many times shorter once it has stalled.
-_SPRINT_FACTOR = 4
+# A heuristic's turn is this many times longer while it gains, and as many times shorter once it has stalled.
+_HEURISTIC_FACTOR = 4
 _LEAST_GAIN = 2000  # a solution is worth a new start if it is better by more than one part in so many
 _LOOK_S = 0.05  # between two looks at the memory, and at whether an engine is outdated
 _MEMORY_SHARE = 0.75  # of the limit, beyond which an engine has to go
 
 
-class ProblemSolution:
-    def __init__(self, problem: Problem, values: Ints) -> None:
-        mend_penalties(problem, values)
-        self.problem, self.all_values = problem, values
-        self.objective, self.maximize = problem.objective_value(values), problem.maximize
-
-    def names(self) -> list[str]:
-        return self.problem.own_names
-
-    def values(self) -> list[Any]:
-        return self.problem.own_values(self.all_values)
-
-    def name_runs(self) -> list[tuple[str, Ints | Sequence[str]]]:
-        named = self.problem.named
-        return [("", one.cell_names()) if one.suffixes is None else (one.name, one.suffixes) for one in named]
-
-    def numbers(self) -> Ints:
-        return self.all_values[self.problem.own_variables()]
-
-    def assign(self, model: Any) -> None:
-        model.show(self.all_values)
-
-
-class _Runner:
-    def __init__(self, name: str, params: dict[str, Any]) -> None:
-        self.name, self.params, self.engine = name, params, engine_of(name)
+class Runner:
+    def __init__(self, engine: Engine, params: dict[str, Any], cores: int = 1, copy: int = 0) -> None:
+        self.engine, self.name, self.params, self.cores, self.copy = engine, engine.label, params, cores, copy
         self.child: Child | None = None
-        self.best: ProblemSolution | None = None
+        self.objectives: list[int | None] = []  # of its best solution, if it has one
+        self.bound: int | None = None
         self.turn_ends = math.inf
         self.began_at = 0.0
         self.began_from: int | None = None  # the best objective then
         self.gained_at = math.inf  # when it was ready, or last had the best solution
-        self.hoped_at = 0.0
+        self.proving_at = 0.0
 
 
 class Race:
-    def __init__(self, ctx: WorkerContext, params: dict[str, dict[str, Any]], display: Callable[[], object] | None):
-        """`params` has an entry for each engine, in the order in which they start."""
-        assert ctx.problem is not None
-        self.ctx, self.problem, self.display = ctx, ctx.problem, display
-        self.runners = [_Runner(*item) for item in params.items()]
+    def __init__(
+        self, ctx: WorkerContext, formulation: Formulation, runners: list[Runner], display: Callable[[], object] | None
+    ) -> None:
+        """The engines start in the order of the runners."""
+        self.ctx, self.formulation, self.runners, self.display = ctx, formulation, runners, display
         self.waiting = deque(self.runners)
-        self.running: dict[Child, _Runner] = {}
-        self.leader: _Runner | None = None  # the one that found the best solution
-        self.board = Noticeboard(self.problem.variable_count)
+        self.running: dict[Child, Runner] = {}
+        self.leader: Runner | None = None  # the one that found the best solution
+        self.board = Noticeboard(formulation.size)
+        self.first_bound = ctx.bound
+        self.deadline = math.inf
         self.failures: list[Exception] = []
         self.started = self.looked_at = time.monotonic()
         self.is_decided = self.is_loaded = False
 
-    def run(self, deadline: float) -> None:
+    def run(self, seconds: float) -> None:
+        deadline = self.deadline = self.started + seconds
         if self.ctx.bound is not None and self.ctx.objective == self.ctx.bound:
             self.ctx.search_begins()
             self._decide_if(True)
@@ -108,13 +91,13 @@ class Race:
             raise self.failures[-1]
 
     def _goes_on(self) -> bool:
-        """Sprinters seldom end by themselves. They end with the other engines, unless those have failed."""
+        """Heuristics seldom end by themselves. They end with the other engines, unless those have failed."""
         left = [*self.waiting, *self.running.values()]
-        if not self.failures and not all(runner.engine.is_sprinter for runner in self.runners):
-            left = [runner for runner in left if not runner.engine.is_sprinter]
+        if not self.failures and not all(runner.engine.is_heuristic for runner in self.runners):
+            left = [runner for runner in left if not runner.engine.is_heuristic]
         return bool(left) and not (self.is_decided or (self.ctx.terminated and not self.running))
 
-    def _give_turn(self, runner: _Runner) -> None:
+    def _give_turn(self, runner: Runner) -> None:
         if runner.child and self._is_outdated(runner):
             runner.child.close()
             runner.child = None
@@ -132,25 +115,25 @@ class Race:
         elif runner.engine.package == "numba":  # unless it turns out to be compiling
             runner.turn_ends = time.monotonic() + _LONGEST_TURN_S
 
-    def _time_turn(self, runner: _Runner) -> None:
+    def _time_turn(self, runner: Runner) -> None:
         now = time.monotonic()
         length = min(max((now - self.started) / 10, _SHORTEST_TURN_S), _LONGEST_TURN_S)
-        if runner.engine.is_sprinter and runner.gained_at < math.inf:  # before that it may be compiling
+        if runner.engine.is_heuristic and runner.gained_at < math.inf:  # before that it may be compiling
             if not self._is_long_ago(runner.gained_at):
-                length *= _SPRINT_FACTOR
-            elif self._is_long_ago(runner.hoped_at):
-                length /= _SPRINT_FACTOR
+                length *= _HEURISTIC_FACTOR
+            elif self._is_long_ago(runner.proving_at):
+                length /= _HEURISTIC_FACTOR
         runner.turn_ends = now + length
 
     def _is_long_ago(self, moment: float) -> bool:
         """In the first half of the race so far."""
         return moment - self.started < time.monotonic() - moment
 
-    def _is_outdated(self, runner: _Runner) -> bool:
+    def _is_outdated(self, runner: Runner) -> bool:
         """An engine learns the best solution only when it starts. It starts again at most once as the time doubles."""
-        best, known = self.ctx.objective, (runner.began_from, runner.best.objective if runner.best else None)
+        best, known = self.ctx.objective, (runner.began_from, *runner.objectives)
         is_behind = best is not None and all(one is None or abs(one - best) * _LEAST_GAIN > abs(best) for one in known)
-        is_behind = is_behind and bool(self.leader and self.leader.engine.is_sprinter)
+        is_behind = is_behind and bool(self.leader and self.leader.engine.is_heuristic)
         return bool(runner.engine.restarts and is_behind and self._is_long_ago(runner.began_at))
 
     def _end_turns(self) -> None:
@@ -175,36 +158,65 @@ class Race:
         if system.exceed_memory([system.process_of(os.getpid()), *family.values()], _MEMORY_SHARE * limit_mib):
             family.pop(self.runners[0], None)
             runner = max(family, key=lambda runner: system.resident_mib([family[runner]]))
-            if not self.running.pop(alive[runner], None):
-                self.waiting.remove(runner)
-            alive[runner].close()
-            runner.child = None
-            self._fail(runner, EngineError("the engines together need too much memory"))
+            self._drop(runner, EngineError("the engines together need too much memory"))
 
-    def _search(self, runner: _Runner, send: Send) -> None:
+    def _search(self, runner: Runner, send: Send) -> None:
         """In the child."""
-        best, proof = getattr(self.ctx.best, "all_values", None), self.ctx.options.get("proof")
-        is_alone = all(other.engine == runner.engine or other.engine.is_sprinter for other in self.runners)
-        link = Link(send, runner.name.partition(":")[2], best, proof, is_alone, self.board.news)
-        if imported(runner.engine.search)(self.problem, runner.params, link):
-            send(("complete", None))
+        ctx, engine = self.ctx, runner.engine
+        task = Task(
+            self.formulation,
+            send,
+            params={**engine.defaults, **runner.params},
+            seed=((ctx.spec.seed or 0) + runner.copy) % 2_000_000_000,
+            cores=runner.cores,
+            time_left=_Clock(ctx, self.deadline),
+            start=self.formulation.assignment_of(ctx.best),
+            news=self.board.news,
+            proof=ctx.options.get("proof"),
+            is_alone=all(other.engine.name == engine.name or other.engine.is_heuristic for other in self.runners),
+            wants_all_solutions=ctx.wants_all_solutions,
+        )
+        if not engine.is_built_in:
+            pass_signals_to_children()
+            random.seed(task.seed)
+            np.random.seed(task.seed)
+            task.ready()
+        result = engine.search(task)
+        if not isinstance(result, bool | np.bool_ | None):
+            raise EngineError(f"expected True, False or None from the search of {runner.name}, found {result!r}")
+        if result:
+            send(("complete", [task.known.objective] if task.known else []))
 
     def _listen(self, child: Child) -> None:
-        runner = self.running[child]
+        if not (runner := self.running.get(child)):  # another's solution has just refuted it
+            return
         try:
             for kind, content in child.receive():
-                if not self.is_decided:
+                if not self.is_decided and runner.child:
                     getattr(self, f"_on_{kind}")(runner, content)
         except (EngineError, Unsupported, MemoryError) as error:
-            child.is_over = True
-            self._fail(runner, error)
+            self._drop(runner, error)
 
-    def _fail(self, runner: _Runner, error: Exception) -> None:
+    def _drop(self, runner: Runner, error: Exception) -> None:
+        """Its solutions have been checked, and stay. Its bound goes."""
+        if runner.child:
+            if not self.running.pop(runner.child, None):
+                self.waiting.remove(runner)
+            runner.child.close()
+        runner.child = runner.bound = None
+        self._update_bound()
         self.failures.append(error)
-        if len(self.failures) < len(self.runners) and not isinstance(error, Unsupported):
-            print(f"cpbenchy: going on without {runner.name}: {describe(error)}", file=sys.stderr)
+        if isinstance(error, Unsupported):
+            return
+        if not runner.engine.is_built_in:  # `submission test` looks for this message
+            message = f"the engine {runner.name} failed: {describe(error)}"
+            self.ctx.error = self.ctx.error or message
+            print(f"cpbenchy: {message}", file=sys.stderr)
+        if len(self.failures) < len(self.runners):
+            reason = f": {describe(error)}" * runner.engine.is_built_in
+            print(f"cpbenchy: going on without {runner.name}{reason}", file=sys.stderr)
 
-    def _on_ready(self, runner: _Runner, _: None) -> None:
+    def _on_ready(self, runner: Runner, _: None) -> None:
         runner.gained_at = time.monotonic()
         if not self.is_loaded:
             self.is_loaded = True
@@ -212,17 +224,17 @@ class Race:
             for other in self.running.values():
                 self._time_turn(other)
 
-    def _on_solution(self, runner: _Runner, values: Ints) -> None:
-        solution = ProblemSolution(self.problem, values)
-        if not (runner.engine.is_checked or is_solution(self.problem, values)):
+    def _on_solution(self, runner: Runner, message: tuple[Ints, int | None]) -> None:
+        if not (solution := self.formulation.received(*message, runner.engine.checks_its_solutions)):
             raise EngineError(f"{runner.name} gave an assignment that is no solution")
-        if not runner.best or self._cost(solution.objective) < self._cost(runner.best.objective):
-            runner.best = solution
+        runner.objectives = [min([solution.objective, *runner.objectives], key=self._cost)]
         self.ctx.offer(solution, can_wait=True)
         if self.ctx.best is solution:
             self.leader, runner.gained_at = runner, time.monotonic()
             if len(self.runners) > 1:
-                self.board.post(values)
+                self.board.post(message[0])
+            for other in filter(self._is_refuted, self.runners):
+                self._drop(other, EngineError(f"{other.name} claimed a bound that a checked solution refutes"))
         if self.display:
             self.display()
         if self.ctx.objective is not None:
@@ -230,21 +242,29 @@ class Race:
         elif not self.ctx.wants_all_solutions:
             self.is_decided = True
 
-    def _on_hope(self, runner: _Runner, _: None) -> None:
-        runner.hoped_at = time.monotonic()
+    def _on_proving(self, runner: Runner, _: None) -> None:
+        runner.proving_at = time.monotonic()
 
-    def _on_bound(self, runner: _Runner, bound: int) -> None:
-        ctx = self.ctx
-        if ctx.best and self._cost(bound) > self._cost(ctx.objective):
+    def _on_bound(self, runner: Runner, bound: int) -> None:
+        runner.bound = bound if runner.bound is None else max(bound, runner.bound, key=self._cost)
+        if self._is_refuted(runner):
             raise EngineError(f"{runner.name} claimed a bound that a checked solution refutes")
-        if ctx.bound is None or self._cost(bound) > self._cost(ctx.bound):
-            ctx.bound = bound
-        self._decide_if(ctx.objective == ctx.bound)
+        self._update_bound()
+        self._decide_if(self.ctx.objective == self.ctx.bound)
 
-    def _on_complete(self, runner: _Runner, _: None) -> None:
-        if self.ctx.best and (not runner.best or runner.best.objective != self.ctx.objective):
+    def _on_complete(self, runner: Runner, seen: list[int | None]) -> None:
+        """The proof is about the best solution that the engine has found, or has looked at."""
+        if self.ctx.best and self.ctx.objective not in (*runner.objectives, *seen):
             raise EngineError(f"{runner.name} claimed a proof that a checked solution refutes")
         self._decide_if(True)
+
+    def _is_refuted(self, runner: Runner) -> bool:
+        objective = self.ctx.objective
+        return runner.bound is not None and objective is not None and self._cost(runner.bound) > self._cost(objective)
+
+    def _update_bound(self) -> None:
+        bounds = [self.first_bound, *(runner.bound for runner in self.runners)]
+        self.ctx.bound = max((bound for bound in bounds if bound is not None), key=self._cost, default=None)
 
     def _decide_if(self, is_proven: bool) -> None:
         if is_proven:
@@ -252,4 +272,16 @@ class Race:
             self.ctx.search_is_complete()
 
     def _cost(self, objective: int | None) -> int:
-        return (objective or 0) * (-1 if self.problem.maximize else 1)
+        return (objective or 0) * (-1 if self.formulation.maximize else 1)
+
+
+class _Clock:
+    """`task.time_left`. A search may ask at each step, and measuring the run's CPU time takes a millisecond."""
+
+    def __init__(self, ctx: WorkerContext, deadline: float) -> None:
+        self._ctx, self._latest, self._deadline, self._next_look = ctx, deadline, deadline, 0.0
+
+    def __call__(self) -> float:
+        if (now := time.monotonic()) >= self._next_look:
+            self._deadline, self._next_look = min(now + self._ctx.time_left(), self._latest), now + 0.1
+        return max(self._deadline - now, 0.0)

@@ -8,12 +8,14 @@ import numpy as np
 from cpbenchy.problem import Linear, Problem
 from cpbenchy.problem.constraints import Clauses, Cumulative, Implications, LinearRows, NoOverlap, Soft
 from cpbenchy.problem.linear import reach
-from cpbenchy.solvers.engines import BOOLEAN, CLAUSAL, GENERAL, LINEAR, UNSCHEDULED
+
+# Each class of problems includes those before it. Only the last has tasks that share resources.
+CLAUSAL, BOOLEAN, LINEAR, UNSCHEDULED, GENERAL = range(5)
 
 
 class Shape:
     def __init__(self, problem: Problem) -> None:
-        self._problem = problem
+        self.problem = problem
         self._constraints = [one.rows if isinstance(one, Soft) else one for one in problem.constraints]
         self.has_objective = problem.objective is not None
         self.structure: str | None = getattr(problem.structure, "kind", None)
@@ -30,7 +32,7 @@ class Shape:
     @cached_property
     def bits(self) -> int:
         """Of the largest value that a variable or a sum can reach."""
-        sizes = np.maximum(-self._problem.low, self._problem.high)
+        sizes = np.maximum(-self.problem.low, self.problem.high)
         largest = int(sizes.max())
         for sums in self._sums():
             terms = sums.coefficients if self.is_boolean else sums.coefficients * sizes[sums.variables]
@@ -40,7 +42,7 @@ class Shape:
     @property
     def has_makespan(self) -> bool:
         """Its objective is one variable, and it has tasks that share resources."""
-        objective = self._problem.objective
+        objective = self.problem.objective
         return self.kind == GENERAL and objective is not None and objective.merged().width == 1
 
     @property
@@ -55,8 +57,8 @@ class Shape:
 
     @property
     def is_nearly_boolean(self) -> bool:
-        own = self._problem.own_variables()
-        return ((self._problem.low[own] < 0) | (self._problem.high[own] > 1)).sum() <= len(own) / 100
+        own = self.problem.own_variables()
+        return ((self.problem.low[own] < 0) | (self.problem.high[own] > 1)).sum() <= len(own) / 100
 
     @property
     def looks_random(self) -> bool:
@@ -69,5 +71,5 @@ class Shape:
         return sum(len(block) for block in blocks if block.shape[1] == 2) > 0.8 * sum(map(len, blocks))
 
     def _sums(self) -> Iterator[Linear]:
-        parts = [self._problem.objective, *(part for constraint in self._constraints for part in constraint)]
+        parts = [self.problem.objective, *(part for constraint in self._constraints for part in constraint)]
         return (part for part in parts if isinstance(part, Linear))

@@ -15,13 +15,16 @@ from pathlib import Path
 import cpbenchy
 from cpbenchy import competitions
 from cpbenchy.config import Config
+from cpbenchy.engine import Engine
+from cpbenchy.engines import ENGINES
+from cpbenchy.engines.auto import FIRST_SOLUTIONS
+from cpbenchy.engines.catalogue import CHOICES, MAIN, parts_of
+from cpbenchy.engines.preparing import is_installed
 from cpbenchy.errors import UsageError, writing_to
 from cpbenchy.formats import FORMATS
 from cpbenchy.importing import imported
 from cpbenchy.rules import Rules
-from cpbenchy.solvers import engines
-from cpbenchy.solvers.direct import arguments_for
-from cpbenchy.solvers.plugin import check_solver, is_direct
+from cpbenchy.solvers.portfolio import arguments_for
 from cpbenchy.submission import wheels
 from cpbenchy.submission.entry import Entry
 from cpbenchy.submission.layout import Layout
@@ -68,28 +71,30 @@ def build(config: Config, rules: Rules, archive: Path) -> str:
     return f"Wrote {archive}, with {len(packages)} wheels. Your files in it:{files}\n\n{layout.instructions}"
 
 
-def _engines(entry: Entry, layout: Layout) -> list[str]:
-    """Beside a named one, a SAT solver gives first solutions, and CP-SAT serves CPMpy."""
-    named = engines.named_in(entry.settings["solver"].lower())
-    beside = [name for name in layout.engines if name in ("pysat", "ortools")]
-    names = [*(layout.engines if named[0] in engines.CHOICES else [*named, *beside]), *layout.always]
-    return [name for name in dict.fromkeys(names) if name in engines.ENGINES and engines.is_installed(name)]
+def _engines(entry: Entry, layout: Layout) -> list[Engine]:
+    """Beside a named one, a SAT solver gives first solutions, and CP-SAT serves CPMpy and `task.solve`."""
+    solver, catalogue = entry.settings["solver"], entry.catalogue
+    named = [engine.name for engine in catalogue.named_in(solver) if engine.name in catalogue.names()]
+    beside = [name for name in layout.engines if name in (FIRST_SOLUTIONS, MAIN)] + [MAIN] * bool({*named} - {*ENGINES})
+    names = [*named, *(layout.engines if set(parts_of(solver)) & set(CHOICES) else beside), *layout.always]
+    return list(filter(is_installed, map(catalogue.engine, dict.fromkeys(names))))
 
 
 def _add_solver_packages(entry: Entry, layout: Layout) -> None:
-    solver = entry.settings["solver"].lower()
-    check_solver(solver)
-    if is_direct(solver):
-        imported("cpbenchy.solvers.cpsat:sat_parameters")(
-            arguments_for("ortools", entry.params, engines.main_of(solver))
-        )
-    for name in _engines(entry, layout):
-        entry.need_module(engines.engine_of(name).package)
-    if entry.has_own_code or solver not in engines.CHOICES:
+    solver, catalogue = entry.settings["solver"].lower(), entry.catalogue
+    catalogue.check(solver)
+    main = catalogue.main_of(solver)
+    for engine in {one.label: one for one in [main, *catalogue.named_in(solver)]}.values():
+        params = arguments_for(engine.parameter_prefix, entry.params, main.parameter_prefix, catalogue.prefixes(solver))
+        if params:
+            engine.prepare(params)
+        if engine.name == "cpmpy":
+            for module in imported("cpbenchy.engines.cpmpy.creating:modules_of")(engine.variant):
+                entry.need_module(module)
+    for engine in _engines(entry, layout):
+        entry.need_engine(engine)
+    if entry.has_own_code or solver not in CHOICES:
         entry.need_module("cpmpy")
-    if not is_direct(solver):
-        for module in imported("cpbenchy.solvers.cpmpy_solvers:modules_of")(solver.removeprefix("cpmpy:")):
-            entry.need_module(module)
 
 
 def _copy_code(entry: Entry, top: Path, python: str | None) -> None:
@@ -114,7 +119,7 @@ def _texts(entry: Entry, rules: Rules, layout: Layout, licences: list[tuple[str,
         "rules": Path(rules.name).stem,
         "options": {key: rules.options[key] for key in _REHEARSED_OPTIONS if key in rules.options},
         "track": rules.track._replace(scoring="solved")._asdict(),  # a scoring may be a path of this machine
-        "engines": _engines(entry, layout),
+        "engines": [engine.name for engine in _engines(entry, layout)],
         "python": _version(),
         "machine": platform.machine(),
     }

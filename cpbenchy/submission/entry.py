@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from cpbenchy.config import Config
+from cpbenchy.engine import Engine
+from cpbenchy.engines.catalogue import Catalogue
 from cpbenchy.errors import UsageError
 from cpbenchy.plugins.references import Reference
 
@@ -21,6 +23,13 @@ class Entry:
         self.packages: set[str] = set(config.getoption("require"))
         self._distributions = importlib.metadata.packages_distributions()
         option = config.getoption
+        manager = config.pluginmanager
+        self.catalogue = Catalogue(manager.get_plugins())
+        self._origins = {
+            plugin.name.lower(): manager.origins.get(name)
+            for name, plugin in manager.list_name_plugin()
+            if isinstance(plugin, Engine)
+        }
         self.params = dict(option("params"))
         for path in map(Path, option("include")):
             self._include(path)
@@ -45,6 +54,12 @@ class Entry:
 
     def need_module(self, name: str) -> None:
         self.packages |= set(self._distributions.get(name, ())) - {"cpbenchy"}
+
+    def need_engine(self, engine: Engine) -> None:
+        if self._origins.get(engine.name, "asked for") != "asked for":
+            raise UsageError(f"the archive would lack the engine {engine.name}; name its file or module with -p")
+        for module in engine.modules() if engine.name not in self._origins else ():
+            self.need_module(module.partition(".")[0])
 
     def _include(self, path: Path) -> str:
         """A file below the current folder keeps its path, and any other its name."""

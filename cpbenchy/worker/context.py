@@ -190,8 +190,8 @@ class WorkerContext:
 
     @property
     def is_direct(self) -> bool:
-        """The solver is a `DirectSolver`, and not one of CPMpy's."""
-        return hasattr(self.solver, "engines")
+        """The solver is a `Portfolio`, and not one of CPMpy's."""
+        return hasattr(self.solver, "members")
 
     @property
     def reader(self) -> SolutionReader:

@@ -25,7 +25,7 @@ def fix_outputs(model: Model, given: dict[str, Any]) -> None:
 def best_cost(model: Model) -> Cost | None:
     model.outputs = []
     problem = translate(model)
-    if (values := completed(problem, [], best=True)) is None:
+    if (values := completed(problem, [])) is None:
         if "unsat" in problem.unprovable:
             raise Unsupported(
                 "variables without bounds that the solution does not show, since no values for them were found"

@@ -196,7 +196,7 @@ def test_a_change_to_cpbenchys_source_gives_new_runs_and_its_place_does_not(proj
     shutil.copytree(Path(cpbenchy.__file__).parent, copy, ignore=shutil.ignore_patterns("*.pyc"))
     project.env["PYTHONPATH"] = str(copy.parent)
     assert ids(*solvers) == before
-    append(project, "site/cpbenchy/solvers/sat.py")
+    append(project, "site/cpbenchy/engines/sat/search.py")
     assert [old == new for old, new in zip(before, ids(*solvers), strict=True)] == [False, True]
 
 

@@ -122,7 +122,7 @@ def test_an_installation_and_a_home_that_cannot_be_written(project, is_warm):
         plugin = project.plugin("""
             @hookimpl
             def cpbenchy_worker_start(ctx):
-                from cpbenchy.solvers.walk import flipping
+                from cpbenchy.engines.walk import flipping
                 functions = [one for one in vars(flipping).values() if hasattr(one, "stats")]
                 ctx.record("compiled", [len(one.stats.cache_misses) for one in functions])
         """)

@@ -7,14 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cpbenchy import Unsupported
+from cpbenchy.engines.cpsat import search as cpsat
 from cpbenchy.flatten.tightening import OPEN, Network
 from cpbenchy.formats.minizinc.reader import parse_flatzinc
 from cpbenchy.formats.minizinc.translation import translate
 from cpbenchy.formats.xcsp3 import translation as xcsp3
 from cpbenchy.formats.xcsp3.translation.bounds import Tightened
-from cpbenchy.solvers import cpsat
-from cpbenchy.solvers.engines import Link
-from project import solve_here
+from project import solve_here, task_for
 from xcsp3_strategies import FORMS, read_text, solutions
 
 
@@ -87,7 +86,7 @@ def test_a_long_sum_is_not_gone_through_at_each_step_of_a_chain():
 
 def all_solutions(problem):
     messages, params = [], {"enumerate_all_solutions": True, "num_workers": 1}
-    assert cpsat.search(problem, params, Link(messages.append, "", None, None, is_alone=True))
+    assert cpsat.search(task_for(problem, messages.append, params))
     return sorted(tuple(problem.own_values(values)) for kind, values in messages if kind == "solution")
 
 

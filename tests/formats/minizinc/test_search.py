@@ -10,13 +10,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cpbenchy.engines import fixed
+from cpbenchy.engines.cpsat import search as cpsat
+from cpbenchy.engines.cpsat import strategies as cpsat_search
+from cpbenchy.engines.domains import dfs
 from cpbenchy.formats.minizinc.dzn import parse_dzn
 from cpbenchy.formats.minizinc.reader import parse_flatzinc
 from cpbenchy.formats.minizinc.translation import translate
 from cpbenchy.formats.xcsp3 import translation as xcsp3
-from cpbenchy.solvers import cpsat, cpsat_search, fixed
-from cpbenchy.solvers.domains import dfs
-from cpbenchy.solvers.engines import Link
+from project import task_for
 from xcsp3_strategies import FORMS, read_text
 from xcsp3_strategies import solutions as brute_force
 
@@ -98,7 +100,7 @@ def flatzinc(domains, edges, phases):
 
 def solutions(text, engine=dfs, **params):
     problem, messages = translate(parse_flatzinc(text)), []
-    assert engine.search(problem, params, Link(messages.append, "", None, None, is_alone=True))
+    assert engine.search(task_for(problem, messages.append, params))
     return [problem.own_values(values) for kind, values in messages if kind == "solution"]
 
 

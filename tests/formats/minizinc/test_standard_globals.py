@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cpbenchy import Unsupported
+from cpbenchy.engines.cpsat import search as cpsat
 from cpbenchy.formats.minizinc.reader import parse_flatzinc
 from cpbenchy.formats.minizinc.translation import translate
-from cpbenchy.solvers import cpsat
-from cpbenchy.solvers.engines import Link
+from project import task_for
 
 
 def precedes(s, t, x):
@@ -87,7 +87,7 @@ CONSTRAINTS = {
 def all_solutions(text):
     problem, messages = translate(parse_flatzinc(text + " solve satisfy;")), []
     params = {"enumerate_all_solutions": True, "num_workers": 1}
-    assert cpsat.search(problem, params, Link(messages.append, "", None, None, is_alone=True))
+    assert cpsat.search(task_for(problem, messages.append, params))
     return sorted(tuple(problem.own_values(values)) for kind, values in messages if kind == "solution")
 
 

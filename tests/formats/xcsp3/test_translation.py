@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from ortools.sat.python import cp_model_helper as native
 
 from cpbenchy.bridge.model import ProblemModel
+from cpbenchy.engines.cpsat.model import build_proto
 from cpbenchy.flatten.formulas import equal
 from cpbenchy.flatten.logic import require
 from cpbenchy.formats.xcsp3.translation import translate
 from cpbenchy.problem import Linear
-from cpbenchy.solvers.cpsat_model import build_proto
 from project import solve_here
 from xcsp3_strategies import FORMS, read_text, solutions
 
@@ -28,7 +28,7 @@ def as_if_large():
         for name in thresholds:
             patch.setattr(f"cpbenchy.flatten.{name}", 0)
         patch.setattr("cpbenchy.formats.xcsp3.translation.tabulation._LEAST_INTRICACY", 0)
-        patch.setattr("cpbenchy.solvers.cpsat_model._LONG_ROW", 0)
+        patch.setattr("cpbenchy.engines.cpsat.model._LONG_ROW", 0)
         yield
 
 

@@ -1,0 +1,83 @@
+"""What the built-in engines share. Their classes are light: the search is imported only in the engine's own process."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from cpbenchy.engine import Engine
+from cpbenchy.engines import packages
+from cpbenchy.errors import UsageError
+from cpbenchy.importing import imported
+from cpbenchy.solvers.shape import BOOLEAN, CLAUSAL, GENERAL, LINEAR, UNSCHEDULED, Shape
+
+if TYPE_CHECKING:
+    from cpbenchy.solvers.task import Task
+    from cpbenchy.spec import RunSpec
+
+SEED_LIMIT = 2_000_000_000  # competitions draw 32 unsigned bits, which is more than solvers take
+_WHAT_IT_TAKES = {
+    CLAUSAL: "takes only clauses",
+    BOOLEAN: "takes only clauses and linear constraints on 0/1 variables",
+    LINEAR: "takes only clauses and linear constraints",
+    UNSCHEDULED: "takes no cumulative or no-overlap constraints",
+}
+
+
+class BuiltIn(Engine):
+    is_built_in = True
+    function: str  # the search, as `module:function` below this package
+    package: str  # the module of the library that it stands on
+    kind = GENERAL  # the widest class of problems that it takes
+    bits: int | None = None  # of the largest sum that it handles exactly
+    structure: str | None = None  # the one that it needs, as `Shape` names it
+    seed_parameter = "seed"
+    has_cpmpy_interface = False  # which takes the instances that it cannot take directly
+
+    def search(self, task: Task) -> bool:
+        return bool(imported(f"cpbenchy.engines.{self.function}")(task))
+
+    def modules(self) -> list[str]:
+        return [self.package]
+
+    def check_installed(self) -> None:
+        if reason := packages.obstacle(self.package):
+            raise UsageError(f"the solver {self.name} cannot run, since {reason}")
+
+    def refusal(self, shape: Shape | None, format: str | None) -> str | None:
+        if not shape:
+            return f"the engine {self.name} takes no CPMpy model, such as a loader or a plugin has given; use -s auto"
+        if self.kind < shape.kind:
+            return f"the engine {self.name} {_WHAT_IT_TAKES[self.kind]}; use -s auto"
+        if self.structure not in (None, shape.structure):
+            return f"the engine {self.name} takes only a {self.structure}; use -s auto"
+        if self.bits is not None and shape.bits > self.bits:
+            return f"sums of {shape.bits} bits, which {self.label} cannot handle exactly"
+        return None
+
+    def settings(self, shape: Shape | None, spec: RunSpec, cores: int) -> dict[str, Any]:
+        return {self.seed_parameter: spec.seed % SEED_LIMIT} if self.uses_seed and spec.seed is not None else {}
+
+    def varied(self, params: dict[str, Any], copy: int) -> dict[str, Any]:
+        if not self.uses_seed or not isinstance(seed := params.get(self.seed_parameter, 1), int):
+            return params
+        return params | {self.seed_parameter: (seed + copy) % SEED_LIMIT}
+
+    def prepare(self, params: Mapping[str, Any]) -> None:
+        imported(f"cpbenchy.engines.{self.function}")
+        super().prepare(params)
+
+
+class Compiled(BuiltIn):
+    """One of cpbenchy's own, whose loops numba compiles. It mostly finds soon what it finds at all."""
+
+    package = "numba"
+    is_heuristic = True
+
+    def has_parameter(self, key: str, value: Any) -> bool:
+        return key == "seed"
+
+    def check_params(self, params: Mapping[str, Any]) -> None:
+        seed = params.get("seed", 0)
+        if set(params) - {"seed"} or not isinstance(seed, int) or seed < 0:
+            raise UsageError(f"expected only a natural number `seed` as a parameter of {self.name}, found {params}")

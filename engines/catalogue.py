@@ -1,0 +1,84 @@
+"""What the names in `-s` stand for: built-in engines, installed ones, those of plugins, and CPMpy's solvers."""
+
+from __future__ import annotations
+
+import copy
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from cpbenchy.engine import Engine
+from cpbenchy.engines import ENGINES
+from cpbenchy.errors import UsageError, did_you_mean
+from cpbenchy.importing import imported, installed
+
+# These name no engine, but a choice of engines: the best for the instance, or those that follow its search annotations.
+CHOICES = ("auto", "fixed")
+MAIN = "ortools"  # of a choice: it gets the parameters without a prefix
+
+
+def parts_of(solver: str) -> list[str]:
+    """Of `auto+pysat:glucose4`."""
+    return [part.strip() for part in solver.lower().split("+")]
+
+
+class Catalogue:
+    def __init__(self, plugins: Iterable[object] = ()) -> None:
+        self.of_plugins: dict[str, Engine] = {}
+        for engine in (plugin for plugin in plugins if isinstance(plugin, Engine)):
+            name, where = engine.name.lower(), f"the engine {type(engine).__name__}"
+            if not re.fullmatch(r"\w[\w-]*", name):
+                raise UsageError(f"expected letters, digits, - and _ in the name of {where}, found {engine.name!r}")
+            if name in (*ENGINES, *CHOICES, "cpmpy", *self.of_plugins):
+                raise UsageError(f"{where} is named {name}, as another engine is; give it another `name`")
+            self.of_plugins[name] = engine
+
+    @cached_property
+    def installed(self) -> dict[str, str]:
+        return {name.lower(): reference for name, reference in installed("cpbenchy.engines").items()}
+
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*ENGINES, *self.of_plugins, *self.installed]))
+
+    def knows(self, part: str) -> bool:
+        """If not, it may be one of CPMpy's solvers."""
+        name = part.partition(":")[0]
+        return name in (*CHOICES, *ENGINES, *self.of_plugins) or name in self.installed
+
+    def engine(self, part: str) -> Engine:
+        name, _, variant = part.partition(":")
+        if not self.knows(part):
+            return imported("cpbenchy.engines.cpmpy:CPMpy")(part.removeprefix("cpmpy:"))
+        if name in self.of_plugins:
+            engine = copy.copy(self.of_plugins[name])
+        else:
+            kind = imported(reference := ENGINES.get(name) or self.installed[name])
+            if not (isinstance(kind, type) and issubclass(kind, Engine)):
+                raise UsageError(f"expected a subclass of cpbenchy.Engine in {reference}, found {kind!r}")
+            engine = kind()
+        engine.name, engine.variant = name, variant
+        return engine
+
+    def named_in(self, solver: str) -> list[Engine]:
+        """Without those that a choice such as `auto` may add."""
+        return [self.engine(part) for part in parts_of(solver) if part not in CHOICES]
+
+    def main_of(self, solver: str) -> Engine:
+        """The engine that gets the parameters without a prefix."""
+        return self.engine(MAIN if (first := parts_of(solver)[0]) in CHOICES else first)
+
+    def prefixes(self, solver: str) -> set[str]:
+        """Those with which a parameter is for one engine."""
+        return {*self.names(), *(engine.parameter_prefix for engine in self.named_in(solver))}
+
+    def check(self, solver: str) -> None:
+        """Raises `UsageError` if the solver cannot run here."""
+        for part in parts_of(solver):
+            if not self.knows(part):
+                others = imported("cpbenchy.engines.cpmpy.creating:solver_names")()
+                if (name := part.removeprefix("cpmpy:").partition(":")[0]) not in others:
+                    names = list(dict.fromkeys([*CHOICES, *self.names(), *others]))
+                    advice = f"The solvers are: {', '.join(names)}. Load an engine of your own with -p."
+                    raise UsageError(f"unknown solver {name!r}{did_you_mean(name, names)}\n{advice}")
+        for engine in self.named_in(solver):
+            engine.check_installed()

@@ -1,0 +1,82 @@
+"""Any of CPMpy's solvers as an engine. Its name is the variant, as in `cpmpy:choco`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from cpbenchy.engine import Engine
+from cpbenchy.engines.built_in import SEED_LIMIT
+from cpbenchy.importing import imported
+from cpbenchy.solvers.shape import Shape
+from cpbenchy.solvers.task import Task
+from cpbenchy.spec import RunSpec
+
+# What each solver calls them. One that is not listed has one thread, and takes no seed when it solves.
+_CORES = {
+    "ortools": "num_workers",
+    "gurobi": "Threads",
+    "highs": "threads",
+    "cpo": "Workers",
+    "cplex": "threads",
+    "hexaly": "nb_threads",
+}
+_SEED = {
+    "ortools": "random_seed",
+    "gurobi": "Seed",
+    "highs": "random_seed",
+    "cpo": "RandomSeed",
+    "hexaly": "seed",
+    "scip": "randomization/randomseedshift",
+    "minizinc": "random_seed",
+    "z3": "random_seed",
+}
+_MODULES = {  # where they differ from the solver's name
+    "choco": "pychoco",
+    "cpo": "docplex",
+    "gcs": "gcspy",
+    "gurobi": "gurobipy",
+    "highs": "highspy",
+    "pumpkin": "pumpkin_solver",
+    "rc2": "pysat",
+    "scip": "pyscipopt",
+}
+
+
+class CPMpy(Engine):
+    is_built_in = True
+
+    def __init__(self, variant: str) -> None:
+        self.variant, self.base = variant, variant.partition(":")[0]
+        self.max_cores, self.uses_seed = float("inf") if self.base in _CORES else 1, self.base in _SEED
+
+    @property
+    def parameter_prefix(self) -> str:
+        return self.base
+
+    def search(self, task: Task) -> bool:
+        from cpbenchy.engines.cpmpy.creating import create
+        from cpbenchy.engines.cpmpy.search import Search
+
+        shape = task.formulation.shape
+        search = Search(
+            create(self.variant, task.model, shape.bits if shape else None), task.formulation.reader, verify=True
+        )
+        return search.run(task, search.prepared(task.params))
+
+    def modules(self) -> list[str]:
+        return [_MODULES.get(self.base, self.base)]
+
+    def check_installed(self) -> None:
+        imported("cpbenchy.engines.cpmpy.creating:check_installed")(self.variant)
+
+    def settings(self, shape: Shape | None, spec: RunSpec, cores: int) -> dict[str, Any]:
+        settings = {_CORES[self.base]: cores} if self.base in _CORES else {}
+        if self.uses_seed and spec.seed is not None:
+            settings[_SEED[self.base]] = spec.seed % SEED_LIMIT
+        return settings
+
+    def varied(self, params: dict[str, Any], copy: int) -> dict[str, Any]:
+        key = _SEED.get(self.base)
+        return params | {key: (params.get(key, 1) + copy) % SEED_LIMIT} if key else params
+
+    def prepare(self, params: Mapping[str, Any]) -> None:
+        self.check_installed()

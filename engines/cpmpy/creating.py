@@ -1,0 +1,123 @@
+"""Finding and creating CPMpy's solvers."""
+
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+import cpmpy
+from cpmpy.exceptions import CPMpyException, NotSupportedError
+from cpmpy.expressions.utils import get_bounds, is_any_list
+from cpmpy.transformations.get_variables import get_variables
+
+from cpbenchy.engines import packages
+from cpbenchy.engines.cpmpy import CPMpy
+from cpbenchy.errors import Unsupported, UsageError
+
+_PACKAGES = {
+    "choco": "pychoco",
+    "cplex": "docplex cplex",
+    "cpo": "docplex",
+    "gcs": "gcspy",
+    "gurobi": "gurobipy",
+    "highs": "highspy",
+    "pumpkin": "pumpkin-solver",
+    "pysat": "python-sat",
+    "rc2": "python-sat[pb]",
+    "scip": "pyscipopt",
+    "z3": "z3-solver",
+}
+# The largest sums that a solver handles exactly. CPMpy's own arithmetic has 64 bits; MIP solvers have tolerances.
+_BITS = {**dict.fromkeys(("ortools", "exact", "z3"), 61), **dict.fromkeys(("cplex", "gurobi", "highs", "scip"), 24)}
+_USUAL_BITS = 31
+_BITS_OF_A_DIVISION = 53  # CPMpy bounds and evaluates it in doubles
+# The place of the items or the demands, counted from the end where the tasks' ends may be left out.
+_CONSTANT_ARGUMENTS = {"element": 0, "nd_element": 0, "cumulative": -2, "cumulative_optional": -3}
+_COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+
+
+def solver_names() -> list[str]:
+    return [name for name, _ in cpmpy.SolverLookup.base_solvers()]
+
+
+def check_installed(name: str) -> None:
+    solvers, (base, _, subsolver) = dict(cpmpy.SolverLookup.base_solvers()), name.partition(":")
+    if (module := CPMpy(name).modules()[0]) in packages.REQUIREMENTS and (reason := packages.obstacle(module)):
+        raise UsageError(f"the solver {base} cannot run, since {reason}")
+    if not solvers[base].supported():
+        raise UsageError(
+            f"the solver {base} is not installed, or lacks a licence: pip install {_PACKAGES.get(base, base)}"
+        )
+    choices = list(solvers[base].solvernames()) if subsolver and hasattr(solvers[base], "solvernames") else []
+    if subsolver and subsolver not in choices:
+        raise UsageError(f"{base} has no solver {subsolver!r}; its solvers are: {', '.join(choices) or 'none'}")
+
+
+def modules_of(name: str) -> set[str]:
+    """The top-level modules that are imported once the solver has been used."""
+    check_installed(name)
+    cpmpy.SolverLookup.get(name, cpmpy.Model(cpmpy.boolvar())).solve()
+    return {module.partition(".")[0] for module in sys.modules}
+
+
+def create(name: str, model: Any, bits: int | None) -> Any:
+    """`bits` is as in `Shape`, if it is known."""
+    check_installed(name)
+    _check_magnitudes(name, model, bits)
+    try:
+        solver = cpmpy.SolverLookup.get(name, cpmpy.Model())
+        if name == "ortools":
+            solver.supported_global_constraints -= _unsafe_for_cp_sat(model)
+        solver.add(model.constraints)
+        if model.has_objective():
+            # A solver that knows no objective is asked for better solutions until there is none.
+            with suppress(NotImplementedError, NotSupportedError):
+                solver.objective(model.objective_, minimize=model.objective_is_min)
+    except (CPMpyException, NotImplementedError, AssertionError, TypeError) as error:  # each refuses in its own way
+        raise refusal(name, error) from error
+    except ImportError as error:
+        raise UsageError(f"{name} needs another package for this instance: {error}") from error
+    return solver
+
+
+def _check_magnitudes(name: str, model: Any, bits: int | None) -> None:
+    """CP-SAT checks those of its constraints by itself, but CPMpy evaluates the objective."""
+    parts = [model.objective_, *([] if name == "ortools" else model.constraints)]
+    if bits is None:
+        bits = _bits([model.objective_, *(side for one in _calls(parts, *_COMPARISONS) for side in one.args)])
+    if bits > _BITS.get(name.partition(":")[0], _USUAL_BITS):
+        raise Unsupported(f"sums of {bits} bits, which {name} cannot handle exactly")
+    if (bits := _bits(side for one in _calls(parts, "div", "mod") for side in one.args)) > _BITS_OF_A_DIVISION:
+        raise Unsupported(f"a division of numbers of {bits} bits, which CPMpy would round for {name}")
+
+
+def _bits(expressions: Iterable[Any]) -> int:
+    bounds = (bound for one in expressions if one is not None for bound in get_bounds(one))
+    return int(max(map(abs, bounds), default=0)).bit_length()
+
+
+def _unsafe_for_cp_sat(model: Any) -> set[str]:
+    """Version 9.15 reads freed memory to expand an element of variables, and loses solutions with variable demands."""
+    unsafe = set()
+    for call in _calls([model.constraints, model.objective_], *_CONSTANT_ARGUMENTS):
+        if get_variables(call.args[_CONSTANT_ARGUMENTS[call.name]]):
+            unsafe.add(call.name.removeprefix("nd_"))
+    return unsafe
+
+
+def _calls(roots: list[Any], *functions: str) -> list[Any]:
+    """The expressions that apply one of these functions, at any depth."""
+    parts, calls = list(roots), []
+    while parts:
+        part = parts.pop()
+        if hasattr(part, "_args") and part.name in functions:
+            calls.append(part)
+        if is_any_list(part):
+            parts.extend(part if getattr(part, "dtype", object) == object else ())  # noqa: E721
+        else:
+            parts.extend(getattr(part, "_args", ()))
+    return calls
+
+
+def refusal(name: str, cause: object) -> Unsupported:
+    return Unsupported(f"a model that {name} cannot take: {' '.join(str(cause).split())[:200]}")

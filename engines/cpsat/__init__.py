@@ -1,0 +1,46 @@
+"""OR-Tools' CP-SAT."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from cpbenchy.engines.built_in import BuiltIn
+from cpbenchy.importing import imported
+from cpbenchy.solvers.shape import BOOLEAN, CLAUSAL, Shape
+from cpbenchy.spec import Limits, RunSpec
+
+_SIZE_FOR_A_SECOND = 10_000
+
+
+class CPSAT(BuiltIn):
+    name = package = "ortools"
+    function = "cpsat.search:search"
+    bits = 61
+    max_cores = math.inf
+    seed_parameter = "random_seed"
+    checks_its_solutions = restarts = has_cpmpy_interface = True
+
+    def settings(self, shape: Shape | None, spec: RunSpec, cores: int) -> dict[str, Any]:
+        tuned = _search_for(shape) | _presolve_for(shape, spec.limits) if shape else {}
+        return super().settings(shape, spec, cores) | {"num_workers": cores} | tuned
+
+    def has_parameter(self, key: str, value: Any) -> bool:
+        return key in imported("ortools.sat.sat_parameters_pb2:SatParameters").DESCRIPTOR.fields_by_name
+
+    def prepare(self, params: Mapping[str, Any]) -> None:
+        imported("cpbenchy.engines.cpsat.search:sat_parameters")(params)
+
+
+def _search_for(shape: Shape) -> dict[str, Any]:
+    if shape.structure or shape.has_makespan:  # these make the proof that no schedule is shorter several times quicker
+        is_shop = shape.structure == "shop" if shape.structure else shape.has_machines
+        return {"linearization_level": 0, "use_strong_propagation_in_disjunctive": is_shop}
+    if shape.kind == BOOLEAN or (shape.kind != CLAUSAL and shape.has_objective and shape.is_nearly_boolean):
+        return {"linearization_level": 2}  # 0/1 programs are mostly closed by the bound of their LP
+    return {}
+
+
+def _presolve_for(shape: Shape, limits: Limits) -> dict[str, Any]:
+    """Its usual three rounds could take most of a short limit."""
+    seconds = min(limits.walltime_s or math.inf, limits.cputime_s or math.inf)
+    return {"max_presolve_iterations": 1} if shape.size > seconds * _SIZE_FOR_A_SECOND else {}

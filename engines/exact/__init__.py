@@ -1,0 +1,28 @@
+"""Exact, a cutting-planes solver for linear constraints on integers of any size."""
+
+from typing import Any
+
+from cpbenchy.engines.built_in import BuiltIn
+from cpbenchy.importing import imported
+from cpbenchy.solvers.shape import LINEAR, Shape
+from cpbenchy.spec import RunSpec
+
+
+class Exact(BuiltIn):
+    package = "exact"
+    function = "exact.search:search"
+    kind = LINEAR
+    has_cpmpy_interface = True
+
+    def settings(self, shape: Shape | None, spec: RunSpec, cores: int) -> dict[str, Any]:
+        settings = {key: seed + 1 for key, seed in super().settings(shape, spec, cores).items()}  # to it, 0 is no seed
+        if shape and shape.bits > 61:  # or it rounds learnt rows to 64 bits, losing their point
+            settings |= {"bits-overflow": 0, "bits-learned": 0}
+        return settings
+
+    def has_parameter(self, key: str, value: Any) -> bool:
+        try:
+            imported("exact:Exact")([(key, str(value))])
+        except (ValueError, RuntimeError) as error:
+            return "Unknown option" not in str(error)
+        return True

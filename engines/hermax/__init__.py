@@ -1,0 +1,27 @@
+"""The engines of the MaxSAT Evaluation that hermax ships."""
+
+from typing import Any
+
+from cpbenchy.engines.built_in import BuiltIn
+from cpbenchy.solvers.shape import CLAUSAL
+
+
+class _Hermax(BuiltIn):
+    package = "hermax"
+    kind, bits = CLAUSAL, 60
+    is_silent, uses_seed = True, False
+
+    def has_parameter(self, key: str, value: Any) -> bool:
+        return False
+
+
+class UWrMaxSat(_Hermax):
+    function = "hermax.search:uwrmaxsat"
+
+
+class EvalMaxSAT(_Hermax):
+    function = "hermax.search:evalmaxsat"
+
+
+class Aperture(_Hermax):
+    function = "hermax.search:aperture"

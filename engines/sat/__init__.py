@@ -1,0 +1,39 @@
+"""PySAT's SAT solvers, and its MaxSAT solver RC2."""
+
+import inspect
+from typing import Any
+
+from cpbenchy.engines.built_in import BuiltIn
+from cpbenchy.importing import imported
+from cpbenchy.solvers.shape import CLAUSAL
+from cpbenchy.solvers.task import Task
+
+# CaDiCaL hardly uses its seed, so copies also differ in their first phases and in how often they restart.
+_VARIATIONS = ({"phase": 0}, {"stabilizeonly": 1}, {"stabilize": 0}, {"stabilizeonly": 1, "phase": 0})
+
+
+class PySAT(BuiltIn):
+    package = "pysat"
+    function = "sat.search:search"
+    kind = CLAUSAL
+    has_cpmpy_interface = True
+
+    def search(self, task: Task) -> bool:
+        return bool(imported(f"cpbenchy.engines.{self.function}")(task, self.variant))
+
+    def varied(self, params: dict[str, Any], copy: int) -> dict[str, Any]:
+        if self.name != "pysat" or not (self.variant or "cadical").startswith("cadical"):
+            return params
+        shuffling = {"shuffle": 1, "shufflerandom": 1} if copy > len(_VARIATIONS) else {}
+        return _VARIATIONS[(copy - 1) % len(_VARIATIONS)] | shuffling | super().varied(params, copy)
+
+    def has_parameter(self, key: str, value: Any) -> bool | None:
+        return key in ("seed", "binary") or None  # CaDiCaL does not list its options
+
+
+class RC2(PySAT):
+    function = "sat.rc2:search"
+    uses_seed = False
+
+    def has_parameter(self, key: str, value: Any) -> bool:
+        return key in ("seed", *inspect.signature(imported("pysat.examples.rc2:RC2Stratified")).parameters)
