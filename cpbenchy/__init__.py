@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from cpbenchy.session import Run as Run
     from cpbenchy.session import Session as Session
     from cpbenchy.solvers.task import Task as Task
+    from cpbenchy.solving import read as read
+    from cpbenchy.solving import solve as solve
     from cpbenchy.spec import Instance as Instance
     from cpbenchy.spec import Limits as Limits
     from cpbenchy.spec import RunSpec as RunSpec
@@ -49,7 +51,9 @@ _MODULES = {
     "UsageError": "errors",
     "hookimpl": "markers",
     "load": "api",
+    "read": "solving",
     "run": "api",
+    "solve": "solving",
 }
 __all__ = list(_MODULES)
 

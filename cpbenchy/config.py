@@ -39,14 +39,14 @@ class Config:
         self.command, self.notes = parser.command, dict[str, None]()
         self._parser, self._args, self._own_options = parser, args, {action.dest for action in parser.actions}
         file = {SETTINGS_FILE: _saved_settings()}
-        self._tables = file | {"cpbenchy.run": settings}
+        self._tables = file | {f"cpbenchy.{parser.command}": settings}
         self._read_options(strict=False)
         self.rules: Rules | None = None
         if name := self.options.get("rules"):
             from cpbenchy.rules import find_rules
 
             self.rules = find_rules(name)
-            self._tables = file | {str(self.rules.path): self.rules.options, "cpbenchy.run": settings}
+            self._tables = file | {str(self.rules.path): self.rules.options, f"cpbenchy.{parser.command}": settings}
             self._read_options(strict=False)
 
     def load_plugins(self, built_in: Mapping[str, str] = WORKER_PLUGINS, objects: Sequence[Any] = ()) -> None:

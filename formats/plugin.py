@@ -21,6 +21,13 @@ def cpbenchy_worker_load(ctx: WorkerContext) -> Any:
     instance = ctx.spec.instance
     if (reference := ctx.options.get("loader")) and (loaded := _with_loader(reference, instance)) is not None:
         return loaded
+    is_known = instance.format in FORMATS and ctx.options.get("stdout")
+    if is_known and (remark := remark_on(instance.path, str(instance.format), ctx.options.get("format"))):
+        ctx.record("format", remark)  # which the output prints as a comment
+    return load_by_format(instance)
+
+
+def load_by_format(instance: Instance) -> Any:
     choices = ", ".join(FORMATS)
     if instance.format is None and (names := candidates(instance.path)):
         raise FormatError(f"the content is both {' and '.join(names)}; say which with --format")
@@ -34,8 +41,6 @@ def cpbenchy_worker_load(ctx: WorkerContext) -> Any:
             f"unknown format {instance.format!r}{did_you_mean(instance.format, FORMATS)}\nThe formats are: {choices}"
         )
     refuse_needless_data(instance.format, instance.data)
-    if ctx.options.get("stdout") and (remark := remark_on(instance.path, instance.format, ctx.options.get("format"))):
-        ctx.record("format", remark)  # which the output prints as a comment
     if isinstance(load := imported(reference := FORMATS[instance.format].load), type):
         return _with_loader(reference, instance)
     return load(*instance.paths)
@@ -45,9 +50,13 @@ def _with_loader(reference: str, instance: Instance) -> Any:
     loader = Reference.parse(reference).resolve()
     if not hasattr(loader, "load"):
         raise UsageError(f"expected file.py:Class with a method load(self, instance) for --loader, found {reference}")
+    return load_with(loader, reference, instance)
+
+
+def load_with(loader: Any, name: str, instance: Instance) -> Any:
     try:
         return loader.load(instance)
     except (InstanceError, MemoryError):
         raise
     except Exception as error:
-        raise FormatError(f"the loader {reference} failed: {describe(error)}") from error
+        raise FormatError(f"the loader {name} failed: {describe(error)}") from error

@@ -37,6 +37,7 @@ class PluginManager(pluggy.PluginManager):
         super().__init__("cpbenchy")
         self.add_hookspecs(hookspecs)
         self.add_hookspecs(worker_hookspecs)
+        self.is_sent_to_workers = True  # so each object must be one that another process can create again
         self.origins: dict[str, str] = {}  # by the plugin's name
         self._references: dict[str, Reference] = {}  # by name, in the order of loading
         self._loaded: set[tuple[Any, str]] = set()
@@ -71,7 +72,7 @@ class PluginManager(pluggy.PluginManager):
     def _load_object(self, plugin: Any) -> None:
         if name := self.register(plugin):
             self.origins[name] = "asked for"
-            if self._works_in_the_worker(plugin):
+            if self.is_sent_to_workers and self._works_in_the_worker(plugin):
                 self._references[name] = Reference.to(plugin)
         for observer in _classes_in(plugin) if name and isinstance(plugin, ModuleType) else ():
             self._load_object(getattr(plugin, observer)())

@@ -11,6 +11,7 @@ import numpy as np
 
 from cpbenchy.arrays import Ints, spans, starts_of
 from cpbenchy.errors import Unsupported
+from cpbenchy.importing import imported
 from cpbenchy.problem.constraints import Constraint, count_of
 from cpbenchy.problem.domain import INFINITY, Domain
 from cpbenchy.problem.linear import Linear, check_magnitude
@@ -168,6 +169,10 @@ class Problem:
     def own_names(self) -> list[str]:
         """Of the named variables, in order of declaration. For a Problem that is complete."""
         return [name for array in self.named for name in array.cell_names()]
+
+    def to_cpmpy(self) -> Any:
+        """A new `cpmpy.Model` with the flattened constraints."""
+        return imported("cpbenchy.bridge.model:ProblemModel")(self)
 
     def own_variables(self) -> Ints:
         return np.concatenate([np.zeros(0, np.int64), *(array.defined() for array in self.named)])

@@ -15,7 +15,7 @@ from typing import Any
 from cpbenchy.errors import EngineError, InstanceError, UsageError, describe
 from cpbenchy.processes import system
 from cpbenchy.processes.framing import Inbox, framed
-from cpbenchy.processes.supervisor import STOP_SIGNALS
+from cpbenchy.processes.supervisor import STOP_SIGNALS, forget_signals
 
 Send = Callable[[Any], None]
 
@@ -108,6 +108,8 @@ def with_news(children: Sequence[Child], timeout_s: float) -> list[Child]:
 
 def pass_signals_to_children() -> None:
     """A child blocks the signals that stop a run. A program that it starts would inherit that, and ignore SIGTERM."""
+    signal.set_wakeup_fd(-1)
+    os.register_at_fork(after_in_child=forget_signals)
     for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: None)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
@@ -117,6 +119,7 @@ def _serve(search: Callable[[Send], None], descriptor: int) -> None:
     gc.freeze()  # a collection writes to every object, and so would copy all their pages
     with suppress(OSError, ValueError):
         os.dup2(2, sys.stdout.fileno())
+    os.dup2(2, 1)
     lock = threading.Lock()
     with open(descriptor, "wb") as pipe:
 

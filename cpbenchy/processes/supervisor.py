@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
     from cpbenchy.spec import Limits
 
-__all__ = ["STOP_SIGNALS", "NoSupervisor", "Supervisor", "supervise"]
+__all__ = ["STOP_SIGNALS", "NoSupervisor", "Supervisor", "forget_signals", "supervise"]
 
 
 class Supervisor:
@@ -143,7 +143,7 @@ def supervise(work: Callable[[Supervisor], int], started: float) -> int:
             signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)  # Python drops its handlers as it shuts down
             family.kill_descendants()
     hear_signals(pipes.stops[1], STOP_SIGNALS)
-    os.register_at_fork(after_in_child=_forget_signals)
+    os.register_at_fork(after_in_child=forget_signals)
     supervisor = Supervisor(started, family, pipes)
     try:
         code = work(supervisor)
@@ -155,7 +155,7 @@ def supervise(work: Callable[[Supervisor], int], started: float) -> int:
     supervisor.exit(code)
 
 
-def _forget_signals() -> None:
+def forget_signals() -> None:
     """A signal to a plugin's own child, as `multiprocessing` sends them, is no stop of the run."""
     signal.set_wakeup_fd(-1)
     for number in STOP_SIGNALS:

@@ -58,9 +58,7 @@ class ProblemFormulation:
 
     @cached_property
     def model(self) -> Any:
-        from cpbenchy.bridge.model import ProblemModel
-
-        return ProblemModel(self.problem)
+        return self.problem.to_cpmpy()
 
     @cached_property
     def reader(self) -> SolutionReader:

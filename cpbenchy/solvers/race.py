@@ -112,7 +112,7 @@ class Race:
         self.running[runner.child] = runner
         if self.is_loaded:  # the first engine loads undisturbed, so that the search starts soonest
             self._time_turn(runner)
-        elif runner.engine.package == "numba":  # unless it turns out to be compiling
+        elif runner.engine.is_heuristic:  # unless it turns out to be compiling
             runner.turn_ends = time.monotonic() + _LONGEST_TURN_S
 
     def _time_turn(self, runner: Runner) -> None:

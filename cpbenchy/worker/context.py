@@ -77,6 +77,7 @@ class WorkerContext:
         self.terminated: str | None = None
         self.times: dict[str, float] = {}
         self.extra: dict[str, Any] = {}
+        self.reports_failures = True  # on standard error; if not, the caller raises `exception`
         self.exit_code = 0
         self.has_answered = False
         self.is_late = False  # the supervisor has given the answer, perhaps with an earlier solution
@@ -100,9 +101,7 @@ class WorkerContext:
         """The instance as a `cpmpy.Model`, or None before it is loaded. Changes count until the solver exists."""
         with self._model_lock:
             if self._model is None and self.problem is not None:
-                from cpbenchy.bridge.model import ProblemModel
-
-                self._model = ProblemModel(self.problem)
+                self._model = self.problem.to_cpmpy()
                 if self.best:
                     self.best.assign(self._model)
             self.model_is_taken |= self._model is not None and self.solver is None

@@ -173,6 +173,8 @@ class _Run:
         if isinstance(failure, InstanceError):
             failure.path = failure.path or self.ctx.spec.instance.path
         message = "out of memory" if isinstance(failure, MemoryError) else describe(failure)
+        if not self.ctx.reports_failures:
+            return message
         if isinstance(failure, InstanceError):
             print(message if isinstance(failure, FormatError) else f"unsupported: {message}", file=sys.stderr)
         elif isinstance(failure, UsageError | EngineError | MemoryError):

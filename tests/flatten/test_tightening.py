@@ -147,7 +147,7 @@ def test_cpsat_finds_a_small_root_at_once():
     constraint int_times(xx, x, xxx); constraint int_lin_eq([2, -1], [x, twice], 0);
     constraint int_times(twice, x, xx2); solve satisfy;"""
     problem, messages = translate(parse_flatzinc(text)), []
-    cpsat.search(problem, {"num_workers": 1, "max_time_in_seconds": 1}, Link(messages.append, "", None, None, True))
+    cpsat.search(task_for(problem, messages.append, {"num_workers": 1, "max_time_in_seconds": 1}))
     assert problem.own_values(dict(messages)["solution"]) in ([-2], [1], [3])
 
 

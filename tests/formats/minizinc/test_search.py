@@ -137,7 +137,7 @@ def test_the_holes_of_wide_domains_count(model):
 def test_cpsat_finds_the_first_solution_of_the_specification(model):
     """With more values than neighbours no search fails, so CP-SAT can deduce no more than a plain solver."""
     assert cpsat_search.Strategies(translate(parse_flatzinc(flatzinc(*model)))).are_exact
-    assert solutions(flatzinc(*model), cpsat, **fixed.CPSAT_PARAMETERS)[0] == next(by_the_specification(*model))
+    assert solutions(flatzinc(*model), cpsat, **fixed.PARAMETERS["ortools"])[0] == next(by_the_specification(*model))
 
 
 @given(colourings(("dom_w_deg", "impact"), ("indomain_random", "outdomain_random", "indomain_split_random")))
@@ -182,7 +182,7 @@ def test_first_fail_counts_the_values(project, command):
     ("solver", "flags", "engines"),
     [
         ("auto", "-p 8", "ortools+domains"),
-        ("domains", "-p 8", "domains"),
+        ("domains", "-p 8", "+".join(["domains"] * 8)),
         ("domains", "-f", "domains"),
         ("domains", "", "dfs+ortools"),
         ("fixed", "-f", "ortools+domains"),
@@ -231,7 +231,7 @@ def test_dfs_and_cpsat_agree_on_tasks(data):
 @given(st.sampled_from(list(FORMS)).flatmap(FORMS.get))
 def test_dfs_lists_the_solutions_of_any_kind_of_constraint(text):
     problem, expected, messages = xcsp3.translate(instance := read_text(text)), brute_force(instance), []
-    assert dfs.search(problem, {}, Link(messages.append, "", None, None, is_alone=True))
+    assert dfs.search(task_for(problem, messages.append, {}))
     found = [tuple(values[1 : len(instance.domain_indices) + 1]) for kind, values in messages if kind == "solution"]
     if problem.objective is None or not expected:
         assert sorted(found) == sorted(expected)
