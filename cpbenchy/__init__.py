@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from cpbenchy.spec import Limits as Limits
     from cpbenchy.spec import RunSpec as RunSpec
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 _MODULES = {
     "Config": "config",

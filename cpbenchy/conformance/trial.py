@@ -25,7 +25,7 @@ from cpbenchy.testing.case import Case
 _MOST_OUTPUT_BYTES = 1 << 26
 _SPARE_S = 2  # of the time limit that a binary is told, after the moment of SIGTERM
 # As cpbenchy reports it, if the binary is cpbenchy.
-_PLUGIN_FAILURE = re.compile(r"plugin .+? failed in cpbenchy_\w+|(?<=cpbenchy: the )engine \S+ failed")
+_PLUGIN_FAILURE = re.compile(r"plugin .+? failed in cpbenchy_\w+|(?<=: the )engine \S+ failed")
 
 
 class Ending(NamedTuple):

@@ -40,6 +40,9 @@ def result_of(run: Run, measurement: Measurement) -> RunResult:
         result.status, result.error = "error", "its output grew past the limit"
     else:
         read_the_claim(result, run.output_file)
+        if result.has_solution and not (run.spec.command or result.termination):  # the supervisor has answered
+            result.extra["status_before_error"], result.status = result.status, "error"
+            result.error = f"the worker ended before the run was over{_last_words(run.log_file)}"
     result.termination = result.termination or result.exceeded_limit()
     discount_late_claims(result, keeps_solution=run.terminates)
     if result.has_solution or result.extra.get("status_before_error") in ("feasible", "optimal"):

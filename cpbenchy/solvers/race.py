@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cpbenchy.arrays import Ints
-from cpbenchy.errors import EngineError, Unsupported, describe
+from cpbenchy.errors import EngineError, PluginError, Unsupported, describe
 from cpbenchy.processes import system
 from cpbenchy.processes.child import Child, Send, pass_signals_to_children, with_news
 from cpbenchy.solvers.noticeboard import Noticeboard
@@ -205,16 +205,12 @@ class Race:
             runner.child.close()
         runner.child = runner.bound = None
         self._update_bound()
+        if isinstance(error, EngineError) and not runner.engine.is_built_in:
+            error = PluginError(f"the engine {runner.name} failed: {error}")  # `submission test` looks for these words
+            self.ctx.error = self.ctx.error or str(error)
         self.failures.append(error)
-        if isinstance(error, Unsupported):
-            return
-        if not runner.engine.is_built_in:  # `submission test` looks for this message
-            message = f"the engine {runner.name} failed: {describe(error)}"
-            self.ctx.error = self.ctx.error or message
-            print(f"cpbenchy: {message}", file=sys.stderr)
-        if len(self.failures) < len(self.runners):
-            reason = f": {describe(error)}" * runner.engine.is_built_in
-            print(f"cpbenchy: going on without {runner.name}{reason}", file=sys.stderr)
+        if len(self.failures) < len(self.runners) and not isinstance(error, Unsupported):
+            print(f"cpbenchy: going on without {runner.name}: {describe(error)}", file=sys.stderr)
 
     def _on_ready(self, runner: Runner, _: None) -> None:
         runner.gained_at = time.monotonic()

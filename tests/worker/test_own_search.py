@@ -70,3 +70,15 @@ def test_in_an_experiment_a_failed_step_is_an_error(project, hook):
     (result,) = project.run("small.xml", *project.plugin(f"@hookimpl\ndef cpbenchy_worker_{hook}(ctx): typo"))
     assert (result.status, result.objective, result.solved) == ("error", None, False)
     assert "NameError" in result.error
+
+
+@pytest.mark.parametrize("kind", ["hook", "engine"])
+def test_in_an_experiment_a_crash_after_a_solution_is_an_error_that_keeps_its_objective(project, kind):
+    if kind == "hook":
+        args = searching(project, "ctx.report_solution(put(1, 1)); os.abort()")
+    else:
+        text = "class Own(cpbenchy.Engine):\n  def search(self, task): task.report([1, 1]); os.abort()"
+        args = *project.plugin(text), "-s", "own"
+    (result,) = project.run("small.xml", *args)
+    assert (result.status, result.objective, result.extra["status_before_error"]) == ("error", 5, "feasible")
+    assert "signal 6" in result.error
