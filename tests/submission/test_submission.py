@@ -11,6 +11,7 @@ import pytest
 
 from cpbenchy.competitions.minizinc.submission import layout
 from cpbenchy.rules import Track
+from project import ROOT
 
 builds = pytest.mark.skipif(not os.environ.get("CPBENCHY_TEST_SUBMISSIONS"), reason="needs CPBENCHY_TEST_SUBMISSIONS=1")
 ODD = '=it\'s "$HOME" $(false) `false` %j é\n<b>\\n'
@@ -34,7 +35,6 @@ def passes_its_test(project, archive):
 @pytest.mark.parametrize(
     ("rules", "archive", "call"),
     [
-        ("pb26", "a.tar.xz", "run.sh {instance} {cpu_time_limit}"),
         ("maxsat-2026", "a.zip", "bin/run_ANYTIME-W {instance} {time_limit}"),
         ("sat-2026", "a.tar", "run.sh {instance} {tmpdir}"),
         ("minizinc-2026-free", "a.tgz", "minizinc -i --output-mode dzn --output-objective -f {instance}"),
@@ -45,6 +45,14 @@ def test_each_competition(project, rules, archive, call):
         pytest.skip("needs the program minizinc")
     assert project.command("submission", "build", "--rules", rules, "-o", archive).code == 0
     assert call in passes_its_test(project, archive)
+
+
+@builds
+def test_a_pb_entry_with_the_example_engines(project):
+    plugins = [f"--plugin={shutil.copy(ROOT / 'examples' / name, project.folder)}" for name in ("climb.py", "shake.py")]
+    settings = "-s", "climb+shake+auto", "-P", "shake.keep=0.7", *plugins
+    assert project.command("submission", "build", "--rules", "pb26", "-o", "a.tar.xz", *settings).code == 0
+    assert "run.sh {instance} {cpu_time_limit}" in passes_its_test(project, "a.tar.xz")
 
 
 @builds
