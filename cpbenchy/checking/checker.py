@@ -66,6 +66,10 @@ class Checker:
         """The solution's cost, or None without an objective. Raises `Violation` for anything else."""
         raise NotImplementedError
 
+    def names_cost(self, solution: list[str]) -> bool:
+        """Whether the solution holds its objective value as a word and not as a number. `evaluate` then checks it."""
+        return False
+
     def can_cost(self, instance: Instance, solution: list[str], value: int) -> bool:
         """Whether variables that the solution does not show can give it this value, which is worse than its best."""
         return False

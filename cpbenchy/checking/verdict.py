@@ -85,9 +85,9 @@ def _compare(instance: Instance, checker: Checker, answer: Answer, verdict: Verd
         cost = verdict.cost = cost._replace(value=answer.objectives[-1])
     if cost is None and answer.objectives:
         answer.breach(None, f"expected no objective value for an instance without one, found {answer.objectives[-1]}")
-    elif cost and not answer.objectives:
+    elif cost and not answer.objectives and not checker.names_cost(answer.solution):
         answer.breach(None, f"expected the objective value {cost.value}, found none")
-    elif cost and answer.objectives[-1] != cost.value:
+    elif cost and answer.objectives and answer.objectives[-1] != cost.value:
         raise Violation(
             f"the last objective value printed is {answer.objectives[-1]}, but the solution's is {cost.value}"
         )

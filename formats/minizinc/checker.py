@@ -58,6 +58,9 @@ class MiniZincChecker(Checker):
 
         return Evaluation(instance, solution).best_cost()
 
+    def names_cost(self, solution: list[str]) -> bool:
+        return any(line.startswith("_objective = ") for line in solution)
+
     def can_cost(self, instance: Instance, solution: list[str], value: int) -> bool:
         from cpbenchy.formats.minizinc.evaluation import Evaluation
 

@@ -50,6 +50,7 @@ def load_minizinc(path: str, *data: str) -> Problem:
         error.path, error.line = path, None  # the line is one of the flat model, which the user does not have
         raise
     problem.structure = Shown(request, problem.structure, rest, inputs)
+    problem.structure.objective_names = request.objective_names(flat.recipe)
     return problem
 
 

@@ -15,7 +15,8 @@ from cpbenchy.errors import EngineError, FormatError, InstanceError, Unsupported
 from cpbenchy.formats.minizinc import recipe
 from cpbenchy.formats.minizinc.compiler import Crash, Flattened, flatten, interface_of
 from cpbenchy.formats.minizinc.dzn import parse_dzn
-from cpbenchy.formats.minizinc.interface import Type, spelt
+from cpbenchy.formats.minizinc.given import Given
+from cpbenchy.formats.minizinc.interface import Type
 from cpbenchy.formats.minizinc.reader import parse_flatzinc
 from cpbenchy.formats.minizinc.sources import minizinc_command
 from cpbenchy.formats.minizinc.syntax import COMMENT, STRING
@@ -36,6 +37,8 @@ _UNBOUNDED = re.compile(r"(?m)^var (?:int:|.*infinity)")
 class Evaluation:
     def __init__(self, instance: Instance, solution: list[str]) -> None:
         statements = _statements("\n".join(solution))
+        named_cost = dict(statements).get("_objective")  # a Boolean or a member of an enum
+        statements = [one for one in statements if one[0] != "_objective"]
         with minizinc_command(*instance.paths) as (self.program, *paths):
             command = [self.program, "--solver", _CONFIGURATION, *paths]
             try:
@@ -48,15 +51,11 @@ class Evaluation:
                     raise Malformed(f"{name} has no value")
             # These cannot be given as data, so they are compared with what MiniZinc computes.
             computed = {name: interface.shown[name] for name in values if name in interface.output_only}
-            given, addition = list[tuple[str, str]](), recipe.request(computed)
-            for name, value in (one for one in statements if one[0].strip("'") not in computed):
-                # MiniZinc 2.6 cannot read an array in which all values are absent, unless they have a type.
-                if (kind := interface.shown.get(name.strip("'"))) and kind.is_optional and kind.indices:
-                    absent, base = f"cpbenchy_absent{len(given)}", spelt(kind.enum) if kind.enum else kind.base
-                    addition += f"opt {'set of ' * kind.is_set}{base}: {absent} = <>;\n"
-                    value = value.replace("<>", absent)
-                given.append((name, value))
-            self.flat = _flatten_with(given, command, addition)
+            addition = recipe.request(computed)
+            if named_cost:
+                addition += f'constraint trace_stdout("\\ncpbenchy cost " ++ show(sum([0, {named_cost}\n])), true);\n'
+            given = [one for one in statements if one[0].strip("'") not in computed]
+            self.flat = _flatten_given(given, interface.shown, command, addition)
         self.method = interface.method
         if self.flat.is_inconsistent:
             raise Violation(f"MiniZinc finds that it is no solution. {_gist(self.flat.complaints)}")
@@ -65,6 +64,10 @@ class Evaluation:
 
     def best_cost(self) -> Cost | None:
         value = self._solve(self.flat.text)
+        for named in map(int, re.findall(r"(?m)^cpbenchy cost (-?\d+)", self.flat.printed)):
+            if named != value and not self.can_cost(named):
+                raise Violation(f"the objective value printed stands for {named}, but the solution's is {value}")
+            value = named
         return None if value is None else Cost(value, self.method)
 
     def can_cost(self, value: int) -> bool:
@@ -133,7 +136,20 @@ def _statements(text: str) -> list[tuple[str, str]]:
     return found
 
 
-def _flatten_with(solution: list[tuple[str, str]], command: list[str], addition: str) -> Flattened:
+def _flatten_given(
+    given: list[tuple[str, str]], kinds: dict[str, Type], command: list[str], addition: str
+) -> Flattened:
+    try:
+        return _flatten_with(Given(given, kinds), command, addition)
+    except Violation:
+        if any(kind.holds_array for kind in kinds.values()):
+            with suppress(Violation, Unsupported):
+                return _flatten_with(Given(given, kinds, is_flat=True), command, addition)
+        raise
+
+
+def _flatten_with(given: Given, command: list[str], addition: str) -> Flattened:
+    solution, addition = given.data, addition + given.text
     with tempfile.TemporaryDirectory() as folder:
         data = Path(folder, "solution.dzn")
         data.write_text("".join(f"{name} ={value}\n;" for name, value in solution), encoding="utf-8")
@@ -142,11 +158,15 @@ def _flatten_with(solution: list[tuple[str, str]], command: list[str], addition:
         except FormatError as error:
             fault = error
     gist = _gist(fault.message.replace(str(data), "solution"))
+    if "internal error" in fault.message:
+        fault = Crash(fault.message.replace(str(data), "solution"))
     if str(data) not in fault.message:
         # Some decompositions fail on constants, such as an array in which all values are absent.
         equations = "".join(f"constraint {name} = ({value}\n);" for name, value in solution)
-        with suppress(FormatError):
+        try:
             return flatten(command, "", addition + equations)
+        except FormatError as error:
+            fault = error if isinstance(error, Crash) else fault
         if isinstance(fault, Crash) or not _can_flatten(command):
             raise Unsupported(f"MiniZinc cannot evaluate it: {gist}")
     raise Violation(f"MiniZinc finds that it is no solution. {gist}")

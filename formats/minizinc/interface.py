@@ -43,6 +43,11 @@ class Type(NamedTuple):
         return self.fields[0][1] if is_nested else self._replace(indices=())
 
     @property
+    def holds_array(self) -> bool:
+        """In one of its fields or items."""
+        return any(field.indices or field.holds_array for _, field in self.fields)
+
+    @property
     def is_discrete(self) -> bool:
         return all(field.is_discrete for _, field in self.fields) if self.fields else self.base in ("int", "bool")
 

@@ -128,6 +128,7 @@ class _TextReader(_Reader):
     def __init__(self, text: str) -> None:
         super().__init__()
         self.parser = self.model.parser = Parser(text)
+        self.types: dict[tuple[str, ...], tuple[str, Domain | None]] = {}  # by their tokens
 
     def read(self) -> Model:
         parser, is_over = self.parser, False
@@ -206,6 +207,17 @@ class _TextReader(_Reader):
                 self.model.outputs.append(Output(name, value, index_sets))
 
     def _type(self) -> tuple[str, Domain | None]:
+        """Most variables have one of a few ranges, so each of those is read only once."""
+        parser, start = self.parser, self.parser.position
+        if known := self.types.get(tokens := tuple(parser.tokens[start : start + 4])):
+            parser.position += 3
+            return known
+        found = self._new_type()
+        if parser.position == start + 3:
+            self.types[tokens] = found
+        return found
+
+    def _new_type(self) -> tuple[str, Domain | None]:
         parser = self.parser
         if is_set := parser.accept("set"):
             parser.expect("of")

@@ -102,6 +102,13 @@ class Request:
                     outputs.append(Output(label, items, index_sets[name] if path in ("[]", "[]?") else None))
         return outputs
 
+    def objective_names(self, recipe_text: str) -> dict[int, str]:
+        """MiniZinc prints a Boolean objective as such, and one from an enum by its name."""
+        if re.search(r"(?m)^bool ?: _objective\b", recipe_text):
+            return {0: "false", 1: "true"}
+        enum = re.search(r"_toString_([^('\n]+)'?\(_objective,", recipe_text)
+        return dict(enumerate(self.enums.get(enum[1], ()), 1)) if enum else {}
+
     def column(self, column: Type, kind: Type, path: str = "") -> Column:
         if kind.indices:
             return self._arrays(column, kind, path)
@@ -150,6 +157,7 @@ class Shown:
     """The `structure` of a model's Problem."""
 
     def __init__(self, request: Request, outputs: Outputs, rest: recipe.Recipe | None, inputs: list[Output]) -> None:
+        self.objective_names: dict[int, str] = {}
         self.request, self.outputs, self.rest, self.inputs = request, outputs, rest, Assignments(inputs)
         self.columns = [(names, request.column(kind, kind)) for kind, names in request.by_type.items()]
         self.starts = {name: f"{spelt(name)} = " for name in request.names}
@@ -164,5 +172,7 @@ class Shown:
         except (EngineError, OSError) as error:  # the solution is worth printing without them
             remarks.append(f"% MiniZinc cannot compute {', '.join(self.request.computed)} for this solution: {error}")
         lines = [f"{start}{texts[name]};" for name, start in self.starts.items() if name in texts]
-        text = "\n".join([*remarks, *lines, *[f"_objective = {objective};"] * (objective is not None)])
+        if objective is not None:
+            lines.append(f"_objective = {self.objective_names.get(objective, objective)};")
+        text = "\n".join([*remarks, *lines])
         return text.split("\n") if text else []

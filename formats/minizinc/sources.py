@@ -1,7 +1,6 @@
 """The files of a model, as the program `minizinc` gets them."""
 
 import os
-import re
 import shutil
 import subprocess
 import tempfile
@@ -12,12 +11,10 @@ from typing import Any
 from cpbenchy import files
 from cpbenchy.errors import InstanceError, UsageError
 from cpbenchy.formats.minizinc.pairing import included_files, is_model, model_text
-from cpbenchy.formats.minizinc.syntax import COMMENT, KEYWORDS, STRING
+from cpbenchy.formats.minizinc.powers import with_right_powers
 from cpbenchy.processes.system import shelter
 
 _POWER = os.path.join(os.path.dirname(__file__), "corrections", "cpbenchy_pow.mzn")
-_TOKEN = re.compile(rf"{COMMENT}|{STRING}|'[^'\n]*'|\w+|\.\.|\S")
-_MAY_BE_NEGATIVE_POWER = re.compile(r"\bpow\s*+\((?!\s*+[\d.]++\s*+,)|\^(?!\s*+\d|-1\s*+\()")
 
 
 @contextmanager
@@ -78,30 +75,3 @@ def _accepted_name(path: str, is_model: bool) -> str:
 def _is_plain(path: str) -> bool:
     """MiniZinc refuses a byte order mark. It is also run twice, which a pipe does not allow."""
     return os.path.isfile(path) and not files.head(path).startswith(files.BYTE_ORDER_MARK)
-
-
-def with_right_powers(text: str) -> str:
-    """MiniZinc 2.6 is wrong on negative exponents, and no library can replace `pow` or `^`. So they are renamed."""
-    if not _MAY_BE_NEGATIVE_POWER.search(text):
-        return text
-    # Versions differ on whether -a^b is (-a)^b, so that `^` stays. The list has an entry for each open bracket.
-    is_signed, follows_operand = [False], False
-
-    def renamed(match: re.Match[str]) -> str:
-        nonlocal follows_operand
-        token, was_signed = match[0], is_signed[-1]
-        if token.startswith(("%", "/*")):
-            return token
-        is_operand = token == "endif" or (token not in KEYWORDS and (token[0].isalnum() or token[0] in "_'\")]}"))
-        if token in ("(", "[", "{", "if"):
-            is_signed.append(False)
-        elif token in (")", "]", "}", "endif") and len(is_signed) > 1:
-            is_signed.pop()
-        elif not is_operand and token != ".":
-            is_signed[-1] = token == "-" and not follows_operand
-        follows_operand = is_operand
-        if not _MAY_BE_NEGATIVE_POWER.match(text, match.start()) or (token == "^" and was_signed):
-            return token
-        return "`cpbenchy_pow`" if token == "^" else "cpbenchy_pow"
-
-    return _TOKEN.sub(renamed, text)

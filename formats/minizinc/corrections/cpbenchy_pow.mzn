@@ -14,6 +14,24 @@ function float: cpbenchy_pow(float: x, float: y) = pow(x, y);
 
 function var float: cpbenchy_pow(var float: x, var float: y) = pow(x, y);
 
+% This stands for the ^ in -x^y, after the sign. MiniZinc 2.6 reads that as (-x)^y, and later versions as -(x^y).
+test cpbenchy_sign_first(int: one) = -one^2 = 1;
+
+function int: cpbenchy_signed_pow(int: x, int: y) =
+  if cpbenchy_sign_first(1) then -cpbenchy_pow(-x, y) else cpbenchy_pow(x, y) endif;
+
+function var int: cpbenchy_signed_pow(var int: x, int: y) =
+  if cpbenchy_sign_first(1) then -cpbenchy_pow(-x, y) else cpbenchy_pow(x, y) endif;
+
+function var int: cpbenchy_signed_pow(var int: x, var int: y) =
+  if cpbenchy_sign_first(1) then -cpbenchy_pow(-x, y) else cpbenchy_pow(x, y) endif;
+
+function float: cpbenchy_signed_pow(float: x, float: y) =
+  if cpbenchy_sign_first(1) then -cpbenchy_pow(-x, y) else cpbenchy_pow(x, y) endif;
+
+function var float: cpbenchy_signed_pow(var float: x, var float: y) =
+  if cpbenchy_sign_first(1) then -cpbenchy_pow(-x, y) else cpbenchy_pow(x, y) endif;
+
 function var int: cpbenchy_negative_pow(var int: x, var int: y) = let { constraint x != 0 } in cpbenchy_reciprocal(x, y);
 
 function var int: cpbenchy_reciprocal(var int: x, var int: y) =

@@ -142,6 +142,49 @@ def test_a_negative_exponent(project, low, high, expression):
     assert solved(project, model) == f"p = {powers};\n_objective = 0;\n"
 
 
+def test_powers_keep_their_precedence(project):
+    model = """var 2..2: a; var -1..-1: e; int: k = 2; array [1..6] of var int: p :: add_to_output;
+    constraint p = [a^3^a, a^2^e, -(a - 1)^e, -a^k, 1 - -1^(e - 1) * 3, a^-k];"""
+    # MiniZinc 2.6 reads -a^k as (-a)^k.
+    assert solved(project, model) == f"p = {[64, 0, -1, -4, 4, 0] if is_current() else [64, 0, -1, 4, -2, 0]};\n"
+
+
+@pytest.mark.parametrize(
+    ("goal", "best", "other"), [("maximize b", "true", "false"), slow("minimize size", "large", "small")]
+)
+def test_an_objective_that_is_no_number(project, goal, best, other):
+    model = f"enum Size = {{small, large}}; var Size: size; var bool: b; constraint b /\\ size > small; solve {goal};"
+    right = solved(project, model)
+    assert right == f"size = large;\nb = true;\n_objective = {best};\n"
+    wrong = right.replace(f"_objective = {best}", f"_objective = {other}")
+    assert "but the solution's is" in verdict([project.folder / "a.mzn"], f"{wrong}----------\n")
+
+
+def test_an_empty_matrix_is_checked(project):
+    assert solved(project, "array [1..2, 1..0] of var 1..2: x;") == "x = [];\n"
+    assert "no solution" in verdict(
+        [project.write("b.mzn", "array [1..2, 1..1] of var 1..2: x;")], "x = [];\n----------\n"
+    )
+
+
+def test_optional_values_with_index_labels_are_checked(project):
+    model = """enum Task = {cut, sew}; array [Task] of var opt 0..1: start; array [0..0] of var opt Task: last;
+    constraint absent(start[cut]) /\\ start[sew] = 0 /\\ absent(last[0]);"""
+    right = solved(project, model)
+    assert right == "start = [cut: <>, sew: 0];\nlast = [0: <>];\n"
+    assert "no solution" in verdict([project.folder / "a.mzn"], right.replace("sew: 0", "sew: <>") + "----------\n")
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"), [("[1, 2]", "right"), ("[2, 1]", "no solution"), ("[1, 2, 1]", "no solution")]
+)
+def test_an_array_within_a_value_is_checked_without_its_index_sets(project, value, expected):
+    if not is_current():
+        pytest.skip("needs MiniZinc 2.9 or later")
+    path = project.write("a.mzn", "record(array [0..1] of var 1..2: a): r; constraint r.a[0] < r.a[1];")
+    assert expected in verdict([path], f"r = (a: {value});\n----------\n")
+
+
 @pytest.mark.parametrize("expression", ["pow(a, e)", slow("pow(a, -1)"), slow("a^-1"), slow("a ^ e")])
 def test_the_objective_with_a_negative_exponent(project, expression):
     model = f"var -3..3: a; var -2..-1: e; constraint e > -2 \\/ a > 0; solve minimize {expression};"
