@@ -134,6 +134,7 @@ class NoSupervisor:
 
 def supervise(work: Callable[[Supervisor], int], started: float) -> int:
     """Call `work` in a worker process, and return its exit code."""
+    system.fill_closed_streams()
     family, pipes = system.Family(), Pipes()
     signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
     if worker := system.fork():

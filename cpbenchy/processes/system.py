@@ -144,6 +144,17 @@ def _total(processes: list[Any], measure: Any) -> float:
     return total
 
 
+def fill_closed_streams() -> None:
+    """After `>&-` the next pipe would take the stream's number. Writing to standard output still fails."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        if descriptor == 1:
+            os.dup2(read_only := os.open(os.devnull, os.O_RDONLY), 1)
+            os.close(read_only)
+        os.set_inheritable(descriptor, True)
+    os.close(descriptor)
+    sys.stderr = sys.stderr or open(2, "w", encoding="utf-8")  # noqa: SIM115
+
+
 class Stdout(io.FileIO):
     """Hands its text to `forward`, which keeps it in order with an output's. A fork of this process writes directly."""
 

@@ -27,6 +27,7 @@ class Transcript:
         self._is_amid_a_line = False
         try:
             self.descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666) if path else 1
+            os.write(self.descriptor, b"")  # fails if it is open only for reading, where `select` would wait forever
             # A pipe that has room takes this much without blocking, even if its reader pauses.
             self._bytes_at_once = None if stat.S_ISREG(os.fstat(self.descriptor).st_mode) else select.PIPE_BUF
         except OSError as error:

@@ -74,3 +74,12 @@ def test_a_warning_does_not_break_into_a_long_answer_in_the_same_pipe(project, i
         wait_for((project.folder / "stopped").exists)
         time.sleep(0.6)
         assert "v " + "01" * 100_000 in pipe.read().splitlines()
+
+
+@pytest.mark.parametrize(("redirection", "code"), [(">&-", 1), ("<&- 2>&-", 30), slow("1<&0", 1)])
+def test_a_run_ends_though_a_standard_stream_is_closed(project, redirection, code):
+    script = f'exec "$0" -m cpbenchy solve "$1" {redirection}'
+    command = ["sh", "-c", script, sys.executable, project.write("a.wcnf", WCNF)]
+    done = subprocess.run(command, input="", capture_output=True, text=True, timeout=30)
+    assert done.returncode == code, done
+    assert "cannot write the answer" in done.stderr if code == 1 else done.stdout.endswith("s OPTIMUM FOUND\nv 10\n")
