@@ -47,14 +47,10 @@ def gaps_in_answers(binary: Binary, trials: list[Trial]) -> Iterator[Gap]:
         yield Gap("it never claims UNSATISFIABLE, so no proof could be checked", unsatisfiable)
 
 
-def gaps_in_stops(trials: list[Trial]) -> Iterator[Gap]:
-    if not any(trial.ending.was_signalled for trial in trials):
-        yield Gap("it ended before SIGTERM was due, so its answer to that could not be tested", trials[0])
-
-
 def gaps_in_repetition(trial: Trial) -> Iterator[Gap]:
     if trial.sigterm_s:
-        yield from gaps_in_stops([trial])
+        if not trial.ending.was_signalled:
+            yield Gap("it ended before SIGTERM was due, so its answer to that could not be tested", trial)
     elif trial.obstacle or not trial.has_answered:
         yield Gap(trial.obstacle or "it gives no answer, so nothing could be tested", trial)
 

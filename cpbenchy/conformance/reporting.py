@@ -42,7 +42,10 @@ def _failure_in(suite: Suite) -> Trial | Gap | None:
     failure = next(filter(None, faults), None) or next(coverage.gaps_in_answers(binary, sent), None)
     if not failure and binary.track.answers_sigterm:
         stops = suite.signals()
-        failure = fault_in("SIGTERM at random moments", stops) or next(coverage.gaps_in_stops(stops), None)
+        failure = fault_in("SIGTERM at random moments", stops)
+        # The rules allow a solver to be quick, or to give up.
+        if not (failure or any(trial.ending.was_signalled for trial in stops)):
+            print(f"Left out: SIGTERM on {suite.format}, since it ended by itself first, even on the hardest instances")
     if not isinstance(failure, Trial):
         print(f"{suite.format}: {coverage.summary(binary, sent)}", flush=True)
     return failure

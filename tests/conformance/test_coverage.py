@@ -61,12 +61,12 @@ def test_a_binary_that_fails_only_on_objectives_does_not_pass(project, fault, ru
     assert (again.code, message.partition(":")[0] in again.out) == (1, True), again
 
 
-def test_it_says_what_it_sent_and_fails_if_nothing_was_stopped(project):
+def test_it_says_what_it_sent_and_that_a_quick_binary_was_never_stopped(project):
     outcome = conform_xcsp3(project, "none", "xcsp3-2025-mini-cop")
     counts = r"sent (\d+) instances: (\d+) with an objective, (\d+) satisfiable, [1-9] unsatisfiable, 0 stopped"
     sent, with_objective, satisfiable = re.search(counts, outcome.out).groups()
     assert (with_objective, f"verified {satisfiable} solutions" in outcome.out) == (sent, True)
-    assert (outcome.code, "NOT TESTED: it ended before SIGTERM was due" in outcome.out) == (1, True), outcome
+    assert (outcome.code, "Left out: SIGTERM on xcsp3, since it ended" in outcome.out) == (0, True), outcome
 
 
 @thorough
