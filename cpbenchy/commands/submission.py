@@ -80,5 +80,8 @@ def _test(args: list[str]) -> int:
             return 1
         if rehearsal.has_dockerfile:
             print("Left out: the Docker image; only its RUN steps were tried, on this machine")
+        if rehearsal.layout.missing:
+            print(f"NOT TESTED: {rehearsal.layout.missing}")
+            return 1
     print("No fault.")
     return 0

@@ -21,6 +21,7 @@ class Layout(NamedTuple):
     packages: Sequence[str] = ()  # that reading its format needs
     description: str = "DESCRIPTION.md"
     always: Sequence[str] = ()  # the engines that a call can ask for, whatever the entry's solver
+    missing: str | None = None  # what the track demands beyond such an archive
 
 
 def script(comment: str, arguments: str, before: str = "", up: str = ".", command: str = "solve") -> str:

@@ -9,7 +9,6 @@ import pytest
 
 from cpbenchy.conformance.reporting import first_failure
 from cpbenchy.conformance.trial import Binary
-from cpbenchy.errors import UsageError
 from cpbenchy.rules import built_in_rules, find_rules
 from cpbenchy.spec import Limits
 from cpbenchy.submission.building import layout_of
@@ -43,12 +42,10 @@ def test_each_track_sends_all_its_kinds_and_gets_a_verdict(name, capsys):
 
 
 @pytest.mark.parametrize("name", RULES)
-def test_each_track_has_a_layout_or_says_why_not(name):
-    if name == "sat-2026-parallel":
-        with pytest.raises(UsageError, match="but a repository with a Dockerfile"):
-            layout_of(find_rules(name))
-    else:
-        assert all("{instance}" in call for call in layout_of(find_rules(name)).calls)
+def test_each_track_has_a_layout_that_says_what_it_lacks(name):
+    layout, needs_aws = layout_of(find_rules(name)), name == "sat-2026-parallel"
+    assert all("{instance}" in call for call in layout.calls)
+    assert ("solver_cmd.py" in layout.instructions, bool(layout.missing)) == (needs_aws, needs_aws)
 
 
 @pytest.mark.skipif(not os.environ.get("CPBENCHY_TEST_TRACKS"), reason="needs CPBENCHY_TEST_TRACKS=1")

@@ -128,7 +128,6 @@ def test_an_entry_whose_plugin_raises_on_objectives_fails(project):
             ["--rules", "pb26", "-o", "a.zip", "--require", "not-installed"],
             "needs not-installed, which is not installed",
         ),
-        (["--rules", "sat-2026-parallel", "-o", "a.zip"], "cannot make an entry for the SAT Competition's Parallel"),
         (["-o", "a.zip"], "expected --rules"),
     ],
 )
