@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
-from cpbenchy.worker.pacing import Allowance
+from cpbenchy.worker.announcing import Announcer
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -90,8 +90,8 @@ class WorkerContext:
         self._stoppers: list[Callable[[], object]] = []
         self._closed = self._has_early_report = False
         self._starters: list[Callable[[], object]] = []
-        self._search_began = self._are_outputs_behind = False
-        self._allowance, self._process = Allowance(), os.getpid()
+        self._search_began = False
+        self._announcer, self._process = Announcer(self), os.getpid()
         self._model_lock, self._solution_lock = threading.RLock(), threading.RLock()
 
     # For plugins
@@ -182,8 +182,7 @@ class WorkerContext:
         self.refuse_report("the variables of ctx.model do not hold it, so the output leaves it out")
         with self._solution_lock:
             if not self._closed:
-                self.emit("solution", objective=objective)
-                self._hook_of(is_output=False)(ctx=self, objective=objective)
+                self._announcer.tell_observers_only(objective)
 
     # For engines and for the worker
 
@@ -250,18 +249,15 @@ class WorkerContext:
             self.status, self.objective = "feasible", solution.objective
             if self._model is not None:
                 solution.assign(self._model)
-            self._are_outputs_behind = True
-            self.emit("solution", objective=solution.objective)
-            self._tell_outputs(can_wait and not self.wants_all_solutions)
-            self._hook_of(is_output=False)(ctx=self, objective=solution.objective)
+            self._announcer.announce(solution.objective, can_wait and not self.wants_all_solutions)
 
     def update_outputs(self, can_wait: bool) -> None:
         """Outputs that are slow to format a solution skip some, and get the newest one here."""
         with self._solution_lock:
-            if self._are_outputs_behind and not (self.terminated or (can_wait and self._allowance.is_used_up)):
+            if self._announcer.are_outputs_due(can_wait) and not self.terminated:
                 if self.best and self._model is not None:
                     self.best.assign(self._model)  # an observer may have tried other values since
-                self._tell_outputs(can_wait=False)
+                self._announcer.tell_outputs()
 
     def search_is_complete(self) -> None:
         """There is no solution better than those that were offered."""
@@ -318,17 +314,6 @@ class WorkerContext:
 
                 pin_values(self._reader.variables if self._reader else instance_variables(self._model))
         return self.best
-
-    def _tell_outputs(self, can_wait: bool) -> None:
-        if not (can_wait and self._allowance.is_used_up):
-            self._are_outputs_behind = False
-            with self._allowance.spending():
-                self._hook_of(is_output=True)(ctx=self, objective=self.objective)
-
-    def _hook_of(self, is_output: bool) -> Callable[..., object]:
-        """The hook `cpbenchy_worker_solution` of the outputs, or of all other plugins."""
-        others = [plugin for plugin in self.plugins.get_plugins() if getattr(plugin, "is_output", False) != is_output]
-        return self.plugins.subset_hook_caller("cpbenchy_worker_solution", others)
 
 
 def _is_better(new: Solution, old: Solution) -> bool:

@@ -164,8 +164,8 @@ class _Run:
         if ctx.events_file and not ctx.is_late:  # otherwise the result is read from the output
             ctx.emit("result", **report_of(ctx))
         has_outsiders = ctx.options.get("loader") or any(map(_is_outside, ctx.plugins.get_plugins()))
-        if has_outsiders and isinstance(ctx.supervisor, Supervisor):
-            _tidy_up_for_plugins()
+        if (has_outsiders or ctx.terminated) and isinstance(ctx.supervisor, Supervisor):
+            _tidy_up(flushes_files=bool(has_outsiders))
         # An answer that could not be written, as on a full disk, must not look like success.
         return 1 if ("output", "cpbenchy_worker_finish") in self.guards.failures.known else ctx.exit_code
 
@@ -195,9 +195,9 @@ class _Run:
         ]
 
 
-def _tidy_up_for_plugins() -> None:
-    """The process ends without Python's own shutdown, which a plugin's open files and temporary folders rely on."""
-    for thing in gc.get_objects():
+def _tidy_up(flushes_files: bool) -> None:
+    """The process ends without Python's own shutdown, on which temporary folders and a plugin's open files rely."""
+    for thing in gc.get_objects() if flushes_files else ():
         if type(thing) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
             with suppress(OSError, ValueError):
                 thing.flush()

@@ -12,7 +12,7 @@ from cpbenchy.checking.verdict import judge, read_answer
 from cpbenchy.formats.minizinc import CONFIGURATION
 from cpbenchy.formats.minizinc.compiler import load_minizinc
 from cpbenchy.spec import Instance
-from project import slow
+from project import slow, wait_for
 
 pytestmark = pytest.mark.skipif(not shutil.which("minizinc"), reason="needs the program minizinc")
 
@@ -277,3 +277,14 @@ def test_a_value_twice_in_the_cover(project):
 def test_a_file_of_the_library_includes_what_the_standard_one_does(project):
     model = 'include "circuit.mzn"; array [1..2] of var 1..2: x; constraint circuit(x) /\\ all_different(x);'
     assert load_minizinc(str(project.write("a.mzn", model))).own_names == ["x[1]", "x[2]"]
+
+
+def test_a_stop_during_flattening_leaves_no_copy_of_the_model(project):
+    path = project.write("a.mzn", "\ufeffvar 0..1: x; constraint x <= sum(i, j in 1..100000)(i * j mod 7);")
+    (scratch := project.folder / "scratch").mkdir()
+    project.env["TMPDIR"] = str(scratch)
+    process = project.start("solve", path, "--grace", 10)
+    wait_for(lambda: list(scratch.rglob("a.mzn")))
+    process.terminate()
+    assert process.communicate()[0].endswith("=====UNKNOWN=====\n")
+    assert not list(scratch.iterdir())
