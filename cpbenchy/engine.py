@@ -74,6 +74,10 @@ class Engine(Recreatable):
         """The parameters that suit the instance and the run. Those of the user and of plugins win over them."""
         return {}
 
+    def copies_differ(self, shape: Shape | None) -> bool:
+        """Whether a further copy would search in another way."""
+        return self.uses_seed
+
     def varied(self, params: dict[str, Any], copy: int) -> dict[str, Any]:
         """The parameters of a further copy. They count from 1."""
         return params

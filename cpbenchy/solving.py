@@ -63,8 +63,9 @@ def solve(
         raise UsageError(f"cpbenchy.solve cannot keep {name}, since it runs in your process; use cpbenchy.run")
     plugins = [plugins] if isinstance(plugins, str) or not isinstance(plugins, Iterable) else list(plugins)
     if not isinstance(solver, str):
-        plugins.append(engine := solver() if isinstance(solver, type) else solver)
-        solver = engine.name
+        if not isinstance(engine := solver() if isinstance(solver, type) else solver, Engine):
+            raise UsageError(f"expected a name or a cpbenchy.Engine as the solver, found {solver!r}")
+        plugins, solver = [*(plugin for plugin in plugins if plugin is not solver), engine], engine.name
     is_file, is_named = isinstance(instance, str | os.PathLike), isinstance(loader, str | os.PathLike)
     options |= {"solver": solver, "time_limit": time_limit, "loader": os.fspath(loader) if is_named else None}
     config = _config(plugins, {name: value for name, value in options.items() if value is not None})

@@ -59,7 +59,7 @@ class BuiltIn(Engine):
         return {self.seed_parameter: spec.seed % SEED_LIMIT} if self.uses_seed and spec.seed is not None else {}
 
     def varied(self, params: dict[str, Any], copy: int) -> dict[str, Any]:
-        if not self.uses_seed or not isinstance(seed := params.get(self.seed_parameter, 1), int):
+        if not isinstance(seed := params.get(self.seed_parameter, 1), int):
             return params
         return params | {self.seed_parameter: (seed + copy) % SEED_LIMIT}
 

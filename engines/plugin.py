@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING, Any
 
 from cpbenchy.engines.catalogue import CHOICES, Catalogue, parts_of
 from cpbenchy.engines.fixed import is_fixed_search, solver_for
-from cpbenchy.errors import Unsupported, UsageError
+from cpbenchy.errors import Unsupported, UsageError, describe
 from cpbenchy.importing import imported
 from cpbenchy.markers import hookimpl
 
@@ -46,7 +47,8 @@ def cpbenchy_worker_solver(ctx: WorkerContext) -> Any:
             engines[0].variant, ctx.model, flat and flat.shape.bits
         )
     ctx.wants_all_solutions = bool(ctx.options.get("all_solutions") and shape and not shape.has_objective)
-    members = with_cores(engines, ctx.spec.cores, not (proof or ctx.wants_all_solutions or is_fixed_search(ctx)))
+    can_copy = not (proof or ctx.wants_all_solutions or is_fixed_search(ctx))
+    members = with_cores(engines, shape, ctx.spec.cores, can_copy)
     ctx.engine = "+".join(member.engine.label for member in members)
     formulation = flat if flat and shape else ModelFormulation(ctx.model, ctx.reader)
     main = catalogue.main_of(ctx.spec.solver).parameter_prefix
@@ -70,7 +72,7 @@ def _engines(solver: str, catalogue: Catalogue, shape: Shape | None, format: str
                 not shape or (len(parts) == 1 and engine.kind < shape.kind)
             ):
                 engines.append(catalogue.engine(f"cpmpy:{part}"))
-            elif refusal := engine.refusal(shape, format):
+            elif refusal := _refusal(engine, shape, format, is_alone=len(set(parts)) == 1):
                 refusals.append(refusal)
             else:
                 engines.append(engine)
@@ -78,6 +80,19 @@ def _engines(solver: str, catalogue: Catalogue, shape: Shape | None, format: str
         raise Unsupported("; ".join(refusals))
     is_silent = shape and shape.has_objective and all(engine.is_silent for engine in engines)
     return [catalogue.engine(FIRST_SOLUTIONS), *engines] if is_silent else engines
+
+
+def _refusal(engine: Engine, shape: Shape | None, format: str | None, is_alone: bool) -> str | None:
+    """A crash in `takes` costs the other engines no answer."""
+    try:
+        return engine.refusal(shape, format)
+    except Exception as error:
+        if is_alone or engine.is_built_in:
+            raise
+        sys.excepthook(type(error), error, error.__traceback__)
+        failure = f"the engine {engine.name} failed: {describe(error)}"
+        print(f"cpbenchy: going on without {engine.name}: {failure}", file=sys.stderr)
+        return failure
 
 
 @hookimpl(specname="cpbenchy_worker_solver", wrapper=True, tryfirst=True)

@@ -11,6 +11,7 @@ from cpmpy.transformations.get_variables import get_variables
 from cpmpy.transformations.normalize import toplevel_list
 
 from cpbenchy.arrays import Ints
+from cpbenchy.bridge.expressions import BITS_OF_A_DIVISION, bits_of, bits_of_divisions, calls_in
 from cpbenchy.bridge.variables import own_among, plain_value
 
 
@@ -64,6 +65,13 @@ class SolutionReader:
 
     def better_than(self, objective: int) -> Any:
         return self.objective > objective if self.maximize else self.objective < objective
+
+
+def can_evaluate(constraints: list[Any]) -> bool:
+    """CPMpy cannot evaluate a `DirectConstraint`. It adds weighted sums in 64 bits, and divides in doubles."""
+    if any(isinstance(one, DirectConstraint) for one in constraints):
+        return False
+    return bits_of(calls_in(constraints, "wsum")) <= 63 and bits_of_divisions(constraints) <= BITS_OF_A_DIVISION
 
 
 def _exact_value(expression: Any) -> Any:

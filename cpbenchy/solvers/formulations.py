@@ -6,13 +6,16 @@ In both, an assignment is an array with a value for each variable, auxiliary one
 from __future__ import annotations
 
 import copy
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cpbenchy.arrays import Ints
+from cpbenchy.importing import imported
 from cpbenchy.problem import Linear, Problem
 from cpbenchy.problem.checking import is_solution, mend_penalties
 from cpbenchy.problem.constraints import LinearRows, Soft
@@ -49,8 +52,11 @@ class ProblemSolution:
 
 
 class ProblemFormulation:
+    can_check = True
+
     def __init__(self, problem: Problem) -> None:
         self.problem, self.size, self.maximize = problem, problem.variable_count, problem.maximize
+        self.has_objective = problem.objective is not None
 
     @cached_property
     def shape(self) -> Shape:
@@ -108,6 +114,9 @@ class ProblemFormulation:
         part.constraints, part.structure = [*part.constraints, equalities], None
         return ProblemFormulation(part)
 
+    def keeping_values(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
     @cached_property
     def _has_only_penalties(self) -> bool:
         is_open = self.problem.low < self.problem.high
@@ -124,6 +133,12 @@ class ModelFormulation:
     def __init__(self, model: Any, reader: SolutionReader) -> None:
         self.model, self.reader, self.size, self.maximize = model, reader, len(reader.variables), reader.maximize
         self.own = np.array(reader.own_positions, np.int64)
+        self.has_objective, self._checking = reader.objective is not None, threading.Lock()
+
+    @cached_property
+    def can_check(self) -> bool:
+        """If not, `checked` may pass an assignment that is no solution, so a solver has to confirm it."""
+        return bool(imported("cpbenchy.bridge.solutions:can_evaluate")(self.reader.constraints))
 
     def names(self) -> list[str]:
         return [variable.name for variable in self._own_variables()]
@@ -138,9 +153,12 @@ class ModelFormulation:
         return own_values[self.own.argsort()] if len(self.own) == self.size else None
 
     def checked(self, values: Ints) -> ModelSolution | None:
-        for variable, value in zip(self.reader.variables, values.tolist(), strict=True):
-            variable._value = value
-        return self.reader.read(verify=True)
+        with self._checking, self.keeping_values():
+            self._assign(values.tolist())
+            try:
+                return self.reader.read(verify=True)
+            except imported("cpmpy.exceptions:IncompleteFunctionError"):  # the objective divides by zero, or the like
+                return None
 
     def received(self, values: Ints, objective: int | None, is_checked: bool) -> ModelSolution:
         pairs = zip(self.reader.variables, values.tolist(), strict=True)
@@ -153,9 +171,24 @@ class ModelFormulation:
         return self.from_model(solution) if getattr(solution, "reader", None) is self.reader else None
 
     def with_fixed(self, places: Ints, values: Ints) -> ModelFormulation:
-        part = self.model.copy()
+        """From the reader, since an engine may have added to `task.model`."""
+        sense = "maximize" if self.maximize else "minimize"
+        part = imported("cpmpy:Model")(self.reader.constraints, **{sense: self.reader.objective})
         part += [self.reader.variables[place] == value for place, value in zip(places, values.tolist(), strict=True)]
         return ModelFormulation(part, self.reader)
+
+    @contextmanager
+    def keeping_values(self) -> Iterator[None]:
+        """The engine may still need those that its own solver has left on the variables."""
+        values = [variable._value for variable in self.reader.variables]
+        try:
+            yield
+        finally:
+            self._assign(values)
+
+    def _assign(self, values: list[Any]) -> None:
+        for variable, value in zip(self.reader.variables, values, strict=True):
+            variable._value = value
 
     def _own_variables(self) -> list[Any]:
         return [self.reader.variables[place] for place in self.reader.own_positions]

@@ -13,6 +13,7 @@ from cpbenchy.solvers.race import Race, Runner
 if TYPE_CHECKING:
     from cpbenchy.engine import Engine
     from cpbenchy.solvers.formulations import Formulation
+    from cpbenchy.solvers.shape import Shape
     from cpbenchy.worker.context import WorkerContext
 
 
@@ -34,7 +35,9 @@ class Portfolio:
         started, self.has_run, runners = time.monotonic(), True, []
         for engine, cores, copy in self.members:
             engine.check_params(params := arguments_for(engine.parameter_prefix, args, self.name, self.prefixes))
-            runners.append(Runner(engine, engine.varied(params, copy) if copy else params, cores, copy))
+            if copy and engine.copies_differ(self.formulation.shape):
+                params = engine.varied(params, copy)
+            runners.append(Runner(engine, params, cores, copy))
         try:
             Race(self.ctx, self.formulation, runners, display).run(math.inf if time_limit is None else time_limit)
         finally:
@@ -45,8 +48,7 @@ class Portfolio:
         return cpmpy_status(self.name, self.ctx.status if self.has_run else None, self._runtime_s)
 
     def has_objective(self) -> bool:
-        shape = self.formulation.shape
-        return shape.has_objective if shape else bool(self.formulation.model.has_objective())
+        return self.formulation.has_objective
 
     def objective_value(self) -> int | None:
         return self.ctx.objective
@@ -57,12 +59,12 @@ class Portfolio:
     __add__ = add
 
 
-def with_cores(engines: list[Engine], cores: int, can_copy: bool) -> list[Member]:
+def with_cores(engines: list[Engine], shape: Shape | None, cores: int, can_copy: bool) -> list[Member]:
     """Each engine gets a core. Spare ones go to those that can use several, and what is left to further copies."""
     shares, engines = [1] * len(engines), list(engines)
     while sum(shares) < cores and (open := [i for i, one in enumerate(engines) if shares[i] < one.max_cores]):
         shares[min(open, key=shares.__getitem__)] += 1
-    originals = [engine for engine in engines if engine.uses_seed and can_copy]
+    originals = [engine for engine in engines if can_copy and engine.copies_differ(shape)]
     for number in range(cores - sum(shares) if originals else 0):
         engines.append(originals[number % len(originals)])
         shares.append(1)
@@ -72,8 +74,14 @@ def with_cores(engines: list[Engine], cores: int, can_copy: bool) -> list[Member
 
 def arguments_for(engine: str, args: dict[str, Any], main: str, prefixes: Collection[str]) -> dict[str, Any]:
     """A key such as `exact.seed` is for that engine alone, and one without such a prefix is for the main one."""
-    plain = {key: value for key, value in args.items() if engine == main and key.partition(".")[0] not in prefixes}
-    return plain | {key.partition(".")[2]: value for key, value in args.items() if key.startswith(f"{engine}.")}
+    plain, own = {}, {}
+    for key, value in args.items():
+        prefix, dot, rest = key.partition(".")
+        if dot and prefix.lower() == engine:
+            own[rest] = value
+        elif engine == main and not (dot and prefix.lower() in prefixes):
+            plain[key] = value
+    return plain | own
 
 
 def cpmpy_status(name: str, status: str | None, runtime_s: float) -> Any:

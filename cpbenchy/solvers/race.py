@@ -9,6 +9,7 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -33,6 +34,8 @@ _HEURISTIC_FACTOR = 4
 _LEAST_GAIN = 2000  # a solution is worth a new start if it is better by more than one part in so many
 _LOOK_S = 0.05  # between two looks at the memory, and at whether an engine is outdated
 _MEMORY_SHARE = 0.75  # of the limit, beyond which an engine has to go
+# `task.time_left` runs out before the limit, so that an engine can still report what it has: by a tenth, up to this.
+_LONGEST_RESERVE_S = 0.5
 
 
 class Runner:
@@ -59,13 +62,14 @@ class Race:
         self.leader: Runner | None = None  # the one that found the best solution
         self.board = Noticeboard(formulation.size)
         self.first_bound = ctx.bound
-        self.deadline = math.inf
+        self.deadline, self.reserve_s = math.inf, 0.0
         self.failures: list[Exception] = []
         self.started = self.looked_at = time.monotonic()
         self.is_decided = self.is_loaded = False
 
     def run(self, seconds: float) -> None:
         deadline = self.deadline = self.started + seconds
+        self.reserve_s = min(min(seconds, self.ctx.time_left()) / 10, _LONGEST_RESERVE_S)
         if self.ctx.bound is not None and self.ctx.objective == self.ctx.bound:
             self.ctx.search_begins()
             self._decide_if(True)
@@ -87,6 +91,8 @@ class Race:
                 if runner.child:
                     runner.child.close()
         self.ctx.update_outputs(can_wait=False)
+        if self.ctx.status == "unknown" and not self.ctx.terminated and self.ctx.time_left() <= self.reserve_s:
+            self.ctx.status = "timeout"
         if len(self.failures) == len(self.runners):
             raise self.failures[-1]
 
@@ -169,7 +175,7 @@ class Race:
             params={**engine.defaults, **runner.params},
             seed=((ctx.spec.seed or 0) + runner.copy) % 2_000_000_000,
             cores=runner.cores,
-            time_left=_Clock(ctx, self.deadline),
+            time_left=_Clock(ctx, self.deadline, self.reserve_s),
             start=self.formulation.assignment_of(ctx.best),
             news=self.board.news,
             proof=ctx.options.get("proof"),
@@ -180,6 +186,8 @@ class Race:
             pass_signals_to_children()
             random.seed(task.seed)
             np.random.seed(task.seed)
+            with suppress(AttributeError):  # a notebook's stream cannot do this, and need not
+                sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]  # the process ends by a kill
             task.ready()
         result = engine.search(task)
         if not isinstance(result, bool | np.bool_ | None):
@@ -188,12 +196,13 @@ class Race:
             send(("complete", [task.known.objective] if task.known else []))
 
     def _listen(self, child: Child) -> None:
-        if not (runner := self.running.get(child)):  # another's solution has just refuted it
+        if self.is_decided or not (runner := self.running.get(child)):  # or another's solution has just refuted it
             return
         try:
             for kind, content in child.receive():
-                if not self.is_decided and runner.child:
-                    getattr(self, f"_on_{kind}")(runner, content)
+                getattr(self, f"_on_{kind}")(runner, content)
+                if self.is_decided or not runner.child:
+                    break
         except (EngineError, Unsupported, MemoryError) as error:
             self._drop(runner, error)
 
@@ -206,7 +215,8 @@ class Race:
         runner.child = runner.bound = None
         self._update_bound()
         if isinstance(error, EngineError) and not runner.engine.is_built_in:
-            error = PluginError(f"the engine {runner.name} failed: {error}")  # `submission test` looks for these words
+            cause = str(error).removeprefix("the solver failed: ")
+            error = PluginError(f"the engine {runner.name} failed: {cause}")  # `submission test` looks for these words
             self.ctx.error = self.ctx.error or str(error)
         self.failures.append(error)
         if len(self.failures) < len(self.runners) and not isinstance(error, Unsupported):
@@ -242,6 +252,9 @@ class Race:
         runner.proving_at = time.monotonic()
 
     def _on_bound(self, runner: Runner, bound: int) -> None:
+        """If unbounded variables were given bounds, a better solution may lie outside them."""
+        if not self.formulation.has_objective or (self.ctx.problem and "optimal" in self.ctx.problem.unprovable):
+            return
         runner.bound = bound if runner.bound is None else max(bound, runner.bound, key=self._cost)
         if self._is_refuted(runner):
             raise EngineError(f"{runner.name} claimed a bound that a checked solution refutes")
@@ -274,10 +287,11 @@ class Race:
 class _Clock:
     """`task.time_left`. A search may ask at each step, and measuring the run's CPU time takes a millisecond."""
 
-    def __init__(self, ctx: WorkerContext, deadline: float) -> None:
+    def __init__(self, ctx: WorkerContext, deadline: float, reserve_s: float) -> None:
         self._ctx, self._latest, self._deadline, self._next_look = ctx, deadline, deadline, 0.0
+        self._reserve_s = reserve_s
 
     def __call__(self) -> float:
         if (now := time.monotonic()) >= self._next_look:
             self._deadline, self._next_look = min(now + self._ctx.time_left(), self._latest), now + 0.1
-        return max(self._deadline - now, 0.0)
+        return max(self._deadline - self._reserve_s - now, 0.0)

@@ -80,9 +80,9 @@ class Task:
             raise Unsupported("task.problem, since a loader or a plugin has given a CPMpy model; use task.model")
         return self.formulation.problem
 
-    @property
+    @cached_property
     def model(self) -> Any:
-        """The instance as a `cpmpy.Model`, which is built on first use."""
+        """The instance as a `cpmpy.Model`, which is built on first use. Changes to it reach no other member."""
         return self.formulation.model
 
     @property
@@ -105,11 +105,11 @@ class Task:
         elif len(values) == len(own):
             places, numbers = self._variables.numbered_in_order(values)
         elif len(values) == self.formulation.size:
-            return self._take(np.array(values).astype(np.int64, casting="safe"))
+            return self._report_whole(np.array(values).astype(np.int64, casting="safe"))
         else:
             raise ValueError(f"expected a value for each of the {len(own)} variables, found {len(values)} values")
         if len(places) == len(own) and (whole := self.formulation.padded(numbers[places.argsort()])) is not None:
-            return self._take(whole)
+            return self._report_whole(whole)
         return self._search_part(own[places], numbers, math.inf, None)
 
     def report_bound(self, objective: int) -> None:
@@ -139,6 +139,11 @@ class Task:
         solution = self.formulation.checked(assignment)
         return Found(solution, assignment) if solution else None
 
+    def _report_whole(self, assignment: Ints) -> Found | None:
+        if self.formulation.can_check:
+            return self._take(assignment)
+        return self._search_part(np.arange(len(assignment)), assignment, math.inf, None)
+
     def _take(self, assignment: Ints) -> Found | None:
         if (found := self._checked(assignment)) and found.is_better_than(self.known):
             self.known = found
@@ -158,5 +163,6 @@ class Task:
             part = self.formulation.with_fixed(places, numbers)
             task = Task(part, hear, seed=self.seed, cores=self.cores, time_limit=seconds)
             task.start = start.assignment if start else None
-            imported("cpbenchy.engines.auto:search_part")(task)
+            with self.formulation.keeping_values():
+                imported("cpbenchy.engines.auto:search_part")(task)
         return best

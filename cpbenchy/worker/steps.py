@@ -155,7 +155,7 @@ class _Run:
             ctx.status = "optimal" if is_proven else "feasible"
         elif failure:
             ctx.status = "memout" if isinstance(failure, MemoryError) else "error"
-        elif ctx.status != "unsat":
+        elif ctx.status not in ("unsat", "timeout"):
             ctx.status = _STATUS_BY_STOP[ctx.terminated or ("walltime" if ctx.time_left() < 0.1 else "signal")]
         if ctx.status == "error" and not isinstance(failure, Unsupported):
             ctx.exit_code = 2 if isinstance(failure, FormatError | UsageError) else 1

@@ -1,15 +1,14 @@
 """Finding and creating CPMpy's solvers."""
 
 import sys
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
 import cpmpy
 from cpmpy.exceptions import CPMpyException, NotSupportedError
-from cpmpy.expressions.utils import get_bounds, is_any_list
 from cpmpy.transformations.get_variables import get_variables
 
+from cpbenchy.bridge.expressions import BITS_OF_A_DIVISION, bits_of, bits_of_divisions, calls_in
 from cpbenchy.engines import packages
 from cpbenchy.engines.cpmpy import CPMpy
 from cpbenchy.errors import Unsupported, UsageError
@@ -30,7 +29,6 @@ _PACKAGES = {
 # The largest sums that a solver handles exactly. CPMpy's own arithmetic has 64 bits; MIP solvers have tolerances.
 _BITS = {**dict.fromkeys(("ortools", "exact", "z3"), 61), **dict.fromkeys(("cplex", "gurobi", "highs", "scip"), 24)}
 _USUAL_BITS = 31
-_BITS_OF_A_DIVISION = 53  # CPMpy bounds and evaluates it in doubles
 # The place of the items or the demands, counted from the end where the tasks' ends may be left out.
 _CONSTANT_ARGUMENTS = {"element": 0, "nd_element": 0, "cumulative": -2, "cumulative_optional": -3}
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
@@ -84,39 +82,20 @@ def _check_magnitudes(name: str, model: Any, bits: int | None) -> None:
     """CP-SAT checks those of its constraints by itself, but CPMpy evaluates the objective."""
     parts = [model.objective_, *([] if name == "ortools" else model.constraints)]
     if bits is None:
-        bits = _bits([model.objective_, *(side for one in _calls(parts, *_COMPARISONS) for side in one.args)])
+        bits = bits_of([model.objective_, *(side for one in calls_in(parts, *_COMPARISONS) for side in one.args)])
     if bits > _BITS.get(name.partition(":")[0], _USUAL_BITS):
         raise Unsupported(f"sums of {bits} bits, which {name} cannot handle exactly")
-    if (bits := _bits(side for one in _calls(parts, "div", "mod") for side in one.args)) > _BITS_OF_A_DIVISION:
+    if (bits := bits_of_divisions(parts)) > BITS_OF_A_DIVISION:
         raise Unsupported(f"a division of numbers of {bits} bits, which CPMpy would round for {name}")
-
-
-def _bits(expressions: Iterable[Any]) -> int:
-    bounds = (bound for one in expressions if one is not None for bound in get_bounds(one))
-    return int(max(map(abs, bounds), default=0)).bit_length()
 
 
 def _unsafe_for_cp_sat(model: Any) -> set[str]:
     """Version 9.15 reads freed memory to expand an element of variables, and loses solutions with variable demands."""
     unsafe = set()
-    for call in _calls([model.constraints, model.objective_], *_CONSTANT_ARGUMENTS):
+    for call in calls_in([model.constraints, model.objective_], *_CONSTANT_ARGUMENTS):
         if get_variables(call.args[_CONSTANT_ARGUMENTS[call.name]]):
             unsafe.add(call.name.removeprefix("nd_"))
     return unsafe
-
-
-def _calls(roots: list[Any], *functions: str) -> list[Any]:
-    """The expressions that apply one of these functions, at any depth."""
-    parts, calls = list(roots), []
-    while parts:
-        part = parts.pop()
-        if hasattr(part, "_args") and part.name in functions:
-            calls.append(part)
-        if is_any_list(part):
-            parts.extend(part if getattr(part, "dtype", object) == object else ())  # noqa: E721
-        else:
-            parts.extend(getattr(part, "_args", ()))
-    return calls
 
 
 def refusal(name: str, cause: object) -> Unsupported:

@@ -59,7 +59,7 @@ def search(task: Task) -> bool:
 
     def on_bound(inner: float) -> None:
         """It can prove another engine's solution optimal."""
-        if problem.objective is not None and bits <= _BITS_OF_A_DOUBLE and "optimal" not in problem.unprovable:
+        if problem.objective is not None and bits <= _BITS_OF_A_DOUBLE:
             task.report_bound(int(problem.objective.offset) + math.floor(inner) * (-1 if problem.maximize else 1))
 
     response = _solve(proto, parameters, on_solution, on_bound)

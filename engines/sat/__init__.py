@@ -5,7 +5,7 @@ from typing import Any
 
 from cpbenchy.engines.built_in import BuiltIn
 from cpbenchy.importing import imported
-from cpbenchy.solvers.shape import CLAUSAL
+from cpbenchy.solvers.shape import CLAUSAL, Shape
 from cpbenchy.solvers.task import Task
 
 # CaDiCaL hardly uses its seed, so copies also differ in their first phases and in how often they restart.
@@ -21,9 +21,12 @@ class PySAT(BuiltIn):
     def search(self, task: Task) -> bool:
         return bool(imported(f"cpbenchy.engines.{self.function}")(task, self.variant))
 
+    def copies_differ(self, shape: Shape | None) -> bool:
+        """Only CaDiCaL has options. With an objective, this is RC2, or else it ends at its first solution."""
+        is_cadical = self.variant in ("", "cadical153", "cadical195", "cadical300")
+        return self.uses_seed and is_cadical and not (shape and shape.has_objective)
+
     def varied(self, params: dict[str, Any], copy: int) -> dict[str, Any]:
-        if self.name != "pysat" or not (self.variant or "cadical").startswith("cadical"):
-            return params
         shuffling = {"shuffle": 1, "shufflerandom": 1} if copy > len(_VARIATIONS) else {}
         return _VARIATIONS[(copy - 1) % len(_VARIATIONS)] | shuffling | super().varied(params, copy)
 
