@@ -50,7 +50,7 @@ def params_by_solver(config: Config, solvers: list[str]) -> dict[str, dict[str, 
 def _has(catalogue: Catalogue, solver: str, key: str, value: Any) -> bool | None:
     """None if that cannot be told."""
     named, main = catalogue.named_in(solver), catalogue.main_of(solver)
-    if (prefix := key.partition(".")[0]) in catalogue.prefixes(solver):
+    if "." in key and (prefix := key.partition(".")[0].lower()) in catalogue.prefixes(solver):
         is_chosen = prefix in ENGINES and bool(set(parts_of(solver)) & set(CHOICES))
         is_helper = prefix == FIRST_SOLUTIONS and any(engine.is_silent for engine in named)
         return is_chosen or is_helper or any(engine.parameter_prefix == prefix for engine in named)

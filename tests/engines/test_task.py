@@ -115,3 +115,13 @@ cpbenchy.solve({str(project.folder / "small.xml")!r}, solver=Talker)"""
     env = os.environ | {"PYTHONUNBUFFERED": ""}
     done = subprocess.run([sys.executable, "-c", program], env=env, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("", "hello\n")
+
+
+def test_an_experiment_gives_it_a_parameter_that_is_named_like_an_engine(project):
+    plugin = project.plugin("""class Mine(cpbenchy.Engine):
+    defaults = {"tabu": 0, "y": 0}
+    def search(self, task):
+        task.report([task.params["tabu"], task.params["y"]])
+""")
+    results = project.run("small.xml", *plugin, "-s", "mine", "-s", "auto", "-P", "tabu=2", "-P", "Mine.y=1")
+    assert sorted((one.solver, one.objective) for one in results) == [("auto", 13), ("mine", 8)]
