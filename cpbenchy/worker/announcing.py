@@ -1,0 +1,43 @@
+"""Telling the plugins of each solution, without letting a slow output hold up the search."""
+
+from __future__ import annotations
+
+import time
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from cpbenchy.worker.context import WorkerContext
+
+_FREE_S, _SHARE = 0.5, 0.25  # the outputs may take this long, and this share of the run's time on top
+
+
+class Announcer:
+    def __init__(self, ctx: WorkerContext) -> None:
+        self._ctx, self._began, self._spent_s = ctx, time.monotonic(), 0.0
+        self._are_outputs_behind = False
+
+    def announce(self, objective: int | None, can_wait: bool) -> None:
+        """With `can_wait`, outputs that have taken too long are passed over for now."""
+        self._are_outputs_behind = True
+        self._ctx.emit("solution", objective=objective)
+        if self.are_outputs_due(can_wait):
+            self.tell_outputs()
+        self._call(objective, is_output=False)
+
+    def tell_observers_only(self, objective: int | None) -> None:
+        self._ctx.emit("solution", objective=objective)
+        self._call(objective, is_output=False)
+
+    def are_outputs_due(self, can_wait: bool) -> bool:
+        has_time = self._spent_s <= _FREE_S + _SHARE * (time.monotonic() - self._began)
+        return self._are_outputs_behind and (has_time or not can_wait)
+
+    def tell_outputs(self) -> None:
+        began, self._are_outputs_behind = time.monotonic(), False
+        self._call(self._ctx.objective, is_output=True)
+        self._spent_s += time.monotonic() - began
+
+    def _call(self, objective: int | None, is_output: bool) -> None:
+        plugins = self._ctx.plugins
+        others = [plugin for plugin in plugins.get_plugins() if getattr(plugin, "is_output", False) != is_output]
+        plugins.subset_hook_caller("cpbenchy_worker_solution", others)(ctx=self._ctx, objective=objective)
