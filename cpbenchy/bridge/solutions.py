@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from cpmpy.transformations.normalize import toplevel_list
 from cpbenchy.arrays import Ints
 from cpbenchy.bridge.expressions import BITS_OF_A_DIVISION, bits_of, bits_of_divisions, calls_in
 from cpbenchy.bridge.variables import own_among, plain_value
+from cpbenchy.errors import Unsupported
 
 
 class ModelSolution:
@@ -45,6 +47,11 @@ class SolutionReader:
         positions = {variable.name: position for position, variable in enumerate(self.variables)}
         self.own_positions = [positions[variable.name] for variable in own or own_among(self.variables)]
 
+    @cached_property
+    def can_evaluate(self) -> bool:
+        """If not, `read` may pass an assignment that is no solution."""
+        return _can_evaluate(self.constraints)
+
     def read(self, verify: bool) -> ModelSolution | None:
         """The solution that the variables hold now, or None if they hold none."""
         if self.variables and all(variable._value is None for variable in self.variables) and self.constraints:
@@ -67,7 +74,7 @@ class SolutionReader:
         return self.objective > objective if self.maximize else self.objective < objective
 
 
-def can_evaluate(constraints: list[Any]) -> bool:
+def _can_evaluate(constraints: list[Any]) -> bool:
     """CPMpy cannot evaluate a `DirectConstraint`. It adds weighted sums in 64 bits, and divides in doubles."""
     if any(isinstance(one, DirectConstraint) for one in constraints):
         return False
@@ -87,5 +94,7 @@ def _exact_value(expression: Any) -> Any:
             return _exact_value(expression.args[0]) - _exact_value(expression.args[1])
         case "-":
             return -_exact_value(expression.args[0])
+    if hasattr(expression, "_args") and not _can_evaluate([expression]):
+        raise Unsupported(f"numbers that CPMpy cannot compute exactly, inside {expression.name} in the objective")
     value = argval(expression)
     return int(value) if value == int(value) else value

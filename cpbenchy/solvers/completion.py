@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from cpbenchy.arrays import Ints
 from cpbenchy.problem import Problem
-from cpbenchy.solvers.formulations import ProblemFormulation, ProblemSolution
+from cpbenchy.solvers.formulations import ModelFormulation, ProblemFormulation, ProblemSolution
 from cpbenchy.solvers.task import Task
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def solution_on(ctx: WorkerContext) -> Solution | None:
     """The solution that the variables of the run's model hold, if they hold one."""
     model, has_problem = ctx.model, isinstance(getattr(ctx.solver, "formulation", None), ProblemFormulation)
-    if not has_problem and (solution := ctx.reader.read(verify=True)):
+    if not has_problem and (solution := _checked_on_model(ctx)):
         return solution
     own_values = [variable.value() for variable in getattr(model, "own_variables", ())]
     if not (ctx.problem and own_values) or None in own_values or (values := completed(ctx.problem, own_values)) is None:
@@ -25,7 +25,17 @@ def solution_on(ctx: WorkerContext) -> Solution | None:
     if has_problem:
         return whole
     whole.assign(model)
-    return ctx.reader.read(verify=True)
+    return _checked_on_model(ctx)
+
+
+def _checked_on_model(ctx: WorkerContext) -> Solution | None:
+    """A solver confirms the constraints that CPMpy cannot evaluate."""
+    if not (solution := ctx.reader.read(verify=True)) or ctx.reader.can_evaluate:
+        return solution
+    formulation = ModelFormulation(ctx.model, ctx.reader)
+    values = dict(zip(solution.names(), solution.numbers().tolist(), strict=True))
+    found = Task(formulation, lambda message: None).report(values)
+    return formulation.received(found.assignment, found.objective, is_checked=True) if found else None
 
 
 def completed(problem: Problem, own_values: list[int]) -> Ints | None:

@@ -135,10 +135,10 @@ class ModelFormulation:
         self.own = np.array(reader.own_positions, np.int64)
         self.has_objective, self._checking = reader.objective is not None, threading.Lock()
 
-    @cached_property
+    @property
     def can_check(self) -> bool:
         """If not, `checked` may pass an assignment that is no solution, so a solver has to confirm it."""
-        return bool(imported("cpbenchy.bridge.solutions:can_evaluate")(self.reader.constraints))
+        return self.reader.can_evaluate
 
     def names(self) -> list[str]:
         return [variable.name for variable in self._own_variables()]

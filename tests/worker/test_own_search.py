@@ -1,7 +1,9 @@
 """A plugin that does the search: what it reports is checked, and its failure is not hidden."""
 
+import cpmpy
 import pytest
 
+import cpbenchy
 from project import slow, solution_of
 
 
@@ -82,3 +84,27 @@ def test_in_an_experiment_a_crash_after_a_solution_is_an_error_that_keeps_its_ob
     (result,) = project.run("small.xml", *args)
     assert (result.status, result.objective, result.extra["status_before_error"]) == ("error", 5, "feasible")
     assert "signal 6" in result.error
+
+
+def test_a_report_is_held_to_constraints_that_cpmpy_cannot_evaluate(project):
+    loader = """
+        import cpmpy
+        class Apart(cpbenchy.Loader):
+            def load(self, instance):
+                x, y = cpmpy.intvar(0, 3, name="x"), cpmpy.intvar(0, 3, name="y")
+                return cpmpy.Model(cpmpy.DirectConstraint("AddAllDifferent", [x, y]), maximize=3 * x + 2 * y)
+    """
+    project.plugin(loader, "own.py")
+    plugin = searching(project, "ctx.report_solution(put(3, 3)); ctx.report_solution(put(1, 2))")
+    outcome = project.solve("small.xml", "--loader", "own.py:Apart", *plugin)
+    assert (outcome.objectives, solution_of(outcome)) == ([7], {"x": "1", "y": "2"})
+
+
+def test_an_objective_that_cpmpy_would_wrap_around_is_refused():
+    class Guess(cpbenchy.Engine):
+        def search(self, task):
+            task.report([3, 3])
+
+    x = cpmpy.intvar(0, 3, shape=2, name="x")
+    with pytest.raises(cpbenchy.Unsupported, match="inside max in the objective"):
+        cpbenchy.solve(cpmpy.Model(minimize=cpmpy.max([2**61 * x[0] + 2**61 * x[1], x[0]])), solver=Guess)
