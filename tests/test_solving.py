@@ -1,15 +1,14 @@
 """`cpbenchy.solve` and `cpbenchy.read`. The classes are local, as those of a notebook are in no file."""
 
-import os
 import signal
-import threading
+import subprocess
+import sys
 
 import cpmpy
-import psutil
 import pytest
 
 import cpbenchy
-from project import wait_for
+from project import has_engine, pigeons
 
 
 def test_it_solves_a_file_and_leaves_the_process_alone(project, capfd):
@@ -69,13 +68,29 @@ def test_errors_are_raised_and_not_printed(project, capfd):
     assert capfd.readouterr() == ("", "")
 
 
-def test_ctrl_c_ends_the_engines(project):
+INTERRUPTED = """
+    import os, signal, sys, time
+    import cpbenchy, psutil
+
     class Interrupt(cpbenchy.Observer):
         def on_solution(self, ctx, objective):
-            engines.extend(set(psutil.Process().children()) - before)
-            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            print(len(psutil.Process().children()))
+            os.kill(os.getpid(), signal.SIGINT)
+            time.sleep(10)
 
-    engines, before = [], set(psutil.Process(os.getpid()).children())
-    with pytest.raises(KeyboardInterrupt):
-        cpbenchy.solve(project.folder / "hard.xml", plugins=Interrupt)
-    assert engines and wait_for(lambda: not any(engine.is_running() for engine in engines))
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell may have left it ignored
+    try:
+        cpbenchy.solve("a.wcnf", solver=sys.argv[1], plugins=Interrupt, time_limit=20)
+    except KeyboardInterrupt:
+        print(len(psutil.wait_procs(psutil.Process().children(), timeout=10)[1]))
+"""
+
+
+@pytest.mark.parametrize("solver", ["ortools", "cpmpy:exact"])
+def test_ctrl_c_ends_the_engine(project, solver):
+    """Exact is created in the caller's process, where it would take over the signals."""
+    if not has_engine(solver):
+        pytest.skip("not installed")
+    project.write("a.wcnf", pigeons(14, hard="h", soft=1))
+    command = [sys.executable, project.write("script.py", INTERRUPTED), solver]
+    assert subprocess.run(command, cwd=project.folder, capture_output=True, text=True).stdout == "1\n0\n"

@@ -8,11 +8,11 @@ import signal
 import sys
 import time
 import warnings
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
     from typing import Any
 
 _SET_PDEATHSIG, _SET_CHILD_SUBREAPER = 1, 36
@@ -47,6 +47,22 @@ def give_back_memory() -> None:
     import ctypes
 
     getattr(ctypes.CDLL(None), "malloc_trim", int)(0)  # only glibc has it
+
+
+@contextmanager
+def keeping_signal_handlers() -> Iterator[None]:
+    """A native solver may install its own, as Exact does when it is created. Python cannot see or undo that."""
+    import ctypes
+
+    sigaction, numbers = ctypes.CDLL(None).sigaction, (signal.SIGINT, signal.SIGTERM, signal.SIGXCPU)
+    saved = {number: ctypes.create_string_buffer(512) for number in numbers}  # more than any `struct sigaction`
+    for number, action in saved.items():
+        sigaction(number, None, action)
+    try:
+        yield
+    finally:
+        for number, action in saved.items():
+            sigaction(number, action, None)
 
 
 def shelter() -> None:

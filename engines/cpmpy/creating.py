@@ -12,6 +12,7 @@ from cpbenchy.bridge.expressions import BITS_OF_A_DIVISION, bits_of, bits_of_div
 from cpbenchy.engines import packages
 from cpbenchy.engines.cpmpy import CPMpy
 from cpbenchy.errors import Unsupported, UsageError
+from cpbenchy.processes.system import keeping_signal_handlers
 
 _PACKAGES = {
     "choco": "pychoco",
@@ -63,7 +64,8 @@ def create(name: str, model: Any, bits: int | None) -> Any:
     check_installed(name)
     _check_magnitudes(name, model, bits)
     try:
-        solver = cpmpy.SolverLookup.get(name, cpmpy.Model())
+        with keeping_signal_handlers():
+            solver = cpmpy.SolverLookup.get(name, cpmpy.Model())
         if name == "ortools":
             solver.supported_global_constraints -= _unsafe_for_cp_sat(model)
         solver.add(model.constraints)

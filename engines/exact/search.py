@@ -12,6 +12,7 @@ from cpbenchy.errors import EngineError, UsageError
 from cpbenchy.problem import Linear, Problem
 from cpbenchy.problem.constraints import Constraint, LinearRows, Soft
 from cpbenchy.problem.domain import INFINITY, Domain
+from cpbenchy.processes.system import keeping_signal_handlers
 from cpbenchy.solvers.task import Task
 
 Terms = list[tuple[int, str]]
@@ -22,9 +23,10 @@ def search(task: Task) -> bool:
     problem, params = task.problem, task.params
     options = {"verbosity": 0} | params
     try:
-        solver = exact.Exact(
-            [(key, str(int(value) if isinstance(value, bool) else value)) for key, value in options.items()]
-        )
+        with keeping_signal_handlers():
+            solver = exact.Exact(
+                [(key, str(int(value) if isinstance(value, bool) else value)) for key, value in options.items()]
+            )
     except (ValueError, RuntimeError) as error:
         raise UsageError(f"Exact refuses its parameters: {error}") from None
     loader = _Loader(problem, solver)

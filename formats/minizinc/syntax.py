@@ -39,6 +39,11 @@ class Call(NamedTuple):
     arguments: list[Any]
 
 
+def _height(value: Any) -> int:
+    parts = value.arguments if isinstance(value, Call) else value
+    return 1 + max(map(_height, parts), default=0) if isinstance(parts, list) else 0
+
+
 class Parser:
     def __init__(self, text: str) -> None:
         self.text, self.tokens = text, [*_TOKEN.findall(text), ""]
@@ -77,10 +82,13 @@ class Parser:
         return Name(self.tokens[self.position - 1].strip("'"))
 
     def expression(self, depth: int = 0, binding: int = 0) -> Any:
-        value = self._operand(depth)
+        value, below = self._operand(depth), None
         while _BINDING.get(operator := self.tokens[self.position], 0) > binding:
             self.position += 1
-            depth += 1
+            # Each operator of a chain puts the first operand a level deeper.
+            depth, below = depth + 1, _height(value) if below is None else below
+            if depth + below > MAX_DEPTH:
+                raise Unsupported(TOO_DEEP, line=self.line())
             value = Call(operator, [value, self.expression(depth, _BINDING[operator])])
         return value
 
