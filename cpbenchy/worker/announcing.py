@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -16,12 +17,21 @@ class Announcer:
         self._ctx, self._began, self._spent_s = ctx, time.monotonic(), 0.0
         self._are_outputs_behind = False
 
-    def announce(self, objective: int | None, can_wait: bool) -> None:
-        """With `can_wait`, outputs that have taken too long are passed over for now."""
+    def announce(self, objective: int | None, can_wait: bool, assign: Callable[[], None]) -> None:
+        """With `can_wait`, outputs that have taken too long are passed over for now.
+
+        `assign` puts the solution on the model. That takes seconds with millions of variables, so the built-in
+        outputs, which do not read the model, come before it.
+        """
         self._are_outputs_behind = True
         self._ctx.emit("solution", objective=objective)
+        outputs = [plugin for plugin in self._ctx.plugins.get_plugins() if getattr(plugin, "is_output", False)]
+        if needs_model := any(map(is_outside, outputs)):
+            assign()
         if self.are_outputs_due(can_wait):
             self.tell_outputs()
+        if not needs_model:
+            assign()
         self._call(objective, is_output=False)
 
     def tell_observers_only(self, objective: int | None) -> None:
@@ -41,3 +51,8 @@ class Announcer:
         plugins = self._ctx.plugins
         others = [plugin for plugin in plugins.get_plugins() if getattr(plugin, "is_output", False) != is_output]
         plugins.subset_hook_caller("cpbenchy_worker_solution", others)(ctx=self._ctx, objective=objective)
+
+
+def is_outside(plugin: object) -> bool:
+    module = getattr(plugin, "__name__", type(plugin).__module__)
+    return not module.startswith("cpbenchy.")

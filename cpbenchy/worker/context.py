@@ -247,16 +247,13 @@ class WorkerContext:
                 return
             self.best, self._by_name = solution, None
             self.status, self.objective = "feasible", solution.objective
-            if self._model is not None:
-                solution.assign(self._model)
-            self._announcer.announce(solution.objective, can_wait and not self.wants_all_solutions)
+            self._announcer.announce(solution.objective, can_wait and not self.wants_all_solutions, self._assign_best)
 
     def update_outputs(self, can_wait: bool) -> None:
         """Outputs that are slow to format a solution skip some, and get the newest one here."""
         with self._solution_lock:
             if self._announcer.are_outputs_due(can_wait) and not self.terminated:
-                if self.best and self._model is not None:
-                    self.best.assign(self._model)  # an observer may have tried other values since
+                self._assign_best()  # an observer may have tried other values since
                 self._announcer.tell_outputs()
 
     def search_is_complete(self) -> None:
@@ -314,6 +311,10 @@ class WorkerContext:
 
                 pin_values(self._reader.variables if self._reader else instance_variables(self._model))
         return self.best
+
+    def _assign_best(self) -> None:
+        if self.best and self._model is not None:
+            self.best.assign(self._model)
 
 
 def _is_better(new: Solution, old: Solution) -> bool:

@@ -13,6 +13,7 @@ from typing import Any
 from cpbenchy.errors import EngineError, FormatError, InstanceError, Unsupported, UsageError, describe
 from cpbenchy.markers import hookimpl
 from cpbenchy.processes.supervisor import Supervisor
+from cpbenchy.worker.announcing import is_outside
 from cpbenchy.worker.context import WorkerContext
 from cpbenchy.worker.guarding import Guards
 from cpbenchy.worker.reporting import report_of
@@ -115,7 +116,7 @@ class _Run:
 
     def _outsiders(self, step: str) -> list[object]:
         impls = getattr(self.hook, f"cpbenchy_worker_{step}").get_hookimpls()
-        return [impl.plugin for impl in impls if _is_outside(impl.plugin)]
+        return [impl.plugin for impl in impls if is_outside(impl.plugin)]
 
     def _solve(self) -> None:
         ctx = self.ctx
@@ -163,7 +164,7 @@ class _Run:
         ctx.plugins.subset_hook_caller("cpbenchy_worker_finish", done)(ctx=ctx)
         if ctx.events_file and not ctx.is_late:  # otherwise the result is read from the output
             ctx.emit("result", **report_of(ctx))
-        has_outsiders = ctx.options.get("loader") or any(map(_is_outside, ctx.plugins.get_plugins()))
+        has_outsiders = ctx.options.get("loader") or any(map(is_outside, ctx.plugins.get_plugins()))
         if (has_outsiders or ctx.terminated) and isinstance(ctx.supervisor, Supervisor):
             _tidy_up(flushes_files=bool(has_outsiders))
         # An answer that could not be written, as on a full disk, must not look like success.
@@ -224,8 +225,3 @@ def _is_problem(loaded: object) -> bool:
 
 def _is_output(plugin: object) -> bool:
     return getattr(plugin, "is_output", False)
-
-
-def _is_outside(plugin: object) -> bool:
-    module = getattr(plugin, "__name__", type(plugin).__module__)
-    return not module.startswith("cpbenchy.")

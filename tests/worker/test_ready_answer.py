@@ -170,3 +170,14 @@ def test_the_run_goes_on_when_the_shell_that_started_it_exits(project):
     wait_for(lambda: "</instantiation>" in (project.folder / "out").read_text())
     assert (project.folder / "err").read_text() == ""
     check_solution(Outcome((project.folder / "out").read_text(), "", 0), project.folder / "hard.xml")
+
+
+def test_the_answer_is_ready_before_the_solution_is_put_on_a_large_model(project):
+    plugin = """
+        class Large(Observer):
+            def solver_args(self, ctx):
+                ctx.model.show = lambda values: (print("c assigning"), time.sleep(99))
+    """
+    path = project.write("a.cnf", "p cnf 1 1\n1 0\n")
+    outcome = stopped(project, "solve", path, *project.plugin(plugin), after="c assigning")
+    assert (outcome.status, outcome.lines("v"), outcome.code) == ("SATISFIABLE", ["1 0"], 10)
