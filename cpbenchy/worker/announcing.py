@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -15,7 +16,7 @@ _FREE_S, _SHARE = 0.5, 0.25  # the outputs may take this long, and this share of
 class Announcer:
     def __init__(self, ctx: WorkerContext) -> None:
         self._ctx, self._began, self._spent_s = ctx, time.monotonic(), 0.0
-        self._are_outputs_behind = False
+        self._are_outputs_behind, self._telling = False, threading.RLock()
 
     def announce(self, objective: int | None, can_wait: bool, assign: Callable[[], None]) -> None:
         """With `can_wait`, outputs that have taken too long are passed over for now.
@@ -44,8 +45,14 @@ class Announcer:
 
     def tell_outputs(self) -> None:
         began, self._are_outputs_behind = time.monotonic(), False
-        self._call(self._ctx.objective, is_output=True)
+        with self._telling:
+            self._call(self._ctx.objective, is_output=True)
         self._spent_s += time.monotonic() - began
+
+    def wait_for_outputs(self, seconds: float) -> None:
+        """Other work would compete with them for the GIL, while they prepare the answer."""
+        if self._telling.acquire(timeout=seconds):
+            self._telling.release()
 
     def _call(self, objective: int | None, is_output: bool) -> None:
         plugins = self._ctx.plugins

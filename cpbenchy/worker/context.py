@@ -305,6 +305,7 @@ class WorkerContext:
             self._solution_lock.release()
         self._closed = True
         if self.best and self._model is not None:
+            self._announcer.wait_for_outputs(self.options.get("grace", 1.0) * 0.7)
             self.best.assign(self._model)
             if is_contested:
                 from cpbenchy.bridge.variables import instance_variables, pin_values
