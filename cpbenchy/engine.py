@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from cpbenchy.solvers.task import Task
     from cpbenchy.spec import RunSpec
 
+SEED_LIMIT = 2_000_000_000  # competitions draw 32 unsigned bits, which is more than solvers take
+
 
 class Engine(Recreatable):
     """Override `search`, and select the engine with `-p file.py -s NAME`, or with `-s auto+NAME` beside the others."""

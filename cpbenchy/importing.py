@@ -21,6 +21,11 @@ def imported(reference: str) -> Any:
         raise UsageError(f"cannot load {reference}: {describe(error)}") from error
 
 
+def created(plugin: Any) -> Any:
+    """Wherever users can give an object, its class will do too."""
+    return plugin() if isinstance(plugin, type) else plugin
+
+
 def installed(group: str) -> dict[str, str]:
     """The references that installed packages declare as entry points, by name."""
     if not any(map(_extends_cpbenchy, sys.path)):

@@ -12,6 +12,7 @@ from cpbenchy.config import Config
 from cpbenchy.engine import Engine
 from cpbenchy.errors import UsageError, located
 from cpbenchy.formats.plugin import load_by_format, load_with
+from cpbenchy.importing import created
 from cpbenchy.markers import hookimpl
 from cpbenchy.options import Parser
 from cpbenchy.problem import Problem
@@ -63,7 +64,7 @@ def solve(
         raise UsageError(f"cpbenchy.solve cannot keep {name}, since it runs in your process; use cpbenchy.run")
     plugins = [plugins] if isinstance(plugins, str) or not isinstance(plugins, Iterable) else list(plugins)
     if not isinstance(solver, str):
-        if not isinstance(engine := solver() if isinstance(solver, type) else solver, Engine):
+        if not isinstance(engine := created(solver), Engine):
             raise UsageError(f"expected a name or a cpbenchy.Engine as the solver, found {solver!r}")
         plugins, solver = [*(plugin for plugin in plugins if plugin is not solver), engine], engine.name
     is_file, is_named = isinstance(instance, str | os.PathLike), isinstance(loader, str | os.PathLike)
@@ -108,7 +109,7 @@ def _instance(path: Path, data: Path | Iterable[Path] | None, format: str | None
 
 class _Given:
     def __init__(self, instance: Any, loader: Any) -> None:
-        self.instance, self.loader = instance, loader() if isinstance(loader, type) else loader
+        self.instance, self.loader = instance, created(loader)
 
     @hookimpl
     def cpbenchy_worker_load(self, ctx: WorkerContext) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from cpbenchy.engine import Engine
+from cpbenchy.engine import SEED_LIMIT, Engine
 from cpbenchy.engines import packages
 from cpbenchy.errors import UsageError
 from cpbenchy.importing import imported
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from cpbenchy.solvers.task import Task
     from cpbenchy.spec import RunSpec
 
-SEED_LIMIT = 2_000_000_000  # competitions draw 32 unsigned bits, which is more than solvers take
 _WHAT_IT_TAKES = {
     CLAUSAL: "takes only clauses",
     BOOLEAN: "takes only clauses and linear constraints on 0/1 variables",

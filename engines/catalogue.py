@@ -22,6 +22,10 @@ def parts_of(solver: str) -> list[str]:
     return [part.strip() for part in solver.lower().split("+")]
 
 
+def has_choice(solver: str) -> bool:
+    return any(part in CHOICES for part in parts_of(solver))
+
+
 class Catalogue:
     def __init__(self, plugins: Iterable[object] = ()) -> None:
         self.of_plugins: dict[str, Engine] = {}

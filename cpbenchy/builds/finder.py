@@ -17,7 +17,7 @@ import cpbenchy
 from cpbenchy.builds.build import Build
 from cpbenchy.builds.code import ALL_ENGINES, Code
 from cpbenchy.engines.auto import FIRST_SOLUTIONS
-from cpbenchy.engines.catalogue import CHOICES, Catalogue, parts_of
+from cpbenchy.engines.catalogue import Catalogue, has_choice
 from cpbenchy.errors import writing_to
 from cpbenchy.formats import FORMATS
 from cpbenchy.identity import Identities, digest
@@ -86,7 +86,7 @@ class Builds:
         modules = [one.source for one in plugins if not one.is_file() and one.file()]
         # A plugin can call any solver. What it has added to the search path, it will add in the worker too.
         is_built_in = all(engine.is_built_in for engine in self.catalogue.named_in(solver))
-        is_open = plugins or not is_built_in or set(parts_of(solver)) & set(CHOICES)
+        is_open = plugins or not is_built_in or has_choice(solver)
         engines = ALL_ENGINES if is_open else ("numpy", "cpmpy")
         found = code.add_python(
             self.python,

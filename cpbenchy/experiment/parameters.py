@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from cpbenchy.engines import ENGINES
 from cpbenchy.engines.auto import FIRST_SOLUTIONS
-from cpbenchy.engines.catalogue import CHOICES, Catalogue, parts_of
+from cpbenchy.engines.catalogue import Catalogue, has_choice
 from cpbenchy.errors import EngineError, UsageError
 from cpbenchy.processes.child import Child, Send
 
@@ -51,7 +51,7 @@ def _has(catalogue: Catalogue, solver: str, key: str, value: Any) -> bool | None
     """None if that cannot be told."""
     named, main = catalogue.named_in(solver), catalogue.main_of(solver)
     if "." in key and (prefix := key.partition(".")[0].lower()) in catalogue.prefixes(solver):
-        is_chosen = prefix in ENGINES and bool(set(parts_of(solver)) & set(CHOICES))
+        is_chosen = prefix in ENGINES and has_choice(solver)
         is_helper = prefix == FIRST_SOLUTIONS and any(engine.is_silent for engine in named)
         return is_chosen or is_helper or any(engine.parameter_prefix == prefix for engine in named)
     if key in _OF_ALL_SOLVERS:

@@ -12,7 +12,7 @@ import pluggy
 from cpbenchy import hookspecs
 from cpbenchy.engine import Engine
 from cpbenchy.errors import UsageError, describe, did_you_mean, nearest
-from cpbenchy.importing import installed
+from cpbenchy.importing import created, installed
 from cpbenchy.observer import Observer
 from cpbenchy.plugins.references import Reference
 from cpbenchy.worker import hookspecs as worker_hookspecs
@@ -59,7 +59,7 @@ class PluginManager(pluggy.PluginManager):
             if not text.startswith("no:"):
                 self._load(Reference.parse(text), "asked for")
         for plugin in objects:
-            self._load_object(plugin() if isinstance(plugin, type) else plugin)
+            self._load_object(created(plugin))
 
     def worker_references(self) -> dict[str, Reference]:
         """Of the plugins that a worker must load again. Those that other plugins have registered stay here."""

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cpbenchy.arrays import Ints
+from cpbenchy.engine import SEED_LIMIT
 from cpbenchy.errors import EngineError, PluginError, Unsupported, describe
 from cpbenchy.processes import system
 from cpbenchy.processes.child import Child, Send, pass_signals_to_children, with_news
@@ -173,7 +174,7 @@ class Race:
             self.formulation,
             send,
             params={**engine.defaults, **runner.params},
-            seed=((ctx.spec.seed or 0) + runner.copy) % 2_000_000_000,
+            seed=((ctx.spec.seed or 0) + runner.copy) % SEED_LIMIT,
             cores=runner.cores,
             time_left=_Clock(ctx, self.deadline, self.reserve_s),
             start=self.formulation.assignment_of(ctx.best),

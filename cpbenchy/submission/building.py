@@ -18,7 +18,7 @@ from cpbenchy.config import Config
 from cpbenchy.engine import Engine
 from cpbenchy.engines import ENGINES
 from cpbenchy.engines.auto import FIRST_SOLUTIONS
-from cpbenchy.engines.catalogue import CHOICES, MAIN, parts_of
+from cpbenchy.engines.catalogue import CHOICES, MAIN, has_choice
 from cpbenchy.engines.preparing import is_installed
 from cpbenchy.errors import UsageError, writing_to
 from cpbenchy.formats import FORMATS
@@ -76,7 +76,7 @@ def _engines(entry: Entry, layout: Layout) -> list[Engine]:
     solver, catalogue = entry.settings["solver"], entry.catalogue
     named = [engine.name for engine in catalogue.named_in(solver) if engine.name in catalogue.names()]
     beside = [name for name in layout.engines if name in (FIRST_SOLUTIONS, MAIN)] + [MAIN] * bool({*named} - {*ENGINES})
-    names = [*named, *(layout.engines if set(parts_of(solver)) & set(CHOICES) else beside), *layout.always]
+    names = [*named, *(layout.engines if has_choice(solver) else beside), *layout.always]
     return list(filter(is_installed, map(catalogue.engine, dict.fromkeys(names))))
 
 

@@ -13,7 +13,7 @@ from hypothesis.errors import Unsatisfiable
 from cpbenchy.engine import Engine
 from cpbenchy.errors import Unsupported
 from cpbenchy.formats import FORMATS
-from cpbenchy.importing import imported
+from cpbenchy.importing import created, imported
 from cpbenchy.loader import Loader
 from cpbenchy.markers import hookimpl
 from cpbenchy.plugins.manager import WORKER_PLUGINS, PluginManager
@@ -43,9 +43,8 @@ def check_engine(
     With `complete`, it must also close each instance within the time limit. Without `cases`, it gets `examples`
     instances of each format that it takes, but MiniZinc models, which reach it as FlatZinc.
     """
-    engine = engine() if isinstance(engine, type) else engine
-    test = _Test(engine, loader() if isinstance(loader, type) else loader, time_limit, complete, params or {})
-    formats = [name for name in FORMATS if name != "minizinc" and not engine.refusal(None, name)]
+    test = _Test(created(engine), created(loader), time_limit, complete, params or {})
+    formats = [name for name in FORMATS if name != "minizinc" and not test.engine.refusal(None, name)]
     groups = [(instances(name), typical_cases(name)) for name in formats] if cases is None else []
     for strategy, typical in groups if cases is None else [(cases, one_of_each_kind(cases))]:
         test.run_on(strategy, examples - examples // 2)
@@ -55,8 +54,8 @@ def check_engine(
             test.run_on(strategy, _MORE_FOR_PROOFS * examples)
         for case in typical:
             test.run(case)
-    assert test.taken, f"{engine.name} took none of the instances, so nothing was tested; give check_engine cases="
-    assert test.solved, f"{engine.name} found no solution on any of {test.taken} instances in {time_limit} s each"
+    assert test.taken, f"{test.engine.name} took none of the instances, so nothing was tested; give check_engine cases="
+    assert test.solved, f"{test.engine.name} found no solution on any of {test.taken} instances in {time_limit} s each"
 
 
 def _has_several_costs(case: Case) -> bool:

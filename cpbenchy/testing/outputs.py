@@ -18,7 +18,7 @@ from cpbenchy.checking.checker import Checker, Violation
 from cpbenchy.checking.verdict import checker_for
 from cpbenchy.errors import EngineError, FormatError, Unsupported, UsageError
 from cpbenchy.formats import FORMATS, status_line
-from cpbenchy.importing import imported
+from cpbenchy.importing import created, imported
 from cpbenchy.loader import Loader
 from cpbenchy.markers import hookimpl
 from cpbenchy.observers import CompetitionOutput
@@ -55,16 +55,12 @@ def check_output(
     `cost(instance, v_lines)` returns the objective of the lines, and raises if they are no solution. Without it they
     must be those of the format's own competition. A format of your own needs `cases` and `loader`.
     """
-    test = _Test(_created(output), cost, _created(loader))
+    test = _Test(created(output), cost, created(loader))
     if cases is not None:
         return test.run_all(cases, one_of_each_kind(cases), examples)
     for format in _formats_of(test.output):
         test.run_all(instances(format), typical_cases(format), examples)
         test.run(hard_case(format), "a signal in a long search")
-
-
-def _created(plugin: Any) -> Any:
-    return plugin() if isinstance(plugin, type) else plugin
 
 
 def _formats_of(output: CompetitionOutput) -> list[str]:

@@ -26,18 +26,18 @@ class Announcer:
         """
         self._are_outputs_behind = True
         self._ctx.emit("solution", objective=objective)
-        outputs = [plugin for plugin in self._ctx.plugins.get_plugins() if getattr(plugin, "is_output", False)]
+        outputs = filter(is_output, self._ctx.plugins.get_plugins())
         if needs_model := any(map(is_outside, outputs)):
             assign()
         if self.are_outputs_due(can_wait):
             self.tell_outputs()
         if not needs_model:
             assign()
-        self._call(objective, is_output=False)
+        self._call(objective, of_outputs=False)
 
     def tell_observers_only(self, objective: int | None) -> None:
         self._ctx.emit("solution", objective=objective)
-        self._call(objective, is_output=False)
+        self._call(objective, of_outputs=False)
 
     def are_outputs_due(self, can_wait: bool) -> bool:
         has_time = self._spent_s <= _FREE_S + _SHARE * (time.monotonic() - self._began)
@@ -46,7 +46,7 @@ class Announcer:
     def tell_outputs(self) -> None:
         began, self._are_outputs_behind = time.monotonic(), False
         with self._telling:
-            self._call(self._ctx.objective, is_output=True)
+            self._call(self._ctx.objective, of_outputs=True)
         self._spent_s += time.monotonic() - began
 
     def wait_for_outputs(self, seconds: float) -> None:
@@ -54,10 +54,14 @@ class Announcer:
         if self._telling.acquire(timeout=seconds):
             self._telling.release()
 
-    def _call(self, objective: int | None, is_output: bool) -> None:
+    def _call(self, objective: int | None, of_outputs: bool) -> None:
         plugins = self._ctx.plugins
-        others = [plugin for plugin in plugins.get_plugins() if getattr(plugin, "is_output", False) != is_output]
+        others = [plugin for plugin in plugins.get_plugins() if is_output(plugin) != of_outputs]
         plugins.subset_hook_caller("cpbenchy_worker_solution", others)(ctx=self._ctx, objective=objective)
+
+
+def is_output(plugin: object) -> bool:
+    return getattr(plugin, "is_output", False)
 
 
 def is_outside(plugin: object) -> bool:

@@ -13,7 +13,7 @@ from typing import Any
 from cpbenchy.errors import EngineError, FormatError, InstanceError, Unsupported, UsageError, describe
 from cpbenchy.markers import hookimpl
 from cpbenchy.processes.supervisor import Supervisor
-from cpbenchy.worker.announcing import is_outside
+from cpbenchy.worker.announcing import is_output, is_outside
 from cpbenchy.worker.context import WorkerContext
 from cpbenchy.worker.guarding import Guards
 from cpbenchy.worker.reporting import report_of
@@ -107,7 +107,7 @@ class _Run:
         # A small instance may be over sooner than that.
         late_plugins = self._outsiders("solution") + self._outsiders("finish")
         can_wait = (
-            ctx.problem and ctx.problem.variable_count <= _FEW_VARIABLES and not any(map(_is_output, late_plugins))
+            ctx.problem and ctx.problem.variable_count <= _FEW_VARIABLES and not any(map(is_output, late_plugins))
         )
         if self._outsiders("solve") or (late_plugins and not can_wait):
             _ = ctx.model
@@ -189,10 +189,10 @@ class _Run:
 
         Returns the plugins that have finished. The built-in output has still to show what the others record.
         """
-        others = [plugin for plugin in self.ctx.plugins.get_plugins() if not _is_output(plugin)]
+        others = [plugin for plugin in self.ctx.plugins.get_plugins() if not is_output(plugin)]
         self.ctx.plugins.subset_hook_caller("cpbenchy_worker_finish", others)(ctx=self.ctx)
         return [
-            plugin for name, plugin in self.ctx.plugins.list_name_plugin() if _is_output(plugin) and name != "output"
+            plugin for name, plugin in self.ctx.plugins.list_name_plugin() if is_output(plugin) and name != "output"
         ]
 
 
@@ -221,7 +221,3 @@ def _is_problem(loaded: object) -> bool:
     from cpbenchy.problem import Problem
 
     return isinstance(loaded, Problem)
-
-
-def _is_output(plugin: object) -> bool:
-    return getattr(plugin, "is_output", False)

@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from cpbenchy.engine import Engine
-from cpbenchy.engines.built_in import SEED_LIMIT
+from cpbenchy.engine import SEED_LIMIT, Engine
 from cpbenchy.importing import imported
 from cpbenchy.solvers.shape import Shape
 from cpbenchy.solvers.task import Task
