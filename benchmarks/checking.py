@@ -11,8 +11,8 @@ from pathlib import Path
 
 import cpbenchy
 import measuring
-from cpbenchy import files
 from cpbenchy.formats.xcsp3.official import official_command
+from cpbenchy.support import files
 
 
 def seconds(command: list[str], sign_of_success: str) -> float:

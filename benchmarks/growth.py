@@ -14,8 +14,8 @@ from pathlib import Path
 import cpbenchy
 import start
 from cpbenchy.commands import COMMANDS
-from cpbenchy.events import json_line
 from cpbenchy.formats import FORMATS
+from cpbenchy.runs.events import json_line
 from cpbenchy.testing import hard_case
 from measuring import CPBENCHY, seconds
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from cpbenchy import files
+from cpbenchy.support import files
 
 CPBENCHY = [str(Path(sys.executable).with_name("cpbenchy")), "solve"]
 

@@ -10,8 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import cpbenchy
-from cpbenchy.events import json_line
-from cpbenchy.identity import Identities
+from cpbenchy.runs.events import json_line
+from cpbenchy.runs.identity import Identities
 from measuring import seconds
 
 TINY_RUNS, INSTANCES, SOLVERS, REPORTED = 100, 20_000, ("auto", "pysat", "ortools", "rc2", "pysat:kissat404"), 10_000

@@ -1,6 +1,6 @@
 """One folder for each competition: its tracks' rules, its scoring, and the layout of a submission."""
 
-from cpbenchy.importing import installed
+from cpbenchy.support.importing import installed
 
 SCORINGS = {
     "xcsp3-points": f"{__name__}.xcsp3.scoring:POINTS",

@@ -2,58 +2,58 @@
 
 TYPE_CHECKING = False  # importing `typing` for this would delay taking the signals
 if TYPE_CHECKING:
-    from cpbenchy.api import load as load
-    from cpbenchy.api import run as run
+    from cpbenchy.api.experiments import load as load
+    from cpbenchy.api.experiments import run as run
+    from cpbenchy.api.solving import read as read
+    from cpbenchy.api.solving import solve as solve
     from cpbenchy.config import Config as Config
-    from cpbenchy.engine import Engine as Engine
-    from cpbenchy.errors import FormatError as FormatError
-    from cpbenchy.errors import Unsupported as Unsupported
-    from cpbenchy.errors import UsageError as UsageError
-    from cpbenchy.events import Event as Event
-    from cpbenchy.executors.base import Executor as Executor
-    from cpbenchy.executors.measurement import Measurement as Measurement
-    from cpbenchy.loader import Loader as Loader
-    from cpbenchy.markers import hookimpl as hookimpl
-    from cpbenchy.observer import Observer as Observer
+    from cpbenchy.experiment.executors.base import Executor as Executor
+    from cpbenchy.experiment.executors.measurement import Measurement as Measurement
+    from cpbenchy.plugins.loader import Loader as Loader
+    from cpbenchy.plugins.markers import hookimpl as hookimpl
     from cpbenchy.problem import Problem as Problem
     from cpbenchy.result import Results as Results
     from cpbenchy.result import RunResult as RunResult
+    from cpbenchy.runs.events import Event as Event
+    from cpbenchy.runs.spec import Instance as Instance
+    from cpbenchy.runs.spec import Limits as Limits
+    from cpbenchy.runs.spec import RunSpec as RunSpec
+    from cpbenchy.search.engine import Engine as Engine
+    from cpbenchy.search.task import Task as Task
     from cpbenchy.session import Run as Run
     from cpbenchy.session import Session as Session
-    from cpbenchy.solvers.task import Task as Task
-    from cpbenchy.solving import read as read
-    from cpbenchy.solving import solve as solve
-    from cpbenchy.spec import Instance as Instance
-    from cpbenchy.spec import Limits as Limits
-    from cpbenchy.spec import RunSpec as RunSpec
+    from cpbenchy.support.errors import FormatError as FormatError
+    from cpbenchy.support.errors import Unsupported as Unsupported
+    from cpbenchy.support.errors import UsageError as UsageError
+    from cpbenchy.worker.observer import Observer as Observer
 
 __version__ = "0.4.0"
 
 _MODULES = {
     "Config": "config",
-    "Engine": "engine",
-    "Event": "events",
-    "Executor": "executors.base",
-    "FormatError": "errors",
-    "Instance": "spec",
-    "Limits": "spec",
-    "Loader": "loader",
-    "Measurement": "executors.measurement",
-    "Observer": "observer",
+    "Engine": "search.engine",
+    "Event": "runs.events",
+    "Executor": "experiment.executors.base",
+    "FormatError": "support.errors",
+    "Instance": "runs.spec",
+    "Limits": "runs.spec",
+    "Loader": "plugins.loader",
+    "Measurement": "experiment.executors.measurement",
+    "Observer": "worker.observer",
     "Problem": "problem",
     "Results": "result",
     "Run": "session",
     "RunResult": "result",
-    "RunSpec": "spec",
+    "RunSpec": "runs.spec",
     "Session": "session",
-    "Task": "solvers.task",
-    "Unsupported": "errors",
-    "UsageError": "errors",
-    "hookimpl": "markers",
-    "load": "api",
-    "read": "solving",
-    "run": "api",
-    "solve": "solving",
+    "Task": "search.task",
+    "Unsupported": "support.errors",
+    "UsageError": "support.errors",
+    "hookimpl": "plugins.markers",
+    "load": "api.experiments",
+    "read": "api.solving",
+    "run": "api.experiments",
+    "solve": "api.solving",
 }
 __all__ = list(_MODULES)
 

@@ -7,16 +7,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cpbenchy.markers import hookspec
+from cpbenchy.plugins.markers import hookspec
 
 if TYPE_CHECKING:
     from cpbenchy.config import Config
-    from cpbenchy.events import Event
-    from cpbenchy.executors.base import Executor
-    from cpbenchy.options import Parser
+    from cpbenchy.config.options import Parser
+    from cpbenchy.experiment.executors.base import Executor
     from cpbenchy.result import RunResult
+    from cpbenchy.runs.events import Event
+    from cpbenchy.runs.spec import Instance, RunSpec
     from cpbenchy.session import Run, Session
-    from cpbenchy.spec import Instance, RunSpec
 
 
 @hookspec(historic=True)

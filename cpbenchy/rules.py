@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cpbenchy import competitions
-from cpbenchy.errors import UsageError, did_you_mean
-from cpbenchy.files import read_toml
-from cpbenchy.importing import imported
+from cpbenchy.support.errors import UsageError, did_you_mean
+from cpbenchy.support.files import read_toml
+from cpbenchy.support.importing import imported
 
 
 class Track(NamedTuple):

@@ -15,24 +15,24 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cpbenchy.errors import ExperimentError, UsageError, counted
-from cpbenchy.events import Tail
-from cpbenchy.executors.inputs import Postponed
+from cpbenchy.experiment.executors.inputs import Postponed
 from cpbenchy.experiment.history import History
 from cpbenchy.experiment.launching import Launcher
 from cpbenchy.experiment.planning import collect_runs
 from cpbenchy.experiment.store import Store, read_outcome
-from cpbenchy.names import distinct_names
 from cpbenchy.plugins.guard import guard_parent_hooks
 from cpbenchy.plugins.manager import blaming_plugins
 from cpbenchy.result import Results, RunResult
-from cpbenchy.spec import Instance, RunSpec
+from cpbenchy.runs.events import Tail
+from cpbenchy.runs.spec import Instance, RunSpec
+from cpbenchy.support.errors import ExperimentError, UsageError, counted
+from cpbenchy.support.names import distinct_names
 
 if TYPE_CHECKING:
-    from cpbenchy.builds.build import Build
     from cpbenchy.config import Config
-    from cpbenchy.executors.base import Executor
-    from cpbenchy.identity import Snapshot
+    from cpbenchy.experiment.builds.build import Build
+    from cpbenchy.experiment.executors.base import Executor
+    from cpbenchy.runs.identity import Snapshot
 
 _MOST_NAMED = 10  # copies or failures
 

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from cpbenchy.engine import Engine
 from cpbenchy.engines import packages
 from cpbenchy.engines.catalogue import MAIN, Catalogue
-from cpbenchy.errors import Unsupported, UsageError
-from cpbenchy.solvers.shape import BOOLEAN, CLAUSAL, GENERAL, LINEAR, Shape
-from cpbenchy.spec import Instance, RunSpec
+from cpbenchy.runs.spec import Instance, RunSpec
+from cpbenchy.search.engine import Engine
+from cpbenchy.search.shape import BOOLEAN, CLAUSAL, GENERAL, LINEAR, Shape
+from cpbenchy.support.errors import Unsupported, UsageError
 
 if TYPE_CHECKING:
-    from cpbenchy.solvers.task import Task
+    from cpbenchy.search.task import Task
 
 FIRST_SOLUTIONS = "pysat"  # it runs beside the engines that report only at their end
 PROOFS = "pysat"  # the one that writes them

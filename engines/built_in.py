@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from cpbenchy.engine import SEED_LIMIT, Engine
 from cpbenchy.engines import packages
-from cpbenchy.errors import UsageError
-from cpbenchy.importing import imported
-from cpbenchy.solvers.shape import BOOLEAN, CLAUSAL, GENERAL, LINEAR, UNSCHEDULED, Shape
+from cpbenchy.search.engine import SEED_LIMIT, Engine
+from cpbenchy.search.shape import BOOLEAN, CLAUSAL, GENERAL, LINEAR, UNSCHEDULED, Shape
+from cpbenchy.support.errors import UsageError
+from cpbenchy.support.importing import imported
 
 if TYPE_CHECKING:
-    from cpbenchy.solvers.task import Task
-    from cpbenchy.spec import RunSpec
+    from cpbenchy.runs.spec import RunSpec
+    from cpbenchy.search.task import Task
 
 _WHAT_IT_TAKES = {
     CLAUSAL: "takes only clauses",

@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from cpbenchy.engine import Engine
 from cpbenchy.engines import ENGINES
-from cpbenchy.errors import UsageError, did_you_mean
-from cpbenchy.importing import imported, installed
+from cpbenchy.search.engine import Engine
+from cpbenchy.support.errors import UsageError, did_you_mean
+from cpbenchy.support.importing import imported, installed
 
 # These name no engine, but a choice of engines: the best for the instance, or those that follow its search annotations.
 CHOICES = ("auto", "fixed")

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, as_rows, side_by_side
 from cpbenchy.problem import TRUE, Problem
 from cpbenchy.problem.constraints import Clauses, Constraint, Implications, Soft
+from cpbenchy.support.arrays import Ints, as_rows, side_by_side
 
 _LITERALS_AT_ONCE = 20_000  # as Python's objects they are large
 

@@ -17,8 +17,8 @@ from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 
-from cpbenchy.arrays import Ints
 from cpbenchy.engines.preparing import SPARE_CACHE
+from cpbenchy.support.arrays import Ints
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 from cpbenchy.engines.catalogue import CHOICES, Catalogue, parts_of
 from cpbenchy.engines.fixed import is_fixed_search, solver_for
-from cpbenchy.errors import Unsupported, UsageError, describe
-from cpbenchy.importing import imported
-from cpbenchy.markers import hookimpl
+from cpbenchy.plugins.markers import hookimpl
+from cpbenchy.support.errors import Unsupported, UsageError, describe
+from cpbenchy.support.importing import imported
 
 if TYPE_CHECKING:
     from collections.abc import Generator
 
-    from cpbenchy.engine import Engine
-    from cpbenchy.solvers.shape import Shape
+    from cpbenchy.search.engine import Engine
+    from cpbenchy.search.shape import Shape
     from cpbenchy.worker.context import WorkerContext
 
 
@@ -30,8 +30,8 @@ def cpbenchy_worker_start(ctx: WorkerContext) -> None:
 @hookimpl(trylast=True)
 def cpbenchy_worker_solver(ctx: WorkerContext) -> Any:
     from cpbenchy.engines.auto import PROOFS
-    from cpbenchy.solvers.formulations import ModelFormulation, ProblemFormulation
-    from cpbenchy.solvers.portfolio import Portfolio, with_cores
+    from cpbenchy.search.formulations import ModelFormulation, ProblemFormulation
+    from cpbenchy.search.portfolio import Portfolio, with_cores
 
     catalogue, name, proof = Catalogue(ctx.plugins.get_plugins()), solver_for(ctx), ctx.options.get("proof")
     catalogue.check(name)
@@ -109,7 +109,7 @@ def offer_the_start(ctx: WorkerContext) -> None:
     problem = ctx.problem
     if problem and problem.start is not None and not ctx.model_is_taken:
         from cpbenchy.problem.checking import is_solution
-        from cpbenchy.solvers.formulations import ProblemSolution
+        from cpbenchy.search.formulations import ProblemSolution
 
         if is_solution(problem, problem.start):
             ctx.offer(ProblemSolution(problem, problem.start))

@@ -13,12 +13,12 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from cpbenchy.engine import Engine
 from cpbenchy.engines import ENGINES
 from cpbenchy.engines.catalogue import Catalogue, parts_of
 from cpbenchy.engines.fixed import ONLY_FOR_FIXED_SEARCH
-from cpbenchy.errors import UsageError, describe
-from cpbenchy.identity import digest
+from cpbenchy.runs.identity import digest
+from cpbenchy.search.engine import Engine
+from cpbenchy.support.errors import UsageError, describe
 
 SPARE_CACHE = "CPBENCHY_SPARE_CACHE"  # names the folder for compiled code where no other can be written
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from cpbenchy.engines.fixed import PARAMETERS, is_fixed_search
-from cpbenchy.importing import imported
-from cpbenchy.markers import hookimpl
+from cpbenchy.plugins.markers import hookimpl
+from cpbenchy.support.importing import imported
 
 if TYPE_CHECKING:
     from cpbenchy.worker.context import WorkerContext

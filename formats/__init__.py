@@ -8,10 +8,10 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from cpbenchy import files
-from cpbenchy.bridge.variables import instance_variables, solution_dict
-from cpbenchy.errors import FormatError, InstanceError, UsageError, located
-from cpbenchy.importing import imported, installed
+from cpbenchy.cpmpy_bridge.variables import instance_variables, solution_dict
+from cpbenchy.support import files
+from cpbenchy.support.errors import FormatError, InstanceError, UsageError, located
+from cpbenchy.support.importing import imported, installed
 
 __all__ = ["FORMATS", "Format", "detect", "instance_variables", "number", "read_dzn", "solution_dict", "status_line"]
 

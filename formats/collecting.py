@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from cpbenchy.formats import FORMATS, candidates, detect
 from cpbenchy.formats.minizinc import pairing
-from cpbenchy.markers import hookimpl
-from cpbenchy.spec import Instance
+from cpbenchy.plugins.markers import hookimpl
+from cpbenchy.runs.spec import Instance
 
 if TYPE_CHECKING:
     from cpbenchy.config import Config

@@ -5,8 +5,8 @@ import sys
 
 import numpy as np
 
-from cpbenchy.arrays import Ints
-from cpbenchy.errors import Unsupported
+from cpbenchy.support.arrays import Ints
+from cpbenchy.support.errors import Unsupported
 
 MAX_DIGITS = 20_000
 _DIGITS_ONLY = bytes(byte if 48 <= byte <= 57 else 32 for byte in range(256))

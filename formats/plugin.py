@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from cpbenchy import files
-from cpbenchy.errors import FormatError, InstanceError, UsageError, describe, did_you_mean, excerpt
 from cpbenchy.formats import FORMATS, candidates, read_dzn, refuse_needless_data, remark_on
-from cpbenchy.importing import imported
-from cpbenchy.markers import hookimpl
+from cpbenchy.plugins.markers import hookimpl
 from cpbenchy.plugins.references import Reference
+from cpbenchy.support import files
+from cpbenchy.support.errors import FormatError, InstanceError, UsageError, describe, did_you_mean, excerpt
+from cpbenchy.support.importing import imported
 
 if TYPE_CHECKING:
-    from cpbenchy.spec import Instance
+    from cpbenchy.runs.spec import Instance
     from cpbenchy.worker.context import WorkerContext
 
 

@@ -5,9 +5,9 @@ A solution tells the same, so this is needed only where a solver says that there
 
 import re
 
-from cpbenchy import files
 from cpbenchy.formats.minizinc.pairing import included_files, model_text
 from cpbenchy.formats.minizinc.syntax import COMMENT, STRING
+from cpbenchy.support import files
 
 # In both, a comment or a string matches too, with no sense, so that a keyword within it is passed over.
 _IN_MINIZINC = rf'{COMMENT}|"method"\s*:\s*"(?=m)|{STRING}|\b(min|max)imize\b'

@@ -8,11 +8,11 @@ from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from cpbenchy.errors import Unsupported
 from cpbenchy.formats import FORMATS, number, status_line
-from cpbenchy.importing import imported
-from cpbenchy.markers import hookimpl
-from cpbenchy.observer import Observer
+from cpbenchy.plugins.markers import hookimpl
+from cpbenchy.support.errors import Unsupported
+from cpbenchy.support.importing import imported
+from cpbenchy.worker.observer import Observer
 
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterator, Mapping

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from cpbenchy.arrays import Ints
+from cpbenchy.support.arrays import Ints
 
 _WORDS_PER_LINE = 300  # of 11 characters at most for SAT, which allows 4096 in a line
 _WORDS_AT_ONCE = 100 * _WORDS_PER_LINE  # a block that fits the processor's cache is three times as quick

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from cpbenchy.errors import EngineError
 from cpbenchy.observers.competition import CompetitionOutput
+from cpbenchy.support.errors import EngineError
 
 if TYPE_CHECKING:
     from cpbenchy.worker.context import WorkerContext

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cpbenchy.markers import hookimpl
 from cpbenchy.observers.competition import chosen_output, default_output
+from cpbenchy.plugins.markers import hookimpl
 
 if TYPE_CHECKING:
     from collections.abc import Generator

@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 import pytest
 
-from cpbenchy import files
 from cpbenchy.problem.checking import is_solution, mend_penalties
 from cpbenchy.problem.constraints import Implications
+from cpbenchy.support import files
 
 BROKEN = object()  # the cost of an assignment that is no solution
 

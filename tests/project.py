@@ -18,9 +18,9 @@ from cpbenchy.engines.catalogue import Catalogue
 from cpbenchy.engines.preparing import is_installed, load_engines
 from cpbenchy.plugins.manager import PluginManager
 from cpbenchy.processes.supervisor import NoSupervisor
-from cpbenchy.solvers.formulations import ProblemFormulation
-from cpbenchy.solvers.task import Task
-from cpbenchy.spec import Instance, RunSpec
+from cpbenchy.runs.spec import Instance, RunSpec
+from cpbenchy.search.formulations import ProblemFormulation
+from cpbenchy.search.task import Task
 from cpbenchy.testing import BenchTester
 from cpbenchy.worker.context import WorkerContext
 from cpbenchy.worker.steps import work

@@ -1,7 +1,7 @@
 """The exact tracks count proofs. The anytime tracks compare each cost with the best one known."""
 
-from cpbenchy.errors import UsageError
 from cpbenchy.scoring.entries import Entry, Scoring
+from cpbenchy.support.errors import UsageError
 
 
 def cost_ratio(entry: Entry, others: list[Entry]) -> float:

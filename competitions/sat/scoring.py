@@ -1,7 +1,7 @@
 """The mean time, where an instance without a final answer counts twice the limit."""
 
-from cpbenchy.errors import UsageError
 from cpbenchy.scoring.entries import Entry, Scoring
+from cpbenchy.support.errors import UsageError
 
 
 def penalised_time(entry: Entry, others: list[Entry]) -> float:

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
-from cpbenchy.errors import UsageError, excerpt
-from cpbenchy.spec import Instance
+from cpbenchy.runs.spec import Instance
+from cpbenchy.support.errors import UsageError, excerpt
 
 STATUS_BY_CLAIM = {
     "OPTIMUM FOUND": "optimal",

@@ -4,12 +4,12 @@ import io
 import sys
 from dataclasses import dataclass
 
-from cpbenchy import files
 from cpbenchy.checking.checker import Answer, Checker, Cost, Malformed, Violation
-from cpbenchy.errors import InstanceError, UsageError, describe, located
 from cpbenchy.formats import FORMATS
-from cpbenchy.importing import imported
-from cpbenchy.spec import Instance
+from cpbenchy.runs.spec import Instance
+from cpbenchy.support import files
+from cpbenchy.support.errors import InstanceError, UsageError, describe, located
+from cpbenchy.support.importing import imported
 
 
 @dataclass

@@ -6,8 +6,8 @@ import signal
 import sys
 
 from cpbenchy import __version__
-from cpbenchy.errors import ExperimentError, UsageError, did_you_mean
 from cpbenchy.processes.supervisor import STOP_SIGNALS, supervise
+from cpbenchy.support.errors import ExperimentError, UsageError, did_you_mean
 
 COMMANDS = {
     "solve": "solve one instance, as a competition binary",

@@ -5,10 +5,10 @@ from argparse import Namespace
 
 from cpbenchy import formats
 from cpbenchy.checking.verdict import Verdict, judge, read_answer, read_output
-from cpbenchy.errors import InstanceError, UsageError, counted, did_you_mean
-from cpbenchy.options import ArgumentParser, amount
-from cpbenchy.reports.tables import printable
-from cpbenchy.spec import Instance
+from cpbenchy.config.options import ArgumentParser, amount
+from cpbenchy.runs.spec import Instance
+from cpbenchy.support.errors import InstanceError, UsageError, counted, did_you_mean
+from cpbenchy.support.tables import printable
 
 RIGHT, WRONG, UNKNOWN = range(3)
 _SEARCH_S = 10

@@ -4,14 +4,14 @@ import signal
 from argparse import Namespace
 from pathlib import Path
 
-from cpbenchy.conformance.reporting import first_failure, repeated, show_failure
-from cpbenchy.conformance.trial import Binary
-from cpbenchy.errors import UsageError
-from cpbenchy.executors.rivals import check_command
+from cpbenchy.config.options import ArgumentParser, amount, count
+from cpbenchy.experiment.executors.rivals import check_command
 from cpbenchy.formats import main_rules
-from cpbenchy.options import ArgumentParser, amount, count
 from cpbenchy.rules import Rules, Track, find_rules
-from cpbenchy.spec import Limits
+from cpbenchy.runs.spec import Limits
+from cpbenchy.support.errors import UsageError
+from cpbenchy.testing.conformance.reporting import first_failure, repeated, show_failure
+from cpbenchy.testing.conformance.trial import Binary
 
 _MEMORY_MIB = 4096  # what a binary is told, unless the rules say; nothing enforces it
 

@@ -9,11 +9,11 @@ from importlib.util import find_spec
 import psutil
 
 from cpbenchy import __version__
+from cpbenchy.config.options import ArgumentParser
 from cpbenchy.engines import ENGINES, packages
 from cpbenchy.engines.catalogue import Catalogue
-from cpbenchy.executors.cpus import allowed_cpus
-from cpbenchy.executors.plugin import best_local_executor
-from cpbenchy.options import ArgumentParser
+from cpbenchy.experiment.executors.cpus import allowed_cpus
+from cpbenchy.experiment.executors.plugin import best_local_executor
 
 _PROGRAMS = {
     "sbatch": ("--executor slurm", "run cpbenchy on a login node of the cluster"),

@@ -3,8 +3,8 @@
 import argparse
 
 from cpbenchy.commands import solve
+from cpbenchy.config.options import count
 from cpbenchy.observers import MiniZincOutput
-from cpbenchy.options import count
 from cpbenchy.processes.supervisor import Supervisor
 
 

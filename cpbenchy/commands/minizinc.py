@@ -8,8 +8,8 @@ import sysconfig
 from pathlib import Path
 
 from cpbenchy import __version__
-from cpbenchy.errors import UsageError
 from cpbenchy.formats.minizinc import CONFIGURATION
+from cpbenchy.support.errors import UsageError
 
 
 def main(args: list[str]) -> int:

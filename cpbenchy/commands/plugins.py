@@ -1,10 +1,9 @@
 """`cpbenchy plugins`: which plugins a command would load."""
 
-from cpbenchy import run_options
-from cpbenchy.config import Config
-from cpbenchy.engine import Engine
-from cpbenchy.options import Parser
+from cpbenchy.config import Config, run_options
+from cpbenchy.config.options import Parser
 from cpbenchy.plugins.manager import BUILT_IN
+from cpbenchy.search.engine import Engine
 
 
 def main(args: list[str]) -> int:

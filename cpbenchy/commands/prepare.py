@@ -1,11 +1,10 @@
 """`cpbenchy prepare`: do now what the first run would otherwise do, and see that each engine works."""
 
-from cpbenchy import run_options
-from cpbenchy.config import Config
+from cpbenchy.config import Config, run_options
+from cpbenchy.config.options import Parser
 from cpbenchy.engines.catalogue import Catalogue
 from cpbenchy.engines.preparing import load_engines
-from cpbenchy.errors import UsageError
-from cpbenchy.options import Parser
+from cpbenchy.support.errors import UsageError
 
 
 def main(args: list[str]) -> int:

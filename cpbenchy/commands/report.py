@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from cpbenchy.commands import stored
-from cpbenchy.errors import UsageError, writing_to
-from cpbenchy.reports import figure
-from cpbenchy.reports.page import page_of
+from cpbenchy.experiment.reports import figure
+from cpbenchy.experiment.reports.page import page_of
+from cpbenchy.support.errors import UsageError, writing_to
 
 _PAGE_SUFFIXES = (".html", ".htm", "")  # the last is for such as /dev/stdout
 

@@ -1,8 +1,8 @@
 """`cpbenchy rules`: the competitions' tracks."""
 
-from cpbenchy.options import ArgumentParser
-from cpbenchy.reports.tables import print_rows
+from cpbenchy.config.options import ArgumentParser
 from cpbenchy.rules import Rules, built_in_rules, find_rules
+from cpbenchy.support.tables import print_rows
 
 _LIMITS = {"time-limit": "wall s", "cpu-time-limit": "CPU s", "memory-limit": "MiB", "cores": "cores"}
 _NOT_VALUES = ("title", "second_hand", "unconfirmed")

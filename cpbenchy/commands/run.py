@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cpbenchy import run_options
-from cpbenchy.config import Config
-from cpbenchy.options import Parser
+from cpbenchy.config import Config, run_options
+from cpbenchy.config.options import Parser
 from cpbenchy.plugins.manager import BUILT_IN
 from cpbenchy.session import Session
 

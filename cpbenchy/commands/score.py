@@ -3,8 +3,8 @@
 import sys
 
 from cpbenchy.commands import stored
-from cpbenchy.reports.tables import print_rows, printable
 from cpbenchy.scoring.ranking import Row
+from cpbenchy.support.tables import print_rows, printable
 
 
 def main(args: list[str]) -> int:

@@ -4,10 +4,10 @@ from operator import attrgetter
 from typing import Any
 
 from cpbenchy.commands import stored
-from cpbenchy.errors import UsageError, did_you_mean
-from cpbenchy.reports.tables import print_rows
 from cpbenchy.result import FIELDS, RunResult
 from cpbenchy.scoring.entrants import Labels
+from cpbenchy.support.errors import UsageError, did_you_mean
+from cpbenchy.support.tables import print_rows
 
 _COLUMNS = [*FIELDS, "solved", "label"]
 _IN_A_TABLE = [

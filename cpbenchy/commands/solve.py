@@ -2,12 +2,12 @@
 
 import os
 
-from cpbenchy import formats, run_options
-from cpbenchy.config import Config
-from cpbenchy.errors import UsageError
-from cpbenchy.options import Parser
+from cpbenchy import formats
+from cpbenchy.config import Config, run_options
+from cpbenchy.config.options import Parser
 from cpbenchy.processes.supervisor import Supervisor
-from cpbenchy.spec import Instance
+from cpbenchy.runs.spec import Instance
+from cpbenchy.support.errors import UsageError
 from cpbenchy.worker.context import WorkerContext
 from cpbenchy.worker.steps import work
 

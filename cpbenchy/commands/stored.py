@@ -5,14 +5,14 @@ import sys
 from typing import Any
 
 from cpbenchy.config import default_out
-from cpbenchy.errors import UsageError, counted
+from cpbenchy.config.options import ArgumentParser
 from cpbenchy.experiment.planning import is_wanted
 from cpbenchy.experiment.store import Store
-from cpbenchy.options import ArgumentParser
 from cpbenchy.result import Results, RunResult
 from cpbenchy.scoring.entrants import Labels
 from cpbenchy.scoring.ranking import Ranking, rank
 from cpbenchy.scoring.tracks import track_of
+from cpbenchy.support.errors import UsageError, counted
 
 
 def parser_for(command: str, description: str) -> ArgumentParser:

@@ -4,11 +4,10 @@ import os
 import tempfile
 from pathlib import Path
 
-from cpbenchy import run_options
-from cpbenchy.config import Config
-from cpbenchy.errors import UsageError
-from cpbenchy.options import ArgumentParser, Parser
+from cpbenchy.config import Config, run_options
+from cpbenchy.config.options import ArgumentParser, Parser
 from cpbenchy.plugins.manager import LOCAL_PLUGIN
+from cpbenchy.support.errors import UsageError
 
 
 def main(args: list[str]) -> int:

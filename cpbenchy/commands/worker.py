@@ -1,7 +1,7 @@
 """`cpbenchy worker JOB`, which is also `python -m cpbenchy.worker JOB`."""
 
-from cpbenchy.errors import UsageError
 from cpbenchy.processes.supervisor import Supervisor
+from cpbenchy.support.errors import UsageError
 from cpbenchy.worker.job import Job
 from cpbenchy.worker.steps import work
 

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
-from cpbenchy.builds.build import Build
-from cpbenchy.builds.finder import Builds
-from cpbenchy.errors import counted
+from cpbenchy.experiment.builds.build import Build
+from cpbenchy.experiment.builds.finder import Builds
 from cpbenchy.experiment.reruns import Rerun
 from cpbenchy.experiment.store import Store
 from cpbenchy.result import RunResult
-from cpbenchy.spec import RunSpec
+from cpbenchy.runs.spec import RunSpec
+from cpbenchy.support.errors import counted
 
 _MOST_PARTS_NAMED = 5
 

@@ -15,20 +15,20 @@ from typing import TYPE_CHECKING, Any
 import pluggy
 
 import cpbenchy
-from cpbenchy.builds.build import Build, without_working_folder
-from cpbenchy.builds.finder import Builds
-from cpbenchy.engine import Engine
 from cpbenchy.engines import preparing
 from cpbenchy.engines.catalogue import Catalogue
-from cpbenchy.errors import UsageError, writing_to
-from cpbenchy.events import json_line
-from cpbenchy.executors import rivals
+from cpbenchy.experiment.builds.build import Build, without_working_folder
+from cpbenchy.experiment.builds.finder import Builds
+from cpbenchy.experiment.executors import rivals
 from cpbenchy.formats import FORMATS
-from cpbenchy.identity import Identities, digest
-from cpbenchy.importing import imported
 from cpbenchy.plugins.manager import WORKER_PLUGINS
 from cpbenchy.plugins.references import Reference
-from cpbenchy.spec import RunSpec
+from cpbenchy.runs.events import json_line
+from cpbenchy.runs.identity import Identities, digest
+from cpbenchy.runs.spec import RunSpec
+from cpbenchy.search.engine import Engine
+from cpbenchy.support.errors import UsageError, writing_to
+from cpbenchy.support.importing import imported
 
 if TYPE_CHECKING:
     from cpbenchy.config import Config

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from cpbenchy.engines import ENGINES
 from cpbenchy.engines.auto import FIRST_SOLUTIONS
 from cpbenchy.engines.catalogue import Catalogue, has_choice
-from cpbenchy.errors import EngineError, UsageError
 from cpbenchy.processes.child import Child, Send
+from cpbenchy.support.errors import EngineError, UsageError
 
 if TYPE_CHECKING:
     from cpbenchy.config import Config

@@ -5,11 +5,11 @@ from __future__ import annotations
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
-from cpbenchy import run_options
-from cpbenchy.errors import UsageError, counted
-from cpbenchy.executors.rivals import parse_solver
+from cpbenchy.config import run_options
+from cpbenchy.experiment.executors.rivals import parse_solver
 from cpbenchy.experiment.parameters import params_by_solver
-from cpbenchy.spec import Instance, RunSpec
+from cpbenchy.runs.spec import Instance, RunSpec
+from cpbenchy.support.errors import UsageError, counted
 
 if TYPE_CHECKING:
     from cpbenchy.config import Config

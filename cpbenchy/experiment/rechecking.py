@@ -5,12 +5,12 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from cpbenchy.errors import UsageError
-from cpbenchy.executors import conclusion
+from cpbenchy.experiment.executors import conclusion
 from cpbenchy.experiment.store import Store
-from cpbenchy.identity import Identities
 from cpbenchy.result import Results, RunResult
-from cpbenchy.spec import Instance
+from cpbenchy.runs.identity import Identities
+from cpbenchy.runs.spec import Instance
+from cpbenchy.support.errors import UsageError
 
 
 def recheck(folder: str, is_official: bool) -> tuple[Results, dict[str, str]]:

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from cpbenchy.errors import UsageError, writing_to
 from cpbenchy.result import RunResult
+from cpbenchy.support.errors import UsageError, writing_to
 
 
 class Rerun:

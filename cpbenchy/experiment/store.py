@@ -12,10 +12,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from cpbenchy.errors import UsageError, writing_to
-from cpbenchy.events import json_line
 from cpbenchy.experiment.reruns import Rerun
 from cpbenchy.result import FIELDS, SCHEMA, Results, RunResult
+from cpbenchy.runs.events import json_line
+from cpbenchy.support.errors import UsageError, writing_to
 
 _LINE_START = b'{"schema": '
 _PATIENCE_S = 2.0  # for the processes of a killed session to go

@@ -9,14 +9,14 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
-from cpbenchy.errors import counted
-from cpbenchy.executors.contention import is_disturbed
-from cpbenchy.markers import hookimpl
-from cpbenchy.reports.tables import printable
+from cpbenchy.experiment.executors.contention import is_disturbed
+from cpbenchy.plugins.markers import hookimpl
+from cpbenchy.support.errors import counted
+from cpbenchy.support.tables import printable
 
 if TYPE_CHECKING:
-    from cpbenchy.events import Event
     from cpbenchy.result import RunResult
+    from cpbenchy.runs.events import Event
     from cpbenchy.session import Run, Session
 
 _MOST_RUNS_SHOWN = 8

@@ -4,13 +4,13 @@ from typing import Literal
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, distinct, groups, side_by_side, spans, unique
 from cpbenchy.flatten.formulas import Formula, Within, all_of, between, compare, equal
 from cpbenchy.flatten.logic import indicators, literals, require
 from cpbenchy.problem import Linear, Problem
 from cpbenchy.problem.constraints import Maximum, Operation
 from cpbenchy.problem.domain import INFINITY, union
 from cpbenchy.problem.linear import check_magnitude
+from cpbenchy.support.arrays import Ints, distinct, groups, side_by_side, spans, unique
 
 _MOST_EXPONENTS_TO_LIST = 256
 _LARGEST_BAND = 1 << 58

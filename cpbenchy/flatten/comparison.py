@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, side_by_side
 from cpbenchy.flatten.arithmetic import affine, choose, few_values, possible_values
 from cpbenchy.flatten.formulas import Formula, all_along, all_of, any_along, any_of, compare, equal, implies, member
 from cpbenchy.flatten.logic import indicators, literals, require
 from cpbenchy.problem import FALSE, TRUE, Linear, Problem
 from cpbenchy.problem.constraints import AllDifferent
+from cpbenchy.support.arrays import Ints, side_by_side
 
 _FEW_PAIRS = 50_000
 _CODE_LIMIT = 1 << 30

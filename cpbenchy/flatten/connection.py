@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, side_by_side, spans
 from cpbenchy.flatten.arithmetic import affine, variables_of
 from cpbenchy.flatten.comparison import seen_so_far
 from cpbenchy.flatten.formulas import all_of, any_along, between, equal
 from cpbenchy.flatten.logic import literals, require
 from cpbenchy.problem import FALSE, Linear, Problem
 from cpbenchy.problem.constraints import Circuit, Element
+from cpbenchy.support.arrays import Ints, side_by_side, spans
 
 
 def element(problem: Problem, items: Linear, index: Linear) -> Linear:

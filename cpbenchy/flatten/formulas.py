@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cpbenchy.arrays import Ints
 from cpbenchy.problem import Linear
 from cpbenchy.problem.domain import INFINITY, Domain, complement, union
+from cpbenchy.support.arrays import Ints
 
 
 class Within(NamedTuple):

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, as_rows, distinct, side_by_side
 from cpbenchy.flatten.formulas import Formula, Junction, Within
 from cpbenchy.problem import FALSE, TRUE, Linear, Problem
 from cpbenchy.problem.constraints import Clauses, Implications, LinearRows
 from cpbenchy.problem.domain import Domain, complement
+from cpbenchy.support.arrays import Ints, as_rows, distinct, side_by_side
 
 _ALWAYS = np.empty(0, np.int64)
 

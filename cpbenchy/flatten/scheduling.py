@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from cpbenchy.arrays import Ints
-from cpbenchy.errors import Unsupported
 from cpbenchy.flatten.arithmetic import affine, product
 from cpbenchy.flatten.formulas import all_along, all_of, any_along, any_of, compare, equal
 from cpbenchy.flatten.logic import indicators, literals, require
 from cpbenchy.problem import FALSE, TRUE, Linear, Problem
 from cpbenchy.problem.constraints import Cumulative, Intervals, NoOverlap
+from cpbenchy.support.arrays import Ints
+from cpbenchy.support.errors import Unsupported
 
 
 def check_sizes(problem: Problem, sizes: Linear) -> None:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, Mask, distinct, groups, starts_of, unique
 from cpbenchy.flatten.arithmetic import variables_of
 from cpbenchy.flatten.connection import element
 from cpbenchy.flatten.formulas import all_along, any_along, any_of, equal
@@ -10,6 +9,7 @@ from cpbenchy.flatten.logic import literals, require
 from cpbenchy.problem import FALSE, Linear, Problem
 from cpbenchy.problem.constraints import Automaton, Table
 from cpbenchy.problem.domain import of_values
+from cpbenchy.support.arrays import Ints, Mask, distinct, groups, starts_of, unique
 
 # From this many cells in all its copies on, it pays to try a table as a decision diagram.
 _LARGE_TABLE = 3_000_000

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import pluggy
 
-from cpbenchy.errors import InstanceError, UsageError, describe
+from cpbenchy.support.errors import InstanceError, UsageError, describe
 
 
 class Guard(NamedTuple):

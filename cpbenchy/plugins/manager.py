@@ -10,12 +10,12 @@ from typing import Any
 import pluggy
 
 from cpbenchy import hookspecs
-from cpbenchy.engine import Engine
-from cpbenchy.errors import UsageError, describe, did_you_mean, nearest
-from cpbenchy.importing import created, installed
-from cpbenchy.observer import Observer
 from cpbenchy.plugins.references import Reference
+from cpbenchy.search.engine import Engine
+from cpbenchy.support.errors import UsageError, describe, did_you_mean, nearest
+from cpbenchy.support.importing import created, installed
 from cpbenchy.worker import hookspecs as worker_hookspecs
+from cpbenchy.worker.observer import Observer
 
 WORKER_PLUGINS = {
     "formats": "cpbenchy.formats.plugin",
@@ -25,7 +25,7 @@ WORKER_PLUGINS = {
 }
 BUILT_IN = WORKER_PLUGINS | {
     "collect": "cpbenchy.formats.collecting:Collector",
-    "executors": "cpbenchy.executors.plugin",
+    "executors": "cpbenchy.experiment.executors.plugin",
     "check": "cpbenchy.observers:CheckSolutions",
     "terminal": "cpbenchy.experiment.terminal:Terminal",
 }

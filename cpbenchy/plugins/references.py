@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from cpbenchy import observers
-from cpbenchy.errors import UsageError, describe, did_you_mean
+from cpbenchy.support.errors import UsageError, describe, did_you_mean
 
 _REFERENCE = re.compile(r"(?:(.+?):)??(\w+)\s*(\(.*\))?", re.DOTALL)
 importing: list[str] = []  # the sources whose top level is running

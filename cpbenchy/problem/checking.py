@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, Mask, distinct
 from cpbenchy.problem.constraints import (
     AllDifferent,
     Automaton,
@@ -25,6 +24,7 @@ from cpbenchy.problem.constraints import (
 )
 from cpbenchy.problem.domain import INFINITY
 from cpbenchy.problem.problem import Problem
+from cpbenchy.support.arrays import Ints, Mask, distinct
 
 
 def mend_penalties(problem: Problem, values: Ints) -> None:

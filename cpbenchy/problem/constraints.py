@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from cpbenchy.arrays import Ints
 from cpbenchy.problem.domain import Domain
 from cpbenchy.problem.linear import Linear
+from cpbenchy.support.arrays import Ints
 
 
 class Clauses(NamedTuple):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from cpbenchy.arrays import Mask
 from cpbenchy.problem import Problem
 from cpbenchy.problem import constraints as kinds
+from cpbenchy.support.arrays import Mask
 
 
 def can_have_holes(problem: Problem) -> Mask:

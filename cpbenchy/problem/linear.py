@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, as_rows, distinct, side_by_side
-from cpbenchy.errors import Unsupported
 from cpbenchy.problem.domain import INFINITY
+from cpbenchy.support.arrays import Ints, as_rows, distinct, side_by_side
+from cpbenchy.support.errors import Unsupported
 
 
 class TooLarge(Unsupported):

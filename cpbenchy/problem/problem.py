@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, spans, starts_of
-from cpbenchy.errors import Unsupported
-from cpbenchy.importing import imported
 from cpbenchy.problem.constraints import Constraint, count_of
 from cpbenchy.problem.domain import INFINITY, Domain
 from cpbenchy.problem.linear import Linear, check_magnitude
 from cpbenchy.problem.search import Phase
+from cpbenchy.support.arrays import Ints, spans, starts_of
+from cpbenchy.support.errors import Unsupported
+from cpbenchy.support.importing import imported
 
 FALSE, TRUE = 0, ~0  # the literals of variable 0, which is always zero
 MAX_VARIABLES = 200_000_000
@@ -172,7 +172,7 @@ class Problem:
 
     def to_cpmpy(self) -> Any:
         """A new `cpmpy.Model` with the flattened constraints."""
-        return imported("cpbenchy.bridge.model:ProblemModel")(self)
+        return imported("cpbenchy.cpmpy_bridge.model:ProblemModel")(self)
 
     def own_variables(self) -> Ints:
         return np.concatenate([np.zeros(0, np.int64), *(array.defined() for array in self.named)])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from cpbenchy.arrays import Ints
+from cpbenchy.support.arrays import Ints
 
 # Ties go to the earliest variable, and the choice is made anew at each decision.
 VariableChoice = Literal[

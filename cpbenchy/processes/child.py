@@ -12,10 +12,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from cpbenchy.errors import EngineError, InstanceError, UsageError, describe
 from cpbenchy.processes import system
 from cpbenchy.processes.framing import Inbox, framed
 from cpbenchy.processes.supervisor import STOP_SIGNALS, forget_signals
+from cpbenchy.support.errors import EngineError, InstanceError, UsageError, describe
 
 Send = Callable[[Any], None]
 

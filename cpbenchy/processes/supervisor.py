@@ -25,7 +25,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
-    from cpbenchy.spec import Limits
+    from cpbenchy.runs.spec import Limits
 
 __all__ = ["STOP_SIGNALS", "NoSupervisor", "Supervisor", "forget_signals", "supervise"]
 

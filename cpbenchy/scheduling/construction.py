@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, distinct
 from cpbenchy.scheduling.project import Project
+from cpbenchy.support.arrays import Ints, distinct
 
 _PRICING_ROUNDS = 50
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, groups, ragged_rows, spans
 from cpbenchy.flatten.formulas import compare, equal
 from cpbenchy.flatten.logic import require
 from cpbenchy.problem import TRUE, Linear, Problem
@@ -10,6 +9,7 @@ from cpbenchy.problem.constraints import Cumulative, Intervals, Maximum, NoOverl
 from cpbenchy.problem.linear import check_magnitude
 from cpbenchy.scheduling.construction import first_schedule
 from cpbenchy.scheduling.project import Project
+from cpbenchy.support.arrays import Ints, groups, ragged_rows, spans
 
 
 def problem_of(project: Project) -> Problem:

@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, Mask, distinct, starts_of
+from cpbenchy.support.arrays import Ints, Mask, distinct, starts_of
 
 Mode = tuple[int, Sequence[int]]  # a duration, and the demand for each resource
 Operation = Sequence[tuple[int, int]]  # each machine that can do it, with the duration there

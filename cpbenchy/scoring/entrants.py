@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from cpbenchy.names import distinct_names
 from cpbenchy.result import RunResult
+from cpbenchy.support.names import distinct_names
 
 _SETTINGS = ("params", "cores", "limits")
 _SETTINGS_OF_A_BUILD = ("command", "setup")  # between builds these differ as a matter of course

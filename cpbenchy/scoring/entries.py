@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from cpbenchy.result import RunResult
-from cpbenchy.spec import Limits
+from cpbenchy.runs.spec import Limits
 
 
 class Entry(NamedTuple):

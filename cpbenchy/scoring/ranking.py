@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cpbenchy.competitions import SCORINGS
-from cpbenchy.errors import UsageError, counted, did_you_mean
-from cpbenchy.importing import imported
 from cpbenchy.plugins.references import Reference
 from cpbenchy.result import RunResult
 from cpbenchy.rules import Track
 from cpbenchy.scoring.entrants import Labels, task_of
 from cpbenchy.scoring.entries import Entry, Scoring, entry_of, time_limit_s
 from cpbenchy.scoring.refutation import faults_among
+from cpbenchy.support.errors import UsageError, counted, did_you_mean
+from cpbenchy.support.importing import imported
 
 VIRTUAL_BEST = "virtual best"
 _MOST_FAULTS_SHOWN = 20

@@ -15,19 +15,19 @@ from pathlib import Path
 import cpbenchy
 from cpbenchy import competitions
 from cpbenchy.config import Config
-from cpbenchy.engine import Engine
 from cpbenchy.engines import ENGINES
 from cpbenchy.engines.auto import FIRST_SOLUTIONS
 from cpbenchy.engines.catalogue import CHOICES, MAIN, has_choice
 from cpbenchy.engines.preparing import is_installed
-from cpbenchy.errors import UsageError, writing_to
 from cpbenchy.formats import FORMATS
-from cpbenchy.importing import imported
 from cpbenchy.rules import Rules
-from cpbenchy.solvers.portfolio import arguments_for
+from cpbenchy.search.engine import Engine
+from cpbenchy.search.portfolio import arguments_for
 from cpbenchy.submission import wheels
 from cpbenchy.submission.entry import Entry
 from cpbenchy.submission.layout import Layout
+from cpbenchy.support.errors import UsageError, writing_to
+from cpbenchy.support.importing import imported
 
 MANIFEST = "code/submission.json"
 _TEMPLATES = Path(__file__).with_name("templates")

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from cpbenchy.config import Config
-from cpbenchy.engine import Engine
 from cpbenchy.engines.catalogue import Catalogue
-from cpbenchy.errors import UsageError
 from cpbenchy.plugins.references import Reference
+from cpbenchy.search.engine import Engine
+from cpbenchy.support.errors import UsageError
 
 
 class Entry:

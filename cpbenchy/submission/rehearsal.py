@@ -10,9 +10,9 @@ import tarfile
 import zipfile
 from pathlib import Path
 
-from cpbenchy.errors import UsageError
 from cpbenchy.rules import Rules, Track
 from cpbenchy.submission.building import MANIFEST, layout_of
+from cpbenchy.support.errors import UsageError
 
 _OFFLINE = ["unshare", "--map-root-user", "--net"]
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from cpbenchy.errors import UsageError
+from cpbenchy.support.errors import UsageError
 
 
 def with_dependencies(names: Iterable[str]) -> list[Distribution]:

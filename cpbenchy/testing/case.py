@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from hypothesis.strategies import SearchStrategy
 
 from cpbenchy.formats import FORMATS
-from cpbenchy.spec import Instance
+from cpbenchy.runs.spec import Instance
 
 Values = tuple[int, ...]
 Traits = Collection[str]

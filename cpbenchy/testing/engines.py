@@ -10,15 +10,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.errors import Unsatisfiable
 
-from cpbenchy.engine import Engine
-from cpbenchy.errors import Unsupported
 from cpbenchy.formats import FORMATS
-from cpbenchy.importing import created, imported
-from cpbenchy.loader import Loader
-from cpbenchy.markers import hookimpl
+from cpbenchy.plugins.loader import Loader
 from cpbenchy.plugins.manager import WORKER_PLUGINS, PluginManager
+from cpbenchy.plugins.markers import hookimpl
 from cpbenchy.processes.supervisor import NoSupervisor
-from cpbenchy.spec import RunSpec
+from cpbenchy.runs.spec import RunSpec
+from cpbenchy.search.engine import Engine
+from cpbenchy.support.errors import Unsupported
+from cpbenchy.support.importing import created, imported
 from cpbenchy.testing.case import Case
 from cpbenchy.testing.kinds import one_of_each_kind, typical_cases
 from cpbenchy.testing.strategies import QUIET, instances

@@ -16,15 +16,15 @@ from hypothesis import strategies as st
 
 from cpbenchy.checking.checker import Checker, Violation
 from cpbenchy.checking.verdict import checker_for
-from cpbenchy.errors import EngineError, FormatError, Unsupported, UsageError
 from cpbenchy.formats import FORMATS, status_line
-from cpbenchy.importing import created, imported
-from cpbenchy.loader import Loader
-from cpbenchy.markers import hookimpl
 from cpbenchy.observers import CompetitionOutput
+from cpbenchy.plugins.loader import Loader
 from cpbenchy.plugins.manager import WORKER_PLUGINS, PluginManager
+from cpbenchy.plugins.markers import hookimpl
 from cpbenchy.processes.supervisor import NoSupervisor
-from cpbenchy.spec import Instance, RunSpec
+from cpbenchy.runs.spec import Instance, RunSpec
+from cpbenchy.support.errors import EngineError, FormatError, Unsupported, UsageError
+from cpbenchy.support.importing import created, imported
 from cpbenchy.testing.case import Case
 from cpbenchy.testing.kinds import one_of_each_kind, typical_cases
 from cpbenchy.testing.strategies import QUIET, hard_case, instances

@@ -10,9 +10,9 @@ from typing import Any
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 
-from cpbenchy.errors import UsageError, did_you_mean
 from cpbenchy.formats import FORMATS
-from cpbenchy.importing import imported
+from cpbenchy.support.errors import UsageError, did_you_mean
+from cpbenchy.support.importing import imported
 from cpbenchy.testing.case import Case, Generator
 
 # For tests that run solvers: they are slow, and should give the same verdict each time.

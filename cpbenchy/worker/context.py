@@ -15,12 +15,12 @@ from cpbenchy.worker.announcing import Announcer
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from cpbenchy.arrays import Ints
-    from cpbenchy.bridge.solutions import SolutionReader
+    from cpbenchy.cpmpy_bridge.solutions import SolutionReader
     from cpbenchy.plugins.manager import PluginManager
     from cpbenchy.problem import Problem
     from cpbenchy.processes.supervisor import NoSupervisor, Supervisor
-    from cpbenchy.spec import RunSpec
+    from cpbenchy.runs.spec import RunSpec
+    from cpbenchy.support.arrays import Ints
 
 _PATIENCE_S = 0.1  # for a plugin that is busy with a solution when the run ends
 
@@ -156,7 +156,7 @@ class WorkerContext:
     def emit(self, kind: str, /, **data: Any) -> None:
         """Send an event to the parent. `cpbenchy solve` has no parent."""
         if self.events_file:
-            from cpbenchy.events import Event, append_event
+            from cpbenchy.runs.events import Event, append_event
 
             append_event(self.events_file, Event(self.elapsed(), kind, data))
 
@@ -195,7 +195,7 @@ class WorkerContext:
     def reader(self) -> SolutionReader:
         """Reads solutions off the variables of the model, as the model was when this was first used."""
         if self._reader is None:
-            from cpbenchy.bridge.solutions import SolutionReader
+            from cpbenchy.cpmpy_bridge.solutions import SolutionReader
 
             self._reader = SolutionReader(self.model)
         return self._reader
@@ -204,12 +204,12 @@ class WorkerContext:
         """What a plugin has put on the variables, if that is a solution."""
         if self._model is None:
             return None
-        from cpbenchy.solvers.completion import solution_on
+        from cpbenchy.search.completion import solution_on
 
         return solution_on(self)
 
     def has_values_on_model(self) -> bool:
-        from cpbenchy.bridge.variables import instance_variables
+        from cpbenchy.cpmpy_bridge.variables import instance_variables
 
         return self._model is not None and any(one.value() is not None for one in instance_variables(self._model))
 
@@ -308,7 +308,7 @@ class WorkerContext:
             self._announcer.wait_for_outputs(self.options.get("grace", 1.0) * 0.7)
             self.best.assign(self._model)
             if is_contested:
-                from cpbenchy.bridge.variables import instance_variables, pin_values
+                from cpbenchy.cpmpy_bridge.variables import instance_variables, pin_values
 
                 pin_values(self._reader.variables if self._reader else instance_variables(self._model))
         return self.best

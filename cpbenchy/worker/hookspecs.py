@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from cpbenchy.markers import hookspec
+from cpbenchy.plugins.markers import hookspec
 
 if TYPE_CHECKING:
     from cpbenchy.worker.context import WorkerContext

@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from cpbenchy.errors import UsageError
 from cpbenchy.plugins.manager import PluginManager
 from cpbenchy.plugins.references import Reference
-from cpbenchy.spec import Instance, Limits, RunSpec
+from cpbenchy.runs.spec import Instance, Limits, RunSpec
+from cpbenchy.support.errors import UsageError
 from cpbenchy.worker.context import WorkerContext
 
 if TYPE_CHECKING:

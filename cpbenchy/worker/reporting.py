@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from cpbenchy import __version__
-from cpbenchy.errors import InstanceError, PluginError, UsageError
 from cpbenchy.plugins.manager import WORKER_PLUGINS
+from cpbenchy.support.errors import InstanceError, PluginError, UsageError
 
 if TYPE_CHECKING:
     from cpbenchy.worker.context import WorkerContext

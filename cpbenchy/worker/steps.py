@@ -10,9 +10,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from cpbenchy.errors import EngineError, FormatError, InstanceError, Unsupported, UsageError, describe
-from cpbenchy.markers import hookimpl
+from cpbenchy.plugins.markers import hookimpl
 from cpbenchy.processes.supervisor import Supervisor
+from cpbenchy.support.errors import EngineError, FormatError, InstanceError, Unsupported, UsageError, describe
 from cpbenchy.worker.announcing import is_output, is_outside
 from cpbenchy.worker.context import WorkerContext
 from cpbenchy.worker.guarding import Guards

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from cpbenchy.engines.built_in import Compiled
-from cpbenchy.importing import imported
-from cpbenchy.solvers.shape import CLAUSAL
+from cpbenchy.search.shape import CLAUSAL
+from cpbenchy.support.importing import imported
 
 
 class Choices(Compiled):

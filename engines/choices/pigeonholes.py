@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, Mask, spans, starts_of
 from cpbenchy.engines.choices.structure import Choices
+from cpbenchy.support.arrays import Ints, Mask, spans, starts_of
 
 
 def is_overcrowded(choices: Choices, option: int) -> bool:

@@ -1,8 +1,8 @@
 """Tabu search: among the choices that are in conflict, make the change that leaves the fewest conflicts."""
 
-from cpbenchy.arrays import Ints
 from cpbenchy.engines.choices.structure import Choices
 from cpbenchy.engines.compiled import NEVER, njit, random_below
+from cpbenchy.support.arrays import Ints
 
 _LEAST_TENURE, _TENURE_SPREAD = 4, 16
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from cpbenchy.engines.choices.pigeonholes import is_overcrowded
 from cpbenchy.engines.choices.structure import choices_of
-from cpbenchy.solvers.task import Task
+from cpbenchy.search.task import Task
 
 _FIRST_PROOFS, _WORK_OF_A_TURN = 3, 50_000_000
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, unique
 from cpbenchy.engines.clausal import rows_of
-from cpbenchy.errors import Unsupported
 from cpbenchy.problem import FALSE, TRUE, Problem
+from cpbenchy.support.arrays import Ints, unique
+from cpbenchy.support.errors import Unsupported
 
 _ROUNDS = 3
 

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from cpbenchy.engine import SEED_LIMIT, Engine
-from cpbenchy.importing import imported
-from cpbenchy.solvers.shape import Shape
-from cpbenchy.solvers.task import Task
-from cpbenchy.spec import RunSpec
+from cpbenchy.runs.spec import RunSpec
+from cpbenchy.search.engine import SEED_LIMIT, Engine
+from cpbenchy.search.shape import Shape
+from cpbenchy.search.task import Task
+from cpbenchy.support.importing import imported
 
 # What each solver calls them. One that is not listed has one thread, and takes no seed when it solves.
 _CORES = {

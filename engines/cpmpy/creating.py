@@ -8,11 +8,11 @@ import cpmpy
 from cpmpy.exceptions import CPMpyException, NotSupportedError
 from cpmpy.transformations.get_variables import get_variables
 
-from cpbenchy.bridge.expressions import BITS_OF_A_DIVISION, bits_of, bits_of_divisions, calls_in
+from cpbenchy.cpmpy_bridge.expressions import BITS_OF_A_DIVISION, bits_of, bits_of_divisions, calls_in
 from cpbenchy.engines import packages
 from cpbenchy.engines.cpmpy import CPMpy
-from cpbenchy.errors import Unsupported, UsageError
 from cpbenchy.processes.system import keeping_signal_handlers
+from cpbenchy.support.errors import Unsupported, UsageError
 
 _PACKAGES = {
     "choco": "pychoco",

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 from cpbenchy.engines import ENGINES
 from cpbenchy.engines.cpmpy import CPMpy
 from cpbenchy.engines.cpmpy.search import Search
-from cpbenchy.solvers.formulations import ModelFormulation
-from cpbenchy.solvers.portfolio import arguments_for, cpmpy_status
-from cpbenchy.solvers.race import Race, Runner
-from cpbenchy.solvers.task import Task
+from cpbenchy.search.formulations import ModelFormulation
+from cpbenchy.search.portfolio import arguments_for, cpmpy_status
+from cpbenchy.search.race import Race, Runner
+from cpbenchy.search.task import Task
 
 if TYPE_CHECKING:
     from cpbenchy.worker.context import WorkerContext

@@ -7,11 +7,11 @@ from typing import Any
 
 from cpmpy.exceptions import NotSupportedError
 
-from cpbenchy.bridge.solutions import ModelSolution, SolutionReader
+from cpbenchy.cpmpy_bridge.solutions import ModelSolution, SolutionReader
 from cpbenchy.engines.cpmpy.creating import refusal
 from cpbenchy.engines.cpsat.search import safe_parameters, sat_parameters
-from cpbenchy.errors import EngineError
-from cpbenchy.solvers.task import Task
+from cpbenchy.search.task import Task
+from cpbenchy.support.errors import EngineError
 
 # The others call a solution optimal within a tolerance, so they are made to refute a better one.
 _PROVE_EXACTLY = ("choco", "exact", "gcs", "ortools", "pumpkin", "rc2", "z3")

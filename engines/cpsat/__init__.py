@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from cpbenchy.engines.built_in import BuiltIn
-from cpbenchy.importing import imported
-from cpbenchy.solvers.shape import BOOLEAN, CLAUSAL, Shape
-from cpbenchy.spec import Limits, RunSpec
+from cpbenchy.runs.spec import Limits, RunSpec
+from cpbenchy.search.shape import BOOLEAN, CLAUSAL, Shape
+from cpbenchy.support.importing import imported
 
 _SIZE_FOR_A_SECOND = 10_000
 

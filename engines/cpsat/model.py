@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from ortools.sat.python.cp_model_helper import CpModelProto
 
-from cpbenchy.arrays import Ints, distinct, side_by_side
 from cpbenchy.engines.cpsat.strategies import Strategies, Strategy, nearest
 from cpbenchy.problem import TRUE, Linear, Problem
 from cpbenchy.problem import constraints as kinds
 from cpbenchy.problem.domain import INFINITY, Domain
+from cpbenchy.support.arrays import Ints, distinct, side_by_side
 
 _NUMBERS_AT_ONCE = 20_000  # keeps the text small, and the GIL free for a stop
 _VARIABLES_AT_ONCE = 500

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cpbenchy.arrays import unique
 from cpbenchy.flatten.formulas import between
 from cpbenchy.flatten.logic import require
 from cpbenchy.problem import Linear, Problem
 from cpbenchy.problem.constraints import Operation
+from cpbenchy.support.arrays import unique
 
 _RADII = (1 << 4, 1 << 8, 1 << 12)
 _WIDE = 1 << 15

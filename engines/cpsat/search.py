@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from ortools.sat.python import cp_model_helper as native
 
-from cpbenchy.arrays import Ints
 from cpbenchy.engines.cpsat.model import build_proto
 from cpbenchy.engines.cpsat.near_zero import near_zero
 from cpbenchy.engines.cpsat.strategies import Strategies
-from cpbenchy.errors import EngineError, Unsupported, UsageError, did_you_mean
 from cpbenchy.problem import Problem
-from cpbenchy.solvers.shape import Shape
-from cpbenchy.solvers.task import Task
+from cpbenchy.search.shape import Shape
+from cpbenchy.search.task import Task
+from cpbenchy.support.arrays import Ints
+from cpbenchy.support.errors import EngineError, Unsupported, UsageError, did_you_mean
 
 _BITS_OF_A_DOUBLE = 50  # with room for its rounding
 _SECONDS_NEAR_ZERO = 0.2

@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, Mask, ragged_rows, spans, starts_of
 from cpbenchy.flatten.arithmetic import maximum
 from cpbenchy.flatten.formulas import Formula, any_of, compare, equal
 from cpbenchy.flatten.logic import literals, require
 from cpbenchy.problem import Linear, Problem
 from cpbenchy.problem.holes import can_have_holes
 from cpbenchy.problem.search import Phase, is_static
+from cpbenchy.support.arrays import Ints, Mask, ragged_rows, spans, starts_of
 
 _MOST_VALUES = 300_000  # in the domains of one phase, each of which gets a literal
 _MOST_PROXIES = 30_000  # CP-SAT looks at all of them for each decision

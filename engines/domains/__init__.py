@@ -4,7 +4,7 @@ It starts searching at once, and is strong where CP-SAT's Boolean encoding of ta
 """
 
 from cpbenchy.engines.built_in import Compiled
-from cpbenchy.solvers.shape import UNSCHEDULED
+from cpbenchy.search.shape import UNSCHEDULED
 
 
 class Domains(Compiled):

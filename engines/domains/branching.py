@@ -5,12 +5,12 @@ The array `plan` describes the phases. Its records refer to each other by their 
 
 from typing import get_args
 
-from cpbenchy.arrays import Ints
 from cpbenchy.engines.compiled import NEVER, njit, random_below
 from cpbenchy.engines.domains import memory as at
 from cpbenchy.engines.domains.diving import EXHAUSTED, FOUND, GAVE_UP, _blame, _choose_variable, _propagate
 from cpbenchy.engines.domains.narrowing import _count, _is_fixed, _narrow, _remove, _undo
 from cpbenchy.problem.search import ValueChoice, VariableChoice
+from cpbenchy.support.arrays import Ints
 
 # The plan's header. The phases follow it.
 TOP, PHASES_END, PHASES = range(3)  # `TOP` counts the branches on the stack

@@ -6,16 +6,16 @@ from typing import Any, get_args
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, starts_of
 from cpbenchy.engines.compiled import NEVER, random_state
 from cpbenchy.engines.domains import branching
 from cpbenchy.engines.domains import memory as at
 from cpbenchy.engines.domains.diving import EXHAUSTED, FOUND
 from cpbenchy.engines.domains.loading import Loader, address_of
-from cpbenchy.errors import EngineError
 from cpbenchy.problem import Problem
 from cpbenchy.problem.search import Phase, ValueChoice, VariableChoice, is_static
-from cpbenchy.solvers.task import Task
+from cpbenchy.search.task import Task
+from cpbenchy.support.arrays import Ints, starts_of
+from cpbenchy.support.errors import EngineError
 
 _WORK_BETWEEN_NEWS = 200_000
 

@@ -1,10 +1,10 @@
 """One depth-first search from the root, with a limit on its failures."""
 
-from cpbenchy.arrays import Ints
 from cpbenchy.engines.compiled import NEVER, njit, random_below
 from cpbenchy.engines.domains import memory as at
 from cpbenchy.engines.domains.narrowing import _at_least, _has, _is_fixed, _narrow, _remove, _store, _undo
 from cpbenchy.engines.domains.propagators import _run
+from cpbenchy.support.arrays import Ints
 
 FOUND, EXHAUSTED, GAVE_UP, TOO_CHEAP = range(4)  # the last: propagation alone shows that nothing costs so little
 PROFITABLE, LOWEST, HIGHEST, RANDOM = range(4)  # the value to try if the phase is gone

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, groups, side_by_side, spans, starts_of
 from cpbenchy.engines.domains import memory as at
 from cpbenchy.engines.domains.recasting import Recast
-from cpbenchy.errors import Unsupported
 from cpbenchy.problem import Linear, Problem
 from cpbenchy.problem import constraints as kinds
 from cpbenchy.problem.domain import INFINITY, Domain, complement
+from cpbenchy.support.arrays import Ints, groups, side_by_side, spans, starts_of
+from cpbenchy.support.errors import Unsupported
 
 _OPERATIONS = {"product": at.PRODUCT, "quotient": at.QUOTIENT, "remainder": at.REMAINDER}
 _WIDEST_BITS, _WIDEST_MEASURED_BITS, _MOST_BITS = 1 << 16, 1 << 21, 1 << 29

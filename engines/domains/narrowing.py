@@ -2,9 +2,9 @@
 
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
-from cpbenchy.arrays import Ints
 from cpbenchy.engines.compiled import njit
 from cpbenchy.engines.domains import memory as at
+from cpbenchy.support.arrays import Ints
 
 
 @njit

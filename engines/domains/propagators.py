@@ -3,10 +3,10 @@
 Each is woken by its own changes too, so none has to reach a fixed point. On fixed variables each is exact.
 """
 
-from cpbenchy.arrays import Ints
 from cpbenchy.engines.compiled import NEVER, njit
 from cpbenchy.engines.domains import memory as at
 from cpbenchy.engines.domains.narrowing import _at_least, _has, _is_fixed, _narrow, _remove, _store, _wake
+from cpbenchy.support.arrays import Ints
 
 _MOST_VALUES, _MOST_PAIRS = 300, 1000  # to go through one by one
 

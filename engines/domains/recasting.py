@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, distinct, groups, unique
 from cpbenchy.engines.clausal import rows_of
 from cpbenchy.flatten.formulas import any_of, compare
 from cpbenchy.flatten.logic import require
 from cpbenchy.problem import Linear, Problem
 from cpbenchy.problem import constraints as kinds
+from cpbenchy.support.arrays import Ints, distinct, groups, unique
 
 _ZERO = ((0, 0),)
 _MOST_TUPLES_TO_COMPLEMENT = 100_000

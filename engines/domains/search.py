@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cpbenchy.arrays import Ints
 from cpbenchy.engines.compiled import NEVER, random_state
 from cpbenchy.engines.domains import memory as at
 from cpbenchy.engines.domains.diving import (
@@ -20,9 +19,10 @@ from cpbenchy.engines.domains.diving import (
     dive,
 )
 from cpbenchy.engines.domains.loading import Loader
-from cpbenchy.errors import EngineError
 from cpbenchy.problem import Problem
-from cpbenchy.solvers.task import Task
+from cpbenchy.search.task import Task
+from cpbenchy.support.arrays import Ints
+from cpbenchy.support.errors import EngineError
 
 _FIRST_FAILURES, _GROWTH, _FAILURES_NEARBY = 30, 1.2, 40
 _WINDOW = 1500  # of variables that compete for a decision

@@ -3,9 +3,9 @@
 from typing import Any
 
 from cpbenchy.engines.built_in import BuiltIn
-from cpbenchy.importing import imported
-from cpbenchy.solvers.shape import LINEAR, Shape
-from cpbenchy.spec import RunSpec
+from cpbenchy.runs.spec import RunSpec
+from cpbenchy.search.shape import LINEAR, Shape
+from cpbenchy.support.importing import imported
 
 
 class Exact(BuiltIn):

@@ -8,12 +8,12 @@ import exact
 import numpy as np
 
 from cpbenchy.engines.clausal import rows_of
-from cpbenchy.errors import EngineError, UsageError
 from cpbenchy.problem import Linear, Problem
 from cpbenchy.problem.constraints import Constraint, LinearRows, Soft
 from cpbenchy.problem.domain import INFINITY, Domain
 from cpbenchy.processes.system import keeping_signal_handlers
-from cpbenchy.solvers.task import Task
+from cpbenchy.search.task import Task
+from cpbenchy.support.errors import EngineError, UsageError
 
 Terms = list[tuple[int, str]]
 _TERMS_AT_ONCE = 20_000

@@ -3,7 +3,7 @@
 from typing import Any
 
 from cpbenchy.engines.built_in import BuiltIn
-from cpbenchy.solvers.shape import CLAUSAL
+from cpbenchy.search.shape import CLAUSAL
 
 
 class _Hermax(BuiltIn):

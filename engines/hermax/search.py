@@ -8,8 +8,8 @@ from collections.abc import Callable
 import numpy as np
 
 from cpbenchy.engines.clausal import clause_blocks, costs_of
-from cpbenchy.errors import EngineError, UsageError
-from cpbenchy.solvers.task import Task
+from cpbenchy.search.task import Task
+from cpbenchy.support.errors import EngineError, UsageError
 
 _UNSATISFIABLE, _OPTIMUM = 20, 30
 

@@ -4,9 +4,9 @@ import inspect
 from typing import Any
 
 from cpbenchy.engines.built_in import BuiltIn
-from cpbenchy.importing import imported
-from cpbenchy.solvers.shape import CLAUSAL, Shape
-from cpbenchy.solvers.task import Task
+from cpbenchy.search.shape import CLAUSAL, Shape
+from cpbenchy.search.task import Task
+from cpbenchy.support.importing import imported
 
 # CaDiCaL hardly uses its seed, so copies also differ in their first phases and in how often they restart.
 _VARIATIONS = ({"phase": 0}, {"stabilizeonly": 1}, {"stabilize": 0}, {"stabilizeonly": 1, "phase": 0})

@@ -9,8 +9,8 @@ from pysat.formula import WCNF
 
 from cpbenchy.engines.clausal import clause_blocks, costs_of, values_of
 from cpbenchy.engines.sat.search import full_name, is_satisfiable
-from cpbenchy.errors import UsageError, did_you_mean
-from cpbenchy.solvers.task import Task
+from cpbenchy.search.task import Task
+from cpbenchy.support.errors import UsageError, did_you_mean
 
 _SETTINGS = {"adapt": True, "exhaust": True, "minz": True}  # those of RC2's entries in the MaxSAT Evaluation
 

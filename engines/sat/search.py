@@ -7,8 +7,8 @@ import pysolvers
 from pysat.solvers import NoSuchSolverError, Solver, SolverNames
 
 from cpbenchy.engines.clausal import clause_blocks, costs_of, values_of
-from cpbenchy.errors import EngineError, UsageError
-from cpbenchy.solvers.task import Task
+from cpbenchy.search.task import Task
+from cpbenchy.support.errors import EngineError, UsageError
 
 _DEFAULT = "cadical195"
 _WITH_PROOFS = ("cadical195", "cadical300")

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cpbenchy.arrays import Ints
 from cpbenchy.engines.compiled import NEVER, Indices, Table, njit
 from cpbenchy.scheduling.project import Project
+from cpbenchy.support.arrays import Ints
 
 
 class Network(NamedTuple):

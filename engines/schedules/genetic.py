@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cpbenchy.arrays import Ints
 from cpbenchy.engines.compiled import NEVER, Table, njit, random_below, random_state
 from cpbenchy.engines.schedules.generation import Modes, Network, Profile, generate, modes_of, network_of, profile_of
 from cpbenchy.engines.schedules.heuristic import Schedule, order_by, random_order, report
 from cpbenchy.scheduling.project import Project
-from cpbenchy.solvers.task import Task
+from cpbenchy.search.task import Task
+from cpbenchy.support.arrays import Ints
 
 _FIRST_SIZE = 50
 _CHILDREN_PER_PAIR = 12

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cpbenchy.arrays import Ints
 from cpbenchy.scheduling.model import Model, schedule_of
 from cpbenchy.scheduling.project import Project
-from cpbenchy.solvers.task import Task
+from cpbenchy.search.task import Task
+from cpbenchy.support.arrays import Ints
 
 
 class Schedule(NamedTuple):

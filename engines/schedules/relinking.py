@@ -9,7 +9,7 @@ from cpbenchy.engines.compiled import random_state
 from cpbenchy.engines.schedules.heuristic import Schedule, order_by, random_order, report
 from cpbenchy.engines.schedules.tabu import improve
 from cpbenchy.scheduling.project import Project
-from cpbenchy.solvers.task import Task
+from cpbenchy.search.task import Task
 
 _FIRST_SIZE = 6
 _FIRST_PATIENCE = 5000  # steps without a gain that end a search

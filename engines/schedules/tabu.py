@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cpbenchy.arrays import Ints
 from cpbenchy.engines.compiled import NEVER, IndexTable, Indices, Table, njit, random_below
 from cpbenchy.engines.schedules.heuristic import Schedule
 from cpbenchy.scheduling.project import Project
+from cpbenchy.support.arrays import Ints
 
 _SHORTEST_TENURE, _TENURE_SPREAD = 4, 8
 _TABU_SLOTS = 1 << 16

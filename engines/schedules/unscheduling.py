@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cpbenchy.arrays import Ints
 from cpbenchy.engines.compiled import NEVER, Table, njit
 from cpbenchy.engines.schedules.heuristic import Schedule, report
-from cpbenchy.errors import Unsupported
 from cpbenchy.scheduling.project import Project
-from cpbenchy.solvers.task import Task
+from cpbenchy.search.task import Task
+from cpbenchy.support.arrays import Ints
+from cpbenchy.support.errors import Unsupported
 
 _LARGEST_TABLE = 20_000_000
 _PLACINGS_PER_TASK = 300

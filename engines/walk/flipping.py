@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from cpbenchy.arrays import Ints
 from cpbenchy.engines.compiled import Floats, njit, random_below
 from cpbenchy.engines.walk.rows import Rows
+from cpbenchy.support.arrays import Ints
 
 COST, BEST, FLIPS, WORK = range(4)
 _SAMPLES, _NOISE_IN_1000 = 24, 10

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, side_by_side
 from cpbenchy.engines.clausal import rows_of
-from cpbenchy.errors import Unsupported
 from cpbenchy.problem import Linear, Problem
 from cpbenchy.problem.constraints import Constraint, LinearRows, Soft
 from cpbenchy.problem.domain import INFINITY
+from cpbenchy.support.arrays import Ints, side_by_side
+from cpbenchy.support.errors import Unsupported
 
 
 class Rows(NamedTuple):

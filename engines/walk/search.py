@@ -4,11 +4,11 @@ from itertools import count
 
 import numpy as np
 
-from cpbenchy.arrays import Ints
 from cpbenchy.engines.compiled import NEVER, random_state
 from cpbenchy.engines.walk.flipping import BEST, COST, WORK, Walk, begin, walk_on
 from cpbenchy.engines.walk.rows import Rows, rows_for
-from cpbenchy.solvers.task import Task
+from cpbenchy.search.task import Task
+from cpbenchy.support.arrays import Ints
 
 # How far the weights of priced rows may grow; the step of a hard row; the work for each term until weights fade.
 _TEMPERS = ((30.0, 1.0, 30), (1.0, 3.0, 300), (300.0, 3.0, 1000), (3.0, 0.3, 100))

@@ -6,11 +6,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from cpbenchy.arrays import Mask
 from cpbenchy.checking.checker import Checker, Cost, Malformed, Violation
-from cpbenchy.errors import excerpt
 from cpbenchy.formats.dimacs.reader import Batch, read_dimacs
-from cpbenchy.spec import Instance
+from cpbenchy.runs.spec import Instance
+from cpbenchy.support.arrays import Mask
+from cpbenchy.support.errors import excerpt
 
 
 class SATChecker(Checker):

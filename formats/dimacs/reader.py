@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cpbenchy import files
-from cpbenchy.arrays import Ints, Mask, ragged_rows
-from cpbenchy.errors import FormatError, excerpt, located
 from cpbenchy.formats.numbers import naturals
 from cpbenchy.problem.problem import check_variable_count
+from cpbenchy.support import files
+from cpbenchy.support.arrays import Ints, Mask, ragged_rows
+from cpbenchy.support.errors import FormatError, excerpt, located
 
 _COMMENT = re.compile(rb"^[ \t]*c.*|[ \t]c(?:[ \t].*)?$", re.M | re.I)
 _HEADER = re.compile(rb"p[ \t]+(cnf|wcnf)[ \t]+([0-9]{1,18})[ \t]+([0-9]{1,18})(?:[ \t]+([0-9]{1,4000}))?[ \t]*", re.I)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from cpbenchy.errors import located
 from cpbenchy.formats.dimacs.reader import read_dimacs
 from cpbenchy.problem import Problem
 from cpbenchy.problem.constraints import Clauses, Soft
 from cpbenchy.problem.linear import weighted_sum
+from cpbenchy.support.errors import located
 
 
 def load_cnf(path: str) -> Problem:

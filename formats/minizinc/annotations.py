@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from cpbenchy.arrays import Ints
 from cpbenchy.formats.minizinc.reader import Model, Variable, variables_in
 from cpbenchy.formats.minizinc.sets import members
 from cpbenchy.formats.minizinc.syntax import Call
 from cpbenchy.problem.search import COUNTING_CONSTRAINTS, Phase, ValueChoice, VariableChoice
+from cpbenchy.support.arrays import Ints
 
 _WHICH: dict[str, VariableChoice] = {
     "input_order": "first",

@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import ClassVar
 
-from cpbenchy import files
 from cpbenchy.checking.checker import Answer, Checker, Cost, Malformed
-from cpbenchy.errors import InstanceError, excerpt
-from cpbenchy.spec import Instance
+from cpbenchy.runs.spec import Instance
+from cpbenchy.support import files
+from cpbenchy.support.errors import InstanceError, excerpt
 
 _CLOSING_LINES = {
     "==========": "OPTIMUM FOUND",

@@ -6,7 +6,6 @@ import tempfile
 from contextlib import suppress
 from typing import NamedTuple
 
-from cpbenchy.errors import FormatError, InstanceError
 from cpbenchy.formats.minizinc import CONFIGURATION, interface
 from cpbenchy.formats.minizinc.reader import parse_flatzinc
 from cpbenchy.formats.minizinc.recipe import Recipe
@@ -15,6 +14,7 @@ from cpbenchy.formats.minizinc.sources import minizinc_command, model_texts, sta
 from cpbenchy.formats.minizinc.translation import translate
 from cpbenchy.problem import Problem
 from cpbenchy.processes.system import cause_of_death
+from cpbenchy.support.errors import FormatError, InstanceError
 
 
 class Crash(FormatError):

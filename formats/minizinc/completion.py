@@ -3,13 +3,13 @@
 from typing import Any
 
 from cpbenchy.checking.checker import Cost, Malformed, Violation
-from cpbenchy.errors import Unsupported
 from cpbenchy.formats.minizinc.outputs import items_of
 from cpbenchy.formats.minizinc.reader import Model, Set, Variable
 from cpbenchy.formats.minizinc.translation import translate
 from cpbenchy.formats.minizinc.words import listed_set
 from cpbenchy.problem.domain import of_values, union
-from cpbenchy.solvers.completion import completed
+from cpbenchy.search.completion import completed
+from cpbenchy.support.errors import Unsupported
 
 
 def fix_outputs(model: Model, given: dict[str, Any]) -> None:

@@ -4,8 +4,8 @@ import math
 import re
 from typing import Any, NamedTuple
 
-from cpbenchy.errors import FormatError, InstanceError, Unsupported
 from cpbenchy.formats.minizinc.syntax import TOO_DEEP, Call, Name, Parser
+from cpbenchy.support.errors import FormatError, InstanceError, Unsupported
 
 MAX_IMPLIED = 5_000_000
 

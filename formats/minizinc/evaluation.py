@@ -11,7 +11,6 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from cpbenchy.checking.checker import Cost, Malformed, Violation
-from cpbenchy.errors import EngineError, FormatError, InstanceError, Unsupported, excerpt
 from cpbenchy.formats.minizinc import recipe
 from cpbenchy.formats.minizinc.compiler import Crash, Flattened, flatten, interface_of
 from cpbenchy.formats.minizinc.dzn import parse_dzn
@@ -20,7 +19,8 @@ from cpbenchy.formats.minizinc.interface import Type
 from cpbenchy.formats.minizinc.reader import parse_flatzinc
 from cpbenchy.formats.minizinc.sources import minizinc_command
 from cpbenchy.formats.minizinc.syntax import COMMENT, STRING
-from cpbenchy.spec import Instance
+from cpbenchy.runs.spec import Instance
+from cpbenchy.support.errors import EngineError, FormatError, InstanceError, Unsupported, excerpt
 
 # It has MiniZinc's own decompositions, but for those that are wrong.
 _CONFIGURATION = os.path.join(os.path.dirname(__file__), "checking.msc")

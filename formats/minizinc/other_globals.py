@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from cpbenchy.errors import FormatError
 from cpbenchy.flatten import arithmetic, comparison, connection, counting
 from cpbenchy.flatten.formulas import Formula, Within, all_along, all_of, any_along, any_of, between, compare, equal
 from cpbenchy.flatten.logic import indicators, literals, require
 from cpbenchy.formats.minizinc.predicates import alike
 from cpbenchy.formats.minizinc.reader import Set
 from cpbenchy.problem import Linear, Problem
+from cpbenchy.support.errors import FormatError
 
 _COUNT_RELATIONS = {"eq": "eq", "neq": "ne", "leq": "le", "lt": "lt", "geq": "ge", "gt": "gt"}
 _ORDERS = {"increasing": "le", "decreasing": "ge", "strictly_increasing": "lt", "strictly_decreasing": "gt"}

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from cpbenchy.arrays import Ints
-from cpbenchy.errors import FormatError
 from cpbenchy.flatten.formulas import equal
 from cpbenchy.flatten.logic import require
 from cpbenchy.formats.minizinc.reader import Output, Variable, size_of
 from cpbenchy.formats.minizinc.sets import members
 from cpbenchy.formats.minizinc.words import Words
 from cpbenchy.problem import Linear, Problem
+from cpbenchy.support.arrays import Ints
+from cpbenchy.support.errors import FormatError
 
 
 class Outputs:

@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 
-from cpbenchy import files
-from cpbenchy.errors import InstanceError
 from cpbenchy.formats.minizinc.syntax import COMMENT, STRING
-from cpbenchy.spec import Instance
+from cpbenchy.runs.spec import Instance
+from cpbenchy.support import files
+from cpbenchy.support.errors import InstanceError
 
 # Comments and strings match too, with no name, so that an `include` within them is passed over.
 _INCLUDE = re.compile(rf'{COMMENT}|{STRING}|\binclude\s*"([^"]+)"')

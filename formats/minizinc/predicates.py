@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from cpbenchy.errors import FormatError
 from cpbenchy.flatten import arithmetic, comparison, connection, scheduling, tables
 from cpbenchy.flatten.formulas import Formula, Within, all_along, any_along, any_of, compare, equal
 from cpbenchy.flatten.logic import indicators, require
 from cpbenchy.formats.minizinc.reader import Set
 from cpbenchy.problem import Linear, Problem
+from cpbenchy.support.errors import FormatError
 
 
 def _pair(first: Linear, second: Linear) -> Linear:

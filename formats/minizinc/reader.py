@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from cpbenchy.errors import FormatError, InstanceError, Unsupported
 from cpbenchy.formats.minizinc.syntax import MAX_DEPTH, TOO_DEEP, Call, Name, Parser
 from cpbenchy.problem.domain import Domain, of_values, union
+from cpbenchy.support.errors import FormatError, InstanceError, Unsupported
 
 MAX_SET_VALUES = 1_000_000
 MAX_SET_CELLS = 50_000_000  # sets times values, each of which becomes a variable

@@ -11,11 +11,11 @@ from collections import defaultdict
 from contextlib import suppress
 from itertools import islice
 
-from cpbenchy.errors import EngineError
 from cpbenchy.formats.minizinc import layout
 from cpbenchy.formats.minizinc.interface import Type, spelt
 from cpbenchy.formats.minizinc.sources import start
 from cpbenchy.formats.minizinc.syntax import STRING
+from cpbenchy.support.errors import EngineError
 
 _END = "----------"
 _NAME = r"'[^'\n]*'|\w+"

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, side_by_side, spans, unique
 from cpbenchy.flatten.comparison import seen_so_far
 from cpbenchy.flatten.connection import element
 from cpbenchy.flatten.formulas import Formula, all_along, all_of, any_along, any_of, between, compare, equal
@@ -13,6 +12,7 @@ from cpbenchy.flatten.logic import indicators, literals
 from cpbenchy.formats.minizinc.reader import Set, Variable, check_set_cells, set_size, size_of
 from cpbenchy.problem import FALSE, Linear, Problem
 from cpbenchy.problem.domain import Domain, union
+from cpbenchy.support.arrays import Ints, side_by_side, spans, unique
 
 
 def members(domain: Domain | None) -> Ints:

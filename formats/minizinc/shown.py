@@ -10,13 +10,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from cpbenchy.arrays import Ints
-from cpbenchy.errors import EngineError
 from cpbenchy.formats.minizinc import layout, recipe
 from cpbenchy.formats.minizinc.interface import Interface, Type, spelt
 from cpbenchy.formats.minizinc.outputs import Assignments, Outputs
 from cpbenchy.formats.minizinc.reader import Model, Output, Set
 from cpbenchy.formats.minizinc.words import Words
+from cpbenchy.support.arrays import Ints
+from cpbenchy.support.errors import EngineError
 
 _KINDS = {"int": "int", "bool": "bool", "set": "set of int"}
 _NOTHING = {"int": "0", "bool": "false", "set": "{}"}

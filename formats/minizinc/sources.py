@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from cpbenchy import files
-from cpbenchy.errors import InstanceError, UsageError
 from cpbenchy.formats.minizinc.pairing import included_files, is_model, model_text
 from cpbenchy.formats.minizinc.powers import with_right_powers
 from cpbenchy.processes.system import shelter
+from cpbenchy.support import files
+from cpbenchy.support.errors import InstanceError, UsageError
 
 _POWER = os.path.join(os.path.dirname(__file__), "corrections", "cpbenchy_pow.mzn")
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
 
-from cpbenchy.errors import FormatError, InstanceError, Unsupported
 from cpbenchy.formats.minizinc.other_globals import OTHER_CONSTRAINTS, OTHER_RELATIONS
 from cpbenchy.formats.minizinc.predicates import CONSTRAINTS
 from cpbenchy.formats.minizinc.reader import Model, Set, Variable
+from cpbenchy.support.errors import FormatError, InstanceError, Unsupported
 
 Call = tuple[str, list[Any]]
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
-from cpbenchy.errors import FormatError, InstanceError, Unsupported, excerpt
+from cpbenchy.support.errors import FormatError, InstanceError, Unsupported, excerpt
 
 MAX_DEPTH = 100
 MAX_DIGITS = 400

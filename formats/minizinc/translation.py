@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from cpbenchy import files
-from cpbenchy.errors import FormatError, InstanceError, Unsupported, located
 from cpbenchy.flatten.logic import require
 from cpbenchy.formats.minizinc import sets
 from cpbenchy.formats.minizinc.annotations import phases
@@ -19,6 +17,8 @@ from cpbenchy.formats.minizinc.reader import Model, Set, Variable, check_flat, p
 from cpbenchy.formats.minizinc.standard import rewrite_standard_globals
 from cpbenchy.problem import FALSE, Linear, Problem
 from cpbenchy.problem.linear import TooLarge, check_magnitude
+from cpbenchy.support import files
+from cpbenchy.support.errors import FormatError, InstanceError, Unsupported, located
 
 _CONSTRAINTS, _RELATIONS = OTHER_CONSTRAINTS | CONSTRAINTS, OTHER_RELATIONS | RELATIONS
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, starts_of
 from cpbenchy.formats.minizinc.reader import Set, Variable
 from cpbenchy.formats.minizinc.sets import members
+from cpbenchy.support.arrays import Ints, starts_of
 
 _TRUTHS = np.array(["false", "true"], object)
 

@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, Mask
 from cpbenchy.checking.checker import Checker, Cost, Malformed, Violation
-from cpbenchy.errors import excerpt
 from cpbenchy.formats.opb.reader import FIRST_NAMED, KINDS, Text, read_opb
-from cpbenchy.spec import Instance
+from cpbenchy.runs.spec import Instance
+from cpbenchy.support.arrays import Ints, Mask
+from cpbenchy.support.errors import excerpt
 
 _RELATIONS = (np.greater_equal, np.less_equal, np.not_equal, np.equal, np.greater, np.less)  # in the order of KINDS
 

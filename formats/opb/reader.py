@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cpbenchy import files
-from cpbenchy.arrays import Ints, Mask
-from cpbenchy.errors import FormatError, excerpt, located
 from cpbenchy.formats.numbers import naturals
+from cpbenchy.support import files
+from cpbenchy.support.arrays import Ints, Mask
+from cpbenchy.support.errors import FormatError, excerpt, located
 
 FIRST_NAMED = 10**9  # a variable that is not called x1, x2... gets a number from here on
 # What a statement is: a constraint by its relation, or one of the three that start with a word.

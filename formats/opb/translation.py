@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, distinct, ragged_rows, starts_of
-from cpbenchy.errors import FormatError, located
 from cpbenchy.flatten.formulas import DIFFERENCES, all_along
 from cpbenchy.flatten.logic import literals
 from cpbenchy.formats.opb.reader import FIRST_NAMED, KINDS, Text, read_opb
@@ -11,6 +9,8 @@ from cpbenchy.problem import Problem
 from cpbenchy.problem.constraints import LinearRows, Soft
 from cpbenchy.problem.linear import weighted_sum
 from cpbenchy.problem.problem import check_variable_count
+from cpbenchy.support.arrays import Ints, distinct, ragged_rows, starts_of
+from cpbenchy.support.errors import FormatError, located
 
 _RELATIONS = {">=": "ge", "<=": "le", "!=": "ne", "=": "eq", ">": "gt", "<": "lt"}
 

@@ -4,12 +4,12 @@ import re
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, groups
 from cpbenchy.checking.checker import Checker, Cost, Malformed, Violation
-from cpbenchy.errors import excerpt
 from cpbenchy.formats.scheduling.loading import read_project
+from cpbenchy.runs.spec import Instance
 from cpbenchy.scheduling.project import Project
-from cpbenchy.spec import Instance
+from cpbenchy.support.arrays import Ints, groups
+from cpbenchy.support.errors import excerpt
 
 
 class ScheduleChecker(Checker):

@@ -2,9 +2,9 @@
 
 import re
 
-from cpbenchy.errors import FormatError
 from cpbenchy.formats.scheduling.rows import Numbers, Row, check_count, rows_of
 from cpbenchy.scheduling.project import Operation, Project, flexible_shop_of
+from cpbenchy.support.errors import FormatError
 
 
 def parse(text: str) -> Project:

@@ -5,10 +5,10 @@ from itertools import dropwhile
 
 import numpy as np
 
-from cpbenchy.arrays import Ints
-from cpbenchy.errors import FormatError, Unsupported
 from cpbenchy.formats.scheduling.rows import Numbers, Row, check_count, rows_of
 from cpbenchy.scheduling.project import Project, shop_of
+from cpbenchy.support.arrays import Ints
+from cpbenchy.support.errors import FormatError, Unsupported
 
 _CAPTION = re.compile(r"(times|machines)\s*:?|\++", re.I)
 _TITLE = re.compile(r"instance\s+\S+", re.I)  # of each instance in OR-Library's files

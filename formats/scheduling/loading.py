@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from cpbenchy import files
-from cpbenchy.errors import FormatError, Unsupported, located
 from cpbenchy.formats.scheduling import fjsp, jsplib, rcpsp
 from cpbenchy.problem import Problem
 from cpbenchy.scheduling.model import problem_of
 from cpbenchy.scheduling.project import Project, flexible_shop_of, project_of, shop_of
+from cpbenchy.support import files
+from cpbenchy.support.errors import FormatError, Unsupported, located
 
 MAX_BYTES = 128 << 20
 MAX_MEMBERS = 10_000_000

@@ -2,9 +2,9 @@
 
 import re
 
-from cpbenchy.errors import FormatError, Unsupported
 from cpbenchy.formats.scheduling.rows import Numbers, Row, rows_of
 from cpbenchy.scheduling.project import Mode, Project, project_of
+from cpbenchy.support.errors import FormatError, Unsupported
 
 _SECTIONS = ("PRECEDENCE RELATIONS", "REQUESTS/DURATIONS", "RESOURCE AVAILABILITIES")
 _BRACKETS = re.compile(r"\[([-0-9 \t]*)\]")

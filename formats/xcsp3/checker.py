@@ -6,14 +6,14 @@ from collections.abc import Iterator
 import numpy as np
 from lxml import etree
 
-from cpbenchy.arrays import Mask
 from cpbenchy.checking.checker import Checker, Cost, Malformed
-from cpbenchy.errors import excerpt
 from cpbenchy.formats.xcsp3 import instance as xcsp3
 from cpbenchy.formats.xcsp3.evaluator import evaluate
 from cpbenchy.formats.xcsp3.evaluator.description import describe_variable, term_arrays
 from cpbenchy.formats.xcsp3.reader import read_xcsp3
-from cpbenchy.spec import Instance
+from cpbenchy.runs.spec import Instance
+from cpbenchy.support.arrays import Mask
+from cpbenchy.support.errors import excerpt
 
 _REFERENCE = re.compile(r"(\w+)((?:\[(?:[0-9]{1,18}(?:\.\.[0-9]{1,18})?)?\])*)")
 _VALUE = re.compile(r"(\*|[-+]?[0-9]{1,19})(?:x([1-9][0-9]{0,9}))?")

@@ -8,8 +8,6 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from lxml.etree import _Element as Element
 
-from cpbenchy.arrays import Ints, groups, spans, starts_of
-from cpbenchy.errors import FormatError, InstanceError, Unsupported, excerpt, located
 from cpbenchy.formats.xcsp3.elements import REMARKS, check_attributes, children_of, text_of
 from cpbenchy.formats.xcsp3.grammar import ATTRIBUTES, FORMS, check_children, check_shapes
 from cpbenchy.formats.xcsp3.instance import (
@@ -31,6 +29,8 @@ from cpbenchy.formats.xcsp3.sets import sets_last, split_at_sets, with_members
 from cpbenchy.formats.xcsp3.terms import TermReader, spell_out
 from cpbenchy.formats.xcsp3.trees import RANGE
 from cpbenchy.formats.xcsp3.tuples import read_table, read_transitions
+from cpbenchy.support.arrays import Ints, groups, spans, starts_of
+from cpbenchy.support.errors import FormatError, InstanceError, Unsupported, excerpt, located
 
 T = TypeVar("T")
 Instantiate = Callable[[Terms, Ints, Mapping[int, range]], None]  # takes arguments, lines, and the places of sets

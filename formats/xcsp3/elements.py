@@ -5,7 +5,7 @@ from collections.abc import Container
 
 from lxml.etree import _Element as Element
 
-from cpbenchy.errors import FormatError, Unsupported, excerpt
+from cpbenchy.support.errors import FormatError, Unsupported, excerpt
 
 REMARKS = ("id", "class", "note")  # attributes without meaning for a solver
 

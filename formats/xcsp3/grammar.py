@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from cpbenchy.errors import FormatError, Unsupported
 from cpbenchy.formats.xcsp3.instance import Batch, Ranges
+from cpbenchy.support.errors import FormatError, Unsupported
 
 
 class Form(NamedTuple):

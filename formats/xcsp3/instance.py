@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, Mask
 from cpbenchy.problem.domain import Domain
+from cpbenchy.support.arrays import Ints, Mask
 
 # Each item of a list is a term: one integer, with its kind in the two low bits and a payload above them.
 Terms = Ints

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, spans
-from cpbenchy.errors import FormatError, Unsupported, excerpt
 from cpbenchy.formats.xcsp3.instance import VARIABLE, Terms
 from cpbenchy.formats.xcsp3.tuples import read_value
+from cpbenchy.support.arrays import Ints, spans
+from cpbenchy.support.errors import FormatError, Unsupported, excerpt
 
 UNDEFINED = VARIABLE  # variable 0
 MAX_TERMS = 200_000_000

@@ -7,9 +7,9 @@ import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
-from cpbenchy import files
 from cpbenchy.checking.checker import Violation
-from cpbenchy.errors import Unsupported, UsageError
+from cpbenchy.support import files
+from cpbenchy.support.errors import Unsupported, UsageError
 
 _CLASS = "org.xcsp.parser.callbacks.SolutionChecker"
 

@@ -5,13 +5,13 @@ import re
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from cpbenchy import files
-from cpbenchy.errors import FormatError, InstanceError, Unsupported, located
 from cpbenchy.formats.xcsp3.constraints import ConstraintReader
 from cpbenchy.formats.xcsp3.elements import check_attributes, check_blank
 from cpbenchy.formats.xcsp3.instance import Instance
 from cpbenchy.formats.xcsp3.names import Names
 from cpbenchy.formats.xcsp3.variables import VariableReader
+from cpbenchy.support import files
+from cpbenchy.support.errors import FormatError, InstanceError, Unsupported, located
 
 MAX_BLOCK_DEPTH = 100
 # What lxml has to hold at once: a declaration, a constraint, some rows of a group, or the annotations.

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from cpbenchy.arrays import Ints
 from cpbenchy.formats.xcsp3.instance import Terms
+from cpbenchy.support.arrays import Ints
 
 # After a comma, a set is an operand of an expression, and no argument of its own.
 _SET = re.compile(r"(?<![,\s])(?:^|\s)\s*+(?:\{|set\()([^(){}]*)[})]")

@@ -11,8 +11,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, Mask, distinct, groups, spans, starts_of
-from cpbenchy.errors import FormatError, Unsupported, excerpt
 from cpbenchy.formats.numbers import saturated_naturals
 from cpbenchy.formats.xcsp3.instance import (
     CONSTANT,
@@ -29,6 +27,8 @@ from cpbenchy.formats.xcsp3.instance import (
 from cpbenchy.formats.xcsp3.names import REFERENCE, Names, check_size
 from cpbenchy.formats.xcsp3.trees import RANGE, parse_tree
 from cpbenchy.formats.xcsp3.tuples import without_an_end
+from cpbenchy.support.arrays import Ints, Mask, distinct, groups, spans, starts_of
+from cpbenchy.support.errors import FormatError, Unsupported, excerpt
 
 T = TypeVar("T", bound=Hashable)
 

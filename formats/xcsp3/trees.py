@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from cpbenchy.errors import FormatError, Unsupported
 from cpbenchy.formats.xcsp3.instance import LEAF, Tree
+from cpbenchy.support.errors import FormatError, Unsupported
 
 MAX_DEPTH = 1000
 _ANY = 1 << 60

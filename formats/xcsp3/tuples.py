@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, Mask
-from cpbenchy.errors import FormatError, Unsupported, excerpt
 from cpbenchy.formats.xcsp3.instance import MAX_INTEGER, Table
 from cpbenchy.problem.domain import Domain, union
+from cpbenchy.support.arrays import Ints, Mask
+from cpbenchy.support.errors import FormatError, Unsupported, excerpt
 
 Symbols = Mapping[str, int]
 

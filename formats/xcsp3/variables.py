@@ -7,13 +7,13 @@ from functools import lru_cache
 import numpy as np
 from lxml.etree import _Element as Element
 
-from cpbenchy.arrays import Ints
-from cpbenchy.errors import FormatError, Unsupported, excerpt, located
 from cpbenchy.formats.xcsp3.elements import check_attributes, children_of, text_of
 from cpbenchy.formats.xcsp3.instance import CONSTANT, VARIABLE, Declaration, Instance, kinds, pack, payloads
 from cpbenchy.formats.xcsp3.names import Names
 from cpbenchy.formats.xcsp3.terms import TermReader
 from cpbenchy.formats.xcsp3.tuples import read_domain
+from cpbenchy.support.arrays import Ints
+from cpbenchy.support.errors import FormatError, Unsupported, excerpt, located
 
 MAX_VARIABLES = 50_000_000
 _NO_DOMAIN = -1

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from cpbenchy.engines.choices import search as engine
 from cpbenchy.engines.choices.pigeonholes import is_overcrowded
 from cpbenchy.engines.choices.structure import choices_of
-from cpbenchy.errors import Unsupported
 from cpbenchy.problem import Problem
 from cpbenchy.problem.checking import is_solution
 from cpbenchy.problem.constraints import Clauses
+from cpbenchy.support.errors import Unsupported
 from project import pigeons, task_for
 
 

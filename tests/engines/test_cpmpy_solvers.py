@@ -102,7 +102,7 @@ def test_a_wrong_assignment_is_never_printed(project):
 
 
 def test_an_objective_beyond_64_bits_is_exact():
-    from cpbenchy.bridge.solutions import SolutionReader
+    from cpbenchy.cpmpy_bridge.solutions import SolutionReader
 
     x = cpmpy.intvar(0, 9, shape=2)
     x[0]._value = x[1]._value = 9

@@ -7,9 +7,9 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from cpbenchy.engines.cpsat import search as cpsat
-from cpbenchy.errors import UsageError
 from cpbenchy.formats.opb.translation import load_opb
-from cpbenchy.solvers.shape import Shape
+from cpbenchy.search.shape import Shape
+from cpbenchy.support.errors import UsageError
 from cpbenchy.testing import instances
 from project import golomb, solution_of, solve_here, task_for
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from cpbenchy.bridge.model import ProblemModel
+from cpbenchy.cpmpy_bridge.model import ProblemModel
 from cpbenchy.engines.cpmpy.creating import create
 from cpbenchy.engines.cpsat import search as cpsat
 from cpbenchy.flatten.scheduling import cumulative, no_overlap

@@ -13,7 +13,7 @@ from cpbenchy.problem import Linear, Problem
 from cpbenchy.problem.checking import is_solution
 from cpbenchy.problem.constraints import Circuit, LinearRows, Table
 from cpbenchy.problem.domain import of_values
-from cpbenchy.solvers.shape import GENERAL, Shape
+from cpbenchy.search.shape import GENERAL, Shape
 from project import task_for
 from xcsp3_strategies import FORMS, read_text, solutions
 

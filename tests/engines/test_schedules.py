@@ -11,10 +11,10 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from cpbenchy.engines.cpsat import search as cpsat
-from cpbenchy.importing import imported
 from cpbenchy.problem.checking import is_solution
 from cpbenchy.scheduling.model import Model
 from cpbenchy.scheduling.project import flexible_shop_of, project_of
+from cpbenchy.support.importing import imported
 from cpbenchy.testing.tester import outcome_of, read_until
 from project import job_shop, task_for
 

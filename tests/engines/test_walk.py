@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from cpbenchy import Unsupported
 from cpbenchy.engines.walk.search import search
 from cpbenchy.formats import FORMATS
-from cpbenchy.importing import imported
 from cpbenchy.problem.checking import is_solution, mend_penalties
-from cpbenchy.solvers.shape import Shape
+from cpbenchy.search.shape import Shape
+from cpbenchy.support.importing import imported
 from cpbenchy.testing import hard_case, instances
 from project import task_for
 

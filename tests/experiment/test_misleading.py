@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import cpbenchy
-from cpbenchy.executors.cpus import allowed_cpus
+from cpbenchy.experiment.executors.cpus import allowed_cpus
 from project import Project, slow, thorough, wait_for
 
 ANSWER = 'print("s SATISFIABLE\\nv -1 2 0")'

@@ -7,12 +7,12 @@ import tracemalloc
 
 import pytest
 
-from cpbenchy import files
-from cpbenchy.errors import FormatError, InstanceError, Unsupported, UsageError
 from cpbenchy.formats import FORMATS, read_dzn
 from cpbenchy.formats.minizinc.compiler import load_minizinc
 from cpbenchy.formats.xcsp3 import reader
-from cpbenchy.importing import imported
+from cpbenchy.support import files
+from cpbenchy.support.errors import FormatError, InstanceError, Unsupported, UsageError
+from cpbenchy.support.importing import imported
 
 XML = (
     '<instance><variables><array id="x" size="[9]"> 0 1 </array></variables><constraints>\n%s</constraints></instance>'

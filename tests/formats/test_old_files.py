@@ -5,8 +5,8 @@ import gzip
 import pytest
 
 from cpbenchy import formats
-from cpbenchy.errors import InstanceError
 from cpbenchy.formats.scheduling.loading import read_project
+from cpbenchy.support.errors import InstanceError
 from project import solve_here
 
 # In the shops, the second machine has 4 + 3 to do. The project's two tasks of 3 and 4 share a resource.

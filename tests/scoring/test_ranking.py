@@ -104,8 +104,8 @@ def test_names_stay_text_in_every_style(project):
 
 def test_the_rules_of_each_track_can_be_used(project):
     plugin = project.plugin("""
-        from cpbenchy import run_options
-        from cpbenchy.options import Parser
+        from cpbenchy.config import run_options
+        from cpbenchy.config.options import Parser
         for name in sys.argv[1:]:
             run_options.add_to(parser := Parser("run", "", ""), many=True)
             (config := cpbenchy.Config(parser, ["--rules", name])).load_plugins()

@@ -5,15 +5,15 @@ from dataclasses import replace
 from operator import index
 from typing import Any
 
-from cpbenchy.arrays import Ints
 from cpbenchy.checking.checker import Violation
-from cpbenchy.errors import located
 from cpbenchy.formats.xcsp3.evaluator.constraint import Constraint, DivisionByZero
 from cpbenchy.formats.xcsp3.evaluator.description import describe_scope, describe_variable
 from cpbenchy.formats.xcsp3.evaluator.lookups import Automaton, Tuples, in_domain
 from cpbenchy.formats.xcsp3.evaluator.rules import RULES, objective
 from cpbenchy.formats.xcsp3.evaluator.valuation import Valuation, steps_of
 from cpbenchy.formats.xcsp3.instance import Batch, Instance, Part
+from cpbenchy.support.arrays import Ints
+from cpbenchy.support.errors import located
 
 _LOOKUPS = {"supports": Tuples, "conflicts": Tuples, "transitions": Automaton}
 

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import compress
 
-from cpbenchy.arrays import groups
 from cpbenchy.formats.xcsp3.instance import Table
 from cpbenchy.problem.domain import Domain
+from cpbenchy.support.arrays import groups
 
 
 def in_domain(value: int, domain: Domain) -> bool:

@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Callable
 
-from cpbenchy.errors import Unsupported
+from cpbenchy.support.errors import Unsupported
 
 MAX_BITS = 4096  # a short text such as pow(9,pow(9,9)) would otherwise compute for hours
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import chain, groupby, islice, pairwise
 from operator import mul
 
-from cpbenchy.errors import Unsupported
 from cpbenchy.formats.xcsp3.evaluator.constraint import Constraint, Requirement
 from cpbenchy.formats.xcsp3.evaluator.operators import COMPARISONS, product
 from cpbenchy.formats.xcsp3.instance import CONSTANT, VARIABLE
 from cpbenchy.problem.domain import union
+from cpbenchy.support.errors import Unsupported
 
 Faults = Iterator[str]
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from cpbenchy.errors import located
 from cpbenchy.flatten.logic import require
 from cpbenchy.formats.xcsp3.instance import Instance
 from cpbenchy.formats.xcsp3.reader import read_xcsp3
@@ -17,6 +16,7 @@ from cpbenchy.formats.xcsp3.trees import MAX_DEPTH
 from cpbenchy.problem import FALSE, Problem
 from cpbenchy.problem.domain import INFINITY, of_values
 from cpbenchy.problem.linear import TooLarge
+from cpbenchy.support.errors import located
 
 
 def load_xcsp3(path: str) -> Problem:

@@ -4,8 +4,6 @@ import re
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, groups
-from cpbenchy.errors import Unsupported
 from cpbenchy.flatten import arithmetic, comparison, connection, counting, scheduling, tables
 from cpbenchy.flatten.formulas import (
     Formula,
@@ -26,6 +24,8 @@ from cpbenchy.formats.xcsp3.translation.bounds import WEIGHTED
 from cpbenchy.formats.xcsp3.translation.expressions import Expressions
 from cpbenchy.problem import FALSE, Linear
 from cpbenchy.problem.domain import INFINITY
+from cpbenchy.support.arrays import Ints, groups
+from cpbenchy.support.errors import Unsupported
 
 _MAX_LISTED_VALUES = 1_000_000
 

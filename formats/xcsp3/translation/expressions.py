@@ -6,8 +6,6 @@ from itertools import accumulate
 
 import numpy as np
 
-from cpbenchy.arrays import distinct, groups
-from cpbenchy.errors import Unsupported
 from cpbenchy.flatten import arithmetic
 from cpbenchy.flatten.comparison import all_equal, pairwise_different
 from cpbenchy.flatten.formulas import Formula, Junction, compare, equal, implies, member
@@ -25,6 +23,8 @@ from cpbenchy.formats.xcsp3.instance import (
 )
 from cpbenchy.formats.xcsp3.translation.tabulation import tabulate
 from cpbenchy.problem import Linear, Problem
+from cpbenchy.support.arrays import distinct, groups
+from cpbenchy.support.errors import Unsupported
 
 _BOOLEAN = frozenset(("lt", "le", "ge", "gt", "eq", "ne", "in", "notin", "not", "and", "or", "xor", "iff", "imp"))
 _BINARY = {"div": arithmetic.quotient, "mod": arithmetic.remainder}

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from cpbenchy.arrays import Ints, Mask, groups, spans
 from cpbenchy.flatten.tables import table
 from cpbenchy.formats.xcsp3.instance import LEAF, Tree
 from cpbenchy.problem import Linear, Problem
+from cpbenchy.support.arrays import Ints, Mask, groups, spans
 
 _NOT_LINEAR = ("abs", "sqr", "mul", "div", "mod", "dist", "min", "max", "if")
 _LEAST_INTRICACY, _MOST_LEAVES, _MOST_ROWS = 3, 100, 20_000

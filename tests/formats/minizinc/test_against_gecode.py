@@ -15,7 +15,7 @@ from cpbenchy.commands import minizinc as install
 from cpbenchy.formats.minizinc import pairing, predicates, sets
 from cpbenchy.formats.minizinc.compiler import load_minizinc
 from cpbenchy.formats.minizinc.dzn import parse_dzn
-from cpbenchy.spec import Instance
+from cpbenchy.runs.spec import Instance
 
 pytestmark = pytest.mark.skipif(not shutil.which("minizinc"), reason="needs the program minizinc")
 SEEDS = range(max(settings().max_examples // 12, 1))

@@ -8,7 +8,7 @@ from itertools import count, islice
 import pytest
 
 from cpbenchy.checking.verdict import judge, read_answer
-from cpbenchy.spec import Instance
+from cpbenchy.runs.spec import Instance
 from minizinc_globals import MEANINGS, drawn, spelt
 from project import EXAMPLES, slow
 

@@ -11,7 +11,7 @@ import pytest
 from cpbenchy.checking.verdict import judge, read_answer
 from cpbenchy.formats.minizinc import CONFIGURATION
 from cpbenchy.formats.minizinc.compiler import load_minizinc
-from cpbenchy.spec import Instance
+from cpbenchy.runs.spec import Instance
 from project import slow, wait_for
 
 pytestmark = pytest.mark.skipif(not shutil.which("minizinc"), reason="needs the program minizinc")

@@ -7,7 +7,7 @@ import pytest
 
 from cpbenchy.checking.verdict import judge, read_answer
 from cpbenchy.formats.minizinc.translation import load_flatzinc
-from cpbenchy.spec import Instance
+from cpbenchy.runs.spec import Instance
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ from random import Random
 import numpy as np
 import pytest
 
-from cpbenchy.errors import Unsupported
 from cpbenchy.formats.xcsp3.evaluator import Evaluator, Violation, evaluate
+from cpbenchy.support.errors import Unsupported
 from xcsp3_strategies import FORMS, assignments, document, example, read_text, solutions, tag
 
 

@@ -4,8 +4,8 @@ from itertools import product
 
 import pytest
 
-from cpbenchy.errors import InstanceError, Unsupported
 from cpbenchy.formats.xcsp3.evaluator import Evaluator, Violation
+from cpbenchy.support.errors import InstanceError, Unsupported
 from project import solve_here
 from xcsp3_strategies import document, read_text, tag
 

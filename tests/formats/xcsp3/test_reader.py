@@ -13,10 +13,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cpbenchy import files
-from cpbenchy.errors import FormatError, InstanceError, Unsupported
 from cpbenchy.formats.xcsp3.evaluator import Violation, evaluate
 from cpbenchy.formats.xcsp3.reader import read_xcsp3
+from cpbenchy.support import files
+from cpbenchy.support.errors import FormatError, InstanceError, Unsupported
 from xcsp3_strategies import FORMS, document, example, read_text, solutions, tag
 
 VARIABLES = ['<array id="x" size="[3]"> 0..2 </array>', '<var id="y"> 0 1 </var>']

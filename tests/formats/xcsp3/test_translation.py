@@ -10,7 +10,7 @@ from hypothesis import given, note
 from hypothesis import strategies as st
 from ortools.sat.python import cp_model_helper as native
 
-from cpbenchy.bridge.model import ProblemModel
+from cpbenchy.cpmpy_bridge.model import ProblemModel
 from cpbenchy.engines.cpsat.model import build_proto
 from cpbenchy.flatten.formulas import equal
 from cpbenchy.flatten.logic import require

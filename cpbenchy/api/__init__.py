@@ -1,0 +1,1 @@
+"""What Python programs call: `solve` and `read` for one instance, `run` and `load` for experiments."""

@@ -1,0 +1,120 @@
+"""Reading and solving one instance from Python, in the caller's own process."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from cpbenchy import formats
+from cpbenchy.config import Config, run_options
+from cpbenchy.config.options import Parser
+from cpbenchy.formats.plugin import load_by_format, load_with
+from cpbenchy.plugins.markers import hookimpl
+from cpbenchy.problem import Problem
+from cpbenchy.processes.supervisor import NoSupervisor
+from cpbenchy.runs.spec import Instance
+from cpbenchy.search.engine import Engine
+from cpbenchy.support.errors import UsageError, located
+from cpbenchy.support.importing import created
+from cpbenchy.worker.context import WorkerContext
+from cpbenchy.worker.steps import work
+
+Path = str | os.PathLike[str]
+_NEED_A_SUPERVISOR = ("cpu_time_limit", "memory_limit")
+
+
+class SolveResult(NamedTuple):
+    status: str  # `optimal`, `feasible`, `unsat`, `timeout` or `unknown`
+    objective: int | None
+    bound: int | None  # no solution is better
+    values: dict[str, Any] | None  # of the best solution, by name
+    engine: str | None
+    error: str | None  # of an engine or a plugin that has failed, if there is an answer all the same
+    extra: dict[str, Any]  # what plugins have recorded
+
+
+def read(path: Path, data: Path | Iterable[Path] | None = None, *, format: str | None = None) -> Problem:
+    """Raises `FormatError` for a broken file, and `Unsupported` for one that cpbenchy cannot solve exactly."""
+    instance = _instance(path, data, format)
+    with located(instance.path):
+        loaded = load_by_format(instance)
+    if not isinstance(loaded, Problem):
+        raise UsageError(f"{path}: the format {instance.format} gives a CPMpy model, and no Problem")
+    return loaded
+
+
+def solve(
+    instance: Any,
+    data: Path | Iterable[Path] | None = None,
+    *,
+    solver: str | Engine | type[Engine] = "auto",
+    time_limit: float | None = None,
+    params: Mapping[str, Any] | None = None,
+    plugins: Iterable[Any] = (),
+    loader: Any = None,
+    **options: Any,
+) -> SolveResult:
+    """Solve a file, a `Problem` or a `cpmpy.Model`. An error is raised, unless there is an answer all the same.
+
+    `plugins`, `solver` and `loader` take objects and classes as well as names. Other options go by name, as `seed=1`.
+    """
+    for name in filter(options.get, _NEED_A_SUPERVISOR):
+        raise UsageError(f"cpbenchy.solve cannot keep {name}, since it runs in your process; use cpbenchy.run")
+    plugins = [plugins] if isinstance(plugins, str) or not isinstance(plugins, Iterable) else list(plugins)
+    if not isinstance(solver, str):
+        if not isinstance(engine := created(solver), Engine):
+            raise UsageError(f"expected a name or a cpbenchy.Engine as the solver, found {solver!r}")
+        plugins, solver = [*(plugin for plugin in plugins if plugin is not solver), engine], engine.name
+    is_file, is_named = isinstance(instance, str | os.PathLike), isinstance(loader, str | os.PathLike)
+    options |= {"solver": solver, "time_limit": time_limit, "loader": os.fspath(loader) if is_named else None}
+    config = _config(plugins, {name: value for name, value in options.items() if value is not None})
+    format = config.getoption("format")
+    spec = run_options.run_spec(config, _instance(instance, data, format) if is_file else Instance("", format))
+    spec.params |= params or {}
+    if not is_file or (loader and not is_named):
+        config.pluginmanager.register(_Given(instance, loader if is_file else None), "the instance")
+    ctx = WorkerContext(spec, config.json_options() | {"stdout": True}, config.pluginmanager, NoSupervisor())
+    ctx.reports_failures = False
+    timer = threading.Timer(min(ctx.time_left(), threading.TIMEOUT_MAX), ctx.stop, ["walltime"])
+    timer.start()
+    try:
+        work(ctx)
+    finally:
+        timer.cancel()
+    if ctx.exception and not ctx.best:
+        raise ctx.exception
+    return SolveResult(ctx.status, ctx.objective, ctx.bound, ctx.solution, ctx.engine, ctx.error, ctx.extra)
+
+
+def _config(plugins: list[Any], settings: dict[str, Any]) -> Config:
+    """Nothing is printed, unless an output is among the plugins."""
+    parser = Parser("solve", "", "")
+    run_options.add_to(parser)
+    names = [os.fspath(plugin) for plugin in plugins if isinstance(plugin, str | os.PathLike)]
+    config = Config(parser, [f"--plugin={name}" for name in ["no:output", *names]], settings)
+    objects = [plugin for plugin in plugins if not isinstance(plugin, str | os.PathLike)]
+    config.pluginmanager.is_sent_to_workers = False
+    config.load_plugins(objects=objects)
+    return config
+
+
+def _instance(path: Path, data: Path | Iterable[Path] | None, format: str | None) -> Instance:
+    paths = [os.fspath(one) for one in [path, *([data] if isinstance(data, str | os.PathLike) else data or ())]]
+    for one in paths:
+        os.stat(one)  # a missing file raises as it does anywhere in Python
+    return Instance.of_files(paths, format.lower() if format else formats.detect(paths[0]))
+
+
+class _Given:
+    def __init__(self, instance: Any, loader: Any) -> None:
+        self.instance, self.loader = instance, created(loader)
+
+    @hookimpl
+    def cpbenchy_worker_load(self, ctx: WorkerContext) -> Any:
+        if self.loader:
+            return load_with(self.loader, type(self.loader).__name__, ctx.spec.instance)
+        if not (isinstance(self.instance, Problem) or hasattr(self.instance, "has_objective")):
+            raise UsageError(f"expected a path, a Problem or a cpmpy.Model, found {type(self.instance).__name__}")
+        return self.instance

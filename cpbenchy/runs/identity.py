@@ -1,0 +1,88 @@
+"""What makes two runs the same: the content of files and the values of settings, never the spelling of a path."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from cpbenchy.formats import FORMATS
+from cpbenchy.support.errors import UsageError
+from cpbenchy.support.importing import imported
+
+if TYPE_CHECKING:
+    from cpbenchy.runs.spec import Instance, RunSpec
+
+Stamp = tuple[int, int, int] | None
+_ENCODER = json.JSONEncoder(sort_keys=True, default=repr)
+
+
+def digest(*parts: Any) -> str:
+    return hashlib.sha256(_ENCODER.encode(parts).encode()).hexdigest()[:20]
+
+
+def file_digest(path: str) -> str:
+    """A plugin may name instances that are no files, and then the name is all that is known."""
+    if not os.path.isfile(path):
+        return path
+    hasher = hashlib.sha256()
+    try:
+        with open(path, "rb", buffering=0) as file:
+            while chunk := file.read(1 << 16):
+                hasher.update(chunk)
+    except OSError as error:
+        raise UsageError(f"{path}: cannot be read: {error.strerror}") from None
+    return hasher.hexdigest()
+
+
+def stamp_of(path: str) -> Stamp:
+    """It changes whenever the file is written, and is much quicker to take than a digest."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+class Snapshot(NamedTuple):
+    """A file as it was when the runs were planned."""
+
+    path: str
+    stamp: Stamp
+    digest: str
+
+    @staticmethod
+    def of(path: str) -> Snapshot:
+        return Snapshot(path, stamp_of(path), file_digest(path))
+
+    def has_changed(self) -> bool:
+        return stamp_of(self.path) != self.stamp and file_digest(self.path) != self.digest
+
+
+def files_of(instance: Instance) -> list[str]:
+    paths = list(map(os.fspath, instance.paths))
+    row = FORMATS.get(instance.format or "")
+    return paths + imported(row.includes)(paths[0]) if row and row.includes else paths
+
+
+class Identities:
+    """Reads each file once."""
+
+    def __init__(self) -> None:
+        self.snapshot = cache(Snapshot.of)
+        self.snapshots_of = cache(self._snapshots_of)
+        self.of_instance = cache(self._of_instance)
+
+    def of_run(self, spec: RunSpec, solver: str | None = None) -> str:
+        """`solver` is a digest of the solver's code and settings, which takes the place of its command and params."""
+        limits = [limit and float(limit) for limit in spec.limits]
+        settings = (spec.solver, solver or (spec.command, spec.params), spec.seed, spec.cores)
+        return digest(self.of_instance(spec.instance), settings, limits)
+
+    def _snapshots_of(self, instance: Instance) -> list[Snapshot]:
+        return list(map(self.snapshot, files_of(instance)))
+
+    def _of_instance(self, instance: Instance) -> str:
+        return digest(instance.format, *(file.digest for file in self.snapshots_of(instance)))

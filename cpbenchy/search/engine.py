@@ -1,0 +1,99 @@
+"""The short way to bring a search of one's own."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from cpbenchy.support.errors import UsageError, did_you_mean
+from cpbenchy.worker.observer import Recreatable
+
+if TYPE_CHECKING:
+    from collections.abc import Collection, Mapping
+
+    from cpbenchy.problem import Problem
+    from cpbenchy.runs.spec import RunSpec
+    from cpbenchy.search.shape import Shape
+    from cpbenchy.search.task import Task
+
+SEED_LIMIT = 2_000_000_000  # competitions draw 32 unsigned bits, which is more than solvers take
+
+
+class Engine(Recreatable):
+    """Override `search`, and select the engine with `-p file.py -s NAME`, or with `-s auto+NAME` beside the others."""
+
+    name = ""  # by default, that of the class in lower case
+    formats: Collection[str] | None = None  # those of the instances that it takes; None means all
+    defaults: ClassVar[Mapping[str, Any]] = {}  # of `task.params`; if there are any, no other parameter is accepted
+    max_cores: float = 1  # that one process of it can use; `math.inf` means any number
+    uses_seed = True  # so copies with other seeds are worth running on spare cores
+    is_heuristic = False  # it gets longer turns while it improves, and it ends when the other engines do
+
+    def search(self, task: Task) -> bool | None:
+        """Report solutions to the task. Return True if no better one is left. It runs in a process of its own."""
+        raise NotImplementedError(f"{type(self).__name__} has no search(self, task)")
+
+    def takes(self, problem: Problem) -> bool:
+        return True
+
+    # The rest is for the engines that come with cpbenchy.
+
+    variant = ""  # as in `pysat:kissat404`
+    is_built_in = False  # it calls `task.ready` itself, once it has loaded the instance
+    checks_its_solutions = False
+    restarts = False  # it gains more from a heuristic's solution than it loses by starting again
+    is_silent = False  # it reports only at its end
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        cls.name = vars(cls).get("name") or cls.__name__.lower()
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}:{self.variant}" if self.variant else self.name
+
+    @property
+    def parameter_prefix(self) -> str:
+        """As in `-P ortools.KEY=VALUE`."""
+        return self.name
+
+    def modules(self) -> list[str]:
+        """Those that it cannot do without."""
+        return [type(self).__module__]
+
+    def check_installed(self) -> None:
+        """Raises `UsageError` if it cannot run here."""
+
+    def refusal(self, shape: Shape | None, format: str | None) -> str | None:
+        """Why it does not take the instance. The shape is None if that is a CPMpy model."""
+        formats = [self.formats] if isinstance(self.formats, str) else self.formats
+        if formats is not None and format not in formats:
+            return f"the engine {self.label} takes only the formats {', '.join(formats)}"
+        if shape and not self.takes(shape.problem):
+            return f"the engine {self.label} does not take this instance"
+        return None
+
+    def settings(self, shape: Shape | None, spec: RunSpec, cores: int) -> dict[str, Any]:
+        """The parameters that suit the instance and the run. Those of the user and of plugins win over them."""
+        return {}
+
+    def copies_differ(self, shape: Shape | None) -> bool:
+        """Whether a further copy would search in another way."""
+        return self.uses_seed
+
+    def varied(self, params: dict[str, Any], copy: int) -> dict[str, Any]:
+        """The parameters of a further copy. They count from 1."""
+        return params
+
+    def has_parameter(self, key: str, value: Any) -> bool | None:
+        """None if that cannot be told. It may import the solver."""
+        return key in self.defaults if self.defaults else None
+
+    def check_params(self, params: Mapping[str, Any]) -> None:
+        """A quick check before the search, since on an easy instance the engine may never start."""
+        for key in sorted(params.keys() - self.defaults.keys()) if self.defaults else ():
+            hint = did_you_mean(key, self.defaults) or f"; its parameters are: {', '.join(self.defaults)}"
+            raise UsageError(f"the engine {self.name} has no parameter {key!r}{hint}")
+
+    def prepare(self, params: Mapping[str, Any]) -> None:
+        """Import and compile all that a search needs, and check the parameters."""
+        self.check_params(params)

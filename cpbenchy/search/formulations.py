@@ -1,0 +1,197 @@
+"""The two forms in which engines get an instance: a Problem, or a CPMpy model of a loader or a plugin.
+
+In both, an assignment is an array with a value for each variable, auxiliary ones included.
+"""
+
+from __future__ import annotations
+
+import copy
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cpbenchy.problem import Linear, Problem
+from cpbenchy.problem.checking import is_solution, mend_penalties
+from cpbenchy.problem.constraints import LinearRows, Soft
+from cpbenchy.problem.domain import Domain
+from cpbenchy.search.shape import Shape
+from cpbenchy.support.arrays import Ints
+from cpbenchy.support.importing import imported
+
+if TYPE_CHECKING:
+    from cpbenchy.cpmpy_bridge.solutions import ModelSolution, SolutionReader
+
+Labels = Sequence[str] | None
+
+
+class ProblemSolution:
+    def __init__(self, problem: Problem, values: Ints) -> None:
+        mend_penalties(problem, values)
+        self.problem, self.all_values = problem, values
+        self.objective, self.maximize = problem.objective_value(values), problem.maximize
+
+    def names(self) -> list[str]:
+        return self.problem.own_names
+
+    def values(self) -> list[Any]:
+        return self.problem.own_values(self.all_values)
+
+    def name_runs(self) -> list[tuple[str, Ints | Sequence[str]]]:
+        named = self.problem.named
+        return [("", one.cell_names()) if one.suffixes is None else (one.name, one.suffixes) for one in named]
+
+    def numbers(self) -> Ints:
+        return self.all_values[self.problem.own_variables()]
+
+    def assign(self, model: Any) -> None:
+        model.show(self.all_values)
+
+
+class ProblemFormulation:
+    can_check = True
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.size, self.maximize = problem, problem.variable_count, problem.maximize
+        self.has_objective = problem.objective is not None
+
+    @cached_property
+    def shape(self) -> Shape:
+        return Shape(self.problem)
+
+    @cached_property
+    def model(self) -> Any:
+        return self.problem.to_cpmpy()
+
+    @cached_property
+    def reader(self) -> SolutionReader:
+        from cpbenchy.cpmpy_bridge.solutions import SolutionReader
+
+        return SolutionReader(self.model)
+
+    @cached_property
+    def own(self) -> Ints:
+        """The places of the instance's own variables in an assignment."""
+        return self.problem.own_variables()
+
+    def names(self) -> list[str]:
+        return self.problem.own_names
+
+    def domains(self) -> list[Domain]:
+        return list(map(self.problem.domain, self.own.tolist()))
+
+    def labels(self) -> list[Labels]:
+        return [one.labels for one in self.problem.named for _ in range(len(one.defined()))]
+
+    def padded(self, own_values: Ints) -> Ints | None:
+        """The whole assignment, if the other variables need no search."""
+        if not self._has_only_penalties:
+            return None
+        values = self.problem.low.copy()
+        values[self.own] = own_values
+        return values
+
+    def checked(self, values: Ints) -> ProblemSolution | None:
+        solution = ProblemSolution(self.problem, values)
+        return solution if is_solution(self.problem, values) else None
+
+    def received(self, values: Ints, objective: int | None, is_checked: bool) -> ProblemSolution | None:
+        """In the worker, which takes no engine's word for the objective."""
+        return ProblemSolution(self.problem, values) if is_checked else self.checked(values)
+
+    def from_model(self, solution: ModelSolution) -> Ints:
+        return self.model.assignment()
+
+    def assignment_of(self, solution: object) -> Ints | None:
+        return solution.all_values if isinstance(solution, ProblemSolution) else None
+
+    def with_fixed(self, places: Ints, values: Ints) -> ProblemFormulation:
+        part = copy.copy(self.problem)
+        equalities = LinearRows(np.empty((len(places), 0), np.int64), Linear.of_variables(places) - values, ((0, 0),))
+        part.constraints, part.structure = [*part.constraints, equalities], None
+        return ProblemFormulation(part)
+
+    def keeping_values(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    @cached_property
+    def _has_only_penalties(self) -> bool:
+        is_open = self.problem.low < self.problem.high
+        for known in [self.own, *(one.violated for one in self.problem.constraints if isinstance(one, Soft))]:
+            is_open[known] = False
+        return not is_open.any()
+
+
+class ModelFormulation:
+    """Checking an assignment puts it on the model's variables. So only engines check, each in its own process."""
+
+    shape = None
+
+    def __init__(self, model: Any, reader: SolutionReader) -> None:
+        self.model, self.reader, self.size, self.maximize = model, reader, len(reader.variables), reader.maximize
+        self.own = np.array(reader.own_positions, np.int64)
+        self.has_objective, self._checking = reader.objective is not None, threading.Lock()
+
+    @property
+    def can_check(self) -> bool:
+        """If not, `checked` may pass an assignment that is no solution, so a solver has to confirm it."""
+        return self.reader.can_evaluate
+
+    def names(self) -> list[str]:
+        return [variable.name for variable in self._own_variables()]
+
+    def domains(self) -> list[Domain]:
+        return [((int(variable.lb), int(variable.ub)),) for variable in self._own_variables()]
+
+    def labels(self) -> list[Labels]:
+        return [getattr(variable, "labels", None) for variable in self._own_variables()]
+
+    def padded(self, own_values: Ints) -> Ints | None:
+        return own_values[self.own.argsort()] if len(self.own) == self.size else None
+
+    def checked(self, values: Ints) -> ModelSolution | None:
+        with self._checking, self.keeping_values():
+            self._assign(values.tolist())
+            try:
+                return self.reader.read(verify=True)
+            except imported("cpmpy.exceptions:IncompleteFunctionError"):  # the objective divides by zero, or the like
+                return None
+
+    def received(self, values: Ints, objective: int | None, is_checked: bool) -> ModelSolution:
+        pairs = zip(self.reader.variables, values.tolist(), strict=True)
+        return self.reader.solution([bool(value) if one.is_bool() else value for one, value in pairs], objective)
+
+    def from_model(self, solution: ModelSolution) -> Ints:
+        return np.array(solution.all_values, np.int64)
+
+    def assignment_of(self, solution: Any) -> Ints | None:
+        return self.from_model(solution) if getattr(solution, "reader", None) is self.reader else None
+
+    def with_fixed(self, places: Ints, values: Ints) -> ModelFormulation:
+        """From the reader, since an engine may have added to `task.model`."""
+        sense = "maximize" if self.maximize else "minimize"
+        part = imported("cpmpy:Model")(self.reader.constraints, **{sense: self.reader.objective})
+        part += [self.reader.variables[place] == value for place, value in zip(places, values.tolist(), strict=True)]
+        return ModelFormulation(part, self.reader)
+
+    @contextmanager
+    def keeping_values(self) -> Iterator[None]:
+        """The engine may still need those that its own solver has left on the variables."""
+        values = [variable._value for variable in self.reader.variables]
+        try:
+            yield
+        finally:
+            self._assign(values)
+
+    def _assign(self, values: list[Any]) -> None:
+        for variable, value in zip(self.reader.variables, values, strict=True):
+            variable._value = value
+
+    def _own_variables(self) -> list[Any]:
+        return [self.reader.variables[place] for place in self.reader.own_positions]
+
+
+Formulation = ProblemFormulation | ModelFormulation
