@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from collections.abc import Collection, Iterator, Mapping
     from pathlib import Path
 
-    from cpbenchy.worker.context import Solution, WorkerContext
+    from cpbenchy.search.incumbent import Solution
+    from cpbenchy.worker.context import WorkerContext
 
 _QUICK_S = 0.05  # lines that took longer to format are not formatted again at the end
 

@@ -57,9 +57,10 @@ class MiniZincOutput(CompetitionOutput):
             }
             lines = [f"%%%mzn-stat: {name}={value}" for name, value in known.items() if value is not None]
             self.write(ctx, *lines, f"%%%mzn-stat: nSolutions={len(self.shown)}", "%%%mzn-stat-end")
+        is_complete = ctx.status == "optimal" or (ctx.wants_all_solutions and ctx.incumbent.is_proven)
         if not ctx.best:
             self.write(ctx, *self.comments(ctx.error or ""), _VERDICTS.get(ctx.status, self.last_words.strip()))
-        elif not self._is_full(ctx) and (ctx.status == "optimal" or (ctx.wants_all_solutions and ctx.is_exhausted)):
+        elif is_complete and not self._is_full(ctx):
             self.write(ctx, "==========")
         else:
             self.write(ctx, *self.comments(ctx.error or ""))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cpbenchy.problem import Problem
 from cpbenchy.search.formulations import ModelFormulation, ProblemFormulation, ProblemSolution
@@ -10,29 +10,29 @@ from cpbenchy.search.task import Task
 from cpbenchy.support.arrays import Ints
 
 if TYPE_CHECKING:
-    from cpbenchy.worker.context import Solution, WorkerContext
+    from cpbenchy.cpmpy_bridge.solutions import SolutionReader
+    from cpbenchy.search.incumbent import Solution
 
 
-def solution_on(ctx: WorkerContext) -> Solution | None:
-    """The solution that the variables of the run's model hold, if they hold one."""
-    model, has_problem = ctx.model, isinstance(getattr(ctx.solver, "formulation", None), ProblemFormulation)
-    if not has_problem and (solution := _checked_on_model(ctx)):
+def solution_on(model: Any, problem: Problem | None, reader: SolutionReader | None) -> Solution | None:
+    """The solution that the model's variables hold, if they hold one. With a reader, it is checked on the model."""
+    if reader and (solution := _checked_on_model(model, reader)):
         return solution
     own_values = [variable.value() for variable in getattr(model, "own_variables", ())]
-    if not (ctx.problem and own_values) or None in own_values or (values := completed(ctx.problem, own_values)) is None:
+    if not (problem and own_values) or None in own_values or (values := completed(problem, own_values)) is None:
         return None
-    whole = ProblemSolution(ctx.problem, values)
-    if has_problem:
+    whole = ProblemSolution(problem, values)
+    if not reader:
         return whole
     whole.assign(model)
-    return _checked_on_model(ctx)
+    return _checked_on_model(model, reader)
 
 
-def _checked_on_model(ctx: WorkerContext) -> Solution | None:
+def _checked_on_model(model: Any, reader: SolutionReader) -> Solution | None:
     """A solver confirms the constraints that CPMpy cannot evaluate."""
-    if not (solution := ctx.reader.read(verify=True)) or ctx.reader.can_evaluate:
+    if not (solution := reader.read(verify=True)) or reader.can_evaluate:
         return solution
-    formulation = ModelFormulation(ctx.model, ctx.reader)
+    formulation = ModelFormulation(model, reader)
     values = dict(zip(solution.names(), solution.numbers().tolist(), strict=True))
     found = Task(formulation, lambda message: None).report(values)
     return formulation.received(found.assignment, found.objective, is_checked=True) if found else None

@@ -18,7 +18,7 @@ import numpy as np
 from cpbenchy.processes import system
 from cpbenchy.processes.child import Child, Send, pass_signals_to_children, with_news
 from cpbenchy.search.engine import SEED_LIMIT
-from cpbenchy.search.noticeboard import Noticeboard
+from cpbenchy.search.shared_assignment import SharedAssignment
 from cpbenchy.search.task import Task
 from cpbenchy.support.arrays import Ints
 from cpbenchy.support.errors import EngineError, PluginError, Unsupported, describe
@@ -61,7 +61,7 @@ class Race:
         self.waiting = deque(self.runners)
         self.running: dict[Child, Runner] = {}
         self.leader: Runner | None = None  # the one that found the best solution
-        self.board = Noticeboard(formulation.size)
+        self.shared = SharedAssignment(formulation.size)
         self.first_bound = ctx.bound
         self.deadline, self.reserve_s = math.inf, 0.0
         self.failures: list[Exception] = []
@@ -178,7 +178,7 @@ class Race:
             cores=runner.cores,
             time_left=_Clock(ctx, self.deadline, self.reserve_s),
             start=self.formulation.assignment_of(ctx.best),
-            news=self.board.news,
+            news=self.shared.read_if_changed,
             proof=ctx.options.get("proof"),
             is_alone=all(other.engine.name == engine.name or other.engine.is_heuristic for other in self.runners),
             wants_all_solutions=ctx.wants_all_solutions,
@@ -239,7 +239,7 @@ class Race:
         if self.ctx.best is solution:
             self.leader, runner.gained_at = runner, time.monotonic()
             if len(self.runners) > 1:
-                self.board.post(message[0])
+                self.shared.write(message[0])
             for other in filter(self._is_refuted, self.runners):
                 self._drop(other, EngineError(f"{other.name} claimed a bound that a checked solution refutes"))
         if self.display:

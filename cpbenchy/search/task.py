@@ -14,6 +14,7 @@ import numpy as np
 from cpbenchy.problem import Problem
 from cpbenchy.problem.domain import INFINITY
 from cpbenchy.search.formulations import Formulation, ProblemFormulation
+from cpbenchy.search.incumbent import Solution, is_better
 from cpbenchy.search.variables import Variables
 from cpbenchy.support.arrays import Ints
 from cpbenchy.support.errors import Unsupported
@@ -21,7 +22,6 @@ from cpbenchy.support.importing import imported
 
 if TYPE_CHECKING:
     from cpbenchy.processes.child import Send
-    from cpbenchy.worker.context import Solution
 
 
 class Found:
@@ -39,9 +39,7 @@ class Found:
         return f"<solution with the objective {self.objective}>"
 
     def is_better_than(self, other: Found | None) -> bool:
-        if other is None or self.objective is None or other.objective is None:
-            return other is None
-        return self.objective > other.objective if self._solution.maximize else self.objective < other.objective
+        return is_better(self._solution, other._solution if other else None)
 
 
 @dataclass(eq=False)

@@ -91,7 +91,7 @@ class _Test:
         if isinstance(ctx.exception, Unsupported) and not ctx.best:
             return
         self.taken, self.solved = self.taken + 1, self.solved + bool(ctx.best)
-        self.proofs += ctx.is_exhausted
+        self.proofs += ctx.incumbent.is_proven
         if fault := self._fault(case, ctx):
             raise AssertionError(f"{self.engine.name} {fault}, on this instance:\n{case.text}")
 

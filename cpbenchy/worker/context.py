@@ -7,44 +7,23 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Protocol
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
+from cpbenchy.search.incumbent import Incumbent, Solution
 from cpbenchy.worker.announcing import Announcer
 
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from pluggy import PluginManager
+
     from cpbenchy.cpmpy_bridge.solutions import SolutionReader
-    from cpbenchy.plugins.manager import PluginManager
     from cpbenchy.problem import Problem
     from cpbenchy.processes.supervisor import NoSupervisor, Supervisor
     from cpbenchy.runs.spec import RunSpec
-    from cpbenchy.support.arrays import Ints
 
 _PATIENCE_S = 0.1  # for a plugin that is busy with a solution when the run ends
-
-
-class Solution(Protocol):
-    """An assignment that is known to satisfy the instance, with its objective recomputed from it."""
-
-    objective: int | None
-    maximize: bool
-
-    def names(self) -> list[str]:
-        """Of the instance's own variables."""
-
-    def values(self) -> list[Any]:
-        """Of the same variables."""
-
-    def name_runs(self) -> list[tuple[str, Ints | Sequence[str]]]:
-        """The names in bulk, for millions of variables: pairs of a prefix and the numbers or texts that follow it."""
-
-    def numbers(self) -> Ints:
-        """The values, with the number of each symbol in its place."""
-
-    def assign(self, model: Any) -> None:
-        """Put the values on the variables of the run's model."""
 
 
 class WorkerContext:
@@ -64,14 +43,11 @@ class WorkerContext:
         self.may_need_model = False  # a plugin could ask for it at a stop
         self.solver: Any = None
         self.solver_args: dict[str, Any] = {}
-        self.engine: str | None = None  # the way that the run took, such as `ortools` or `cpmpy:exact`
+        self.engine: str | None = None  # the engines that search, such as `ortools` or `cpmpy:exact`
 
         self.status = "unknown"
-        self.best: Solution | None = None
-        self.objective: int | None = None
-        self.bound: int | None = None  # no solution is better
+        self.incumbent = Incumbent()
         self.wants_all_solutions = False  # of an instance without an objective
-        self.is_exhausted = False  # the search has left nothing untried
         self.error: str | None = None
         self.exception: BaseException | None = None  # what ended the run early
         self.terminated: str | None = None
@@ -81,17 +57,16 @@ class WorkerContext:
         self.exit_code = 0
         self.has_answered = False
         self.is_late = False  # the supervisor has given the answer, perhaps with an earlier solution
-        self.has_false_report = False  # a plugin has reported something else than a solution
+        self.has_false_report = False  # a plugin has reported values that are no solution
 
         self._artifacts: set[str] = set()
         self._model: Any = None
         self._reader: SolutionReader | None = None
-        self._by_name: dict[str, Any] | None = None
         self._stoppers: list[Callable[[], object]] = []
-        self._closed = self._has_early_report = False
+        self._has_early_report = False
         self._starters: list[Callable[[], object]] = []
         self._search_began = False
-        self._announcer, self._process = Announcer(self), os.getpid()
+        self._announcer, self._process = Announcer(plugins, self), os.getpid()
         self._model_lock, self._solution_lock = threading.RLock(), threading.RLock()
 
     # For plugins
@@ -115,9 +90,23 @@ class WorkerContext:
     @property
     def solution(self) -> dict[str, Any] | None:
         """The best solution, as the value of each of the instance's own variables by name."""
-        if self._by_name is None and self.best:
-            self._by_name = dict(zip(self.best.names(), self.best.values(), strict=True))
-        return self._by_name
+        return self.incumbent.values()
+
+    @property
+    def objective(self) -> int | None:
+        return self.incumbent.objective
+
+    @objective.setter
+    def objective(self, objective: int | None) -> None:
+        """A plugin's own search may set this along with `status`. Only the objective of a checked solution counts."""
+
+    @property
+    def bound(self) -> int | None:
+        return self.incumbent.bound
+
+    @bound.setter
+    def bound(self, bound: int | None) -> None:
+        self.incumbent.bound = bound
 
     def elapsed(self) -> float:
         return time.monotonic() - self.supervisor.started
@@ -181,10 +170,15 @@ class WorkerContext:
             return self.offer(solution)
         self.refuse_report("the variables of ctx.model do not hold it, so the output leaves it out")
         with self._solution_lock:
-            if not self._closed:
-                self._announcer.tell_observers_only(objective)
+            if not self.incumbent.is_frozen:
+                self.emit("solution", objective=objective)
+                self._announcer.tell_observers(objective)
 
     # For engines and for the worker
+
+    @property
+    def best(self) -> Solution | None:
+        return self.incumbent.solution
 
     @property
     def is_direct(self) -> bool:
@@ -205,8 +199,10 @@ class WorkerContext:
         if self._model is None:
             return None
         from cpbenchy.search.completion import solution_on
+        from cpbenchy.search.formulations import ProblemFormulation
 
-        return solution_on(self)
+        searches_problem = isinstance(getattr(self.solver, "formulation", None), ProblemFormulation)
+        return solution_on(self.model, self.problem, None if searches_problem else self.reader)
 
     def has_values_on_model(self) -> bool:
         from cpbenchy.cpmpy_bridge.variables import instance_variables
@@ -239,14 +235,14 @@ class WorkerContext:
         return undo
 
     def offer(self, solution: Solution, can_wait: bool = False) -> None:
-        """Make the solution the best one, if it is. With `can_wait`, the caller promises to call `update_outputs`."""
+        """Keep and announce the solution if it is better. With `can_wait`, the caller must call `update_outputs`."""
         if os.getpid() != self._process:  # the answer is given by the worker, which would not know this solution
             return self.refuse_report("it did so in a child process; send them to the hook, and report them there")
         with self._solution_lock:
-            if self._closed or (self.best and not self.wants_all_solutions and not _is_better(solution, self.best)):
+            if not self.incumbent.update(solution, accepts_any=self.wants_all_solutions):
                 return
-            self.best, self._by_name = solution, None
-            self.status, self.objective = "feasible", solution.objective
+            self.status = "feasible"
+            self.emit("solution", objective=solution.objective)
             self._announcer.announce(solution.objective, can_wait and not self.wants_all_solutions, self._assign_best)
 
     def update_outputs(self, can_wait: bool) -> None:
@@ -254,15 +250,14 @@ class WorkerContext:
         with self._solution_lock:
             if self._announcer.are_outputs_due(can_wait) and not self.terminated:
                 self._assign_best()  # an observer may have tried other values since
-                self._announcer.tell_outputs()
+                self._announcer.tell_outputs(self.objective)
 
     def search_is_complete(self) -> None:
         """There is no solution better than those that were offered."""
         with self._solution_lock:
             if self.problem and not self.problem.can_prove(bool(self.best), self.objective):
                 self.error = "the search is over, but proves nothing: some variables have no bounds"
-            elif not self._closed:
-                self.bound, self.is_exhausted = self.objective, True
+            elif self.incumbent.mark_proven():
                 self.status = "unsat" if not self.best else "feasible" if self.objective is None else "optimal"
 
     def on_search(self, starter: Callable[[], object]) -> None:
@@ -273,14 +268,14 @@ class WorkerContext:
 
     def search_begins(self) -> None:
         with self._solution_lock:
-            if not (self._search_began or self._closed):
+            if not (self._search_began or self.incumbent.is_frozen):
                 self._search_began = True
                 self.emit("solving")
                 for starter in self._starters:
                     starter()
 
     def search_lasts(self) -> None:
-        """The instance is no trivial one, so the run may be stopped."""
+        """The search is taking long enough to be stopped, so build the model now if a plugin could need it then."""
         if self.may_need_model and not self.terminated:
             _ = self.model
 
@@ -295,19 +290,19 @@ class WorkerContext:
         for stopper in self._stoppers:
             stopper()
 
-    def close(self, is_contested: bool) -> Solution | None:
+    def close(self, is_search_running: bool) -> Solution | None:
         """Accept no more solutions, and return the best, which is then on the model's variables.
 
-        They are contested if a plugin's search is still running in another thread.
+        If the search is still running in another thread, it is kept from overwriting those values.
         """
-        if self._solution_lock.acquire(timeout=_PATIENCE_S):
-            self._closed = True
+        has_lock = self._solution_lock.acquire(timeout=_PATIENCE_S)
+        self.incumbent.freeze()
+        if has_lock:
             self._solution_lock.release()
-        self._closed = True
         if self.best and self._model is not None:
             self._announcer.wait_for_outputs(self.options.get("grace", 1.0) * 0.7)
             self.best.assign(self._model)
-            if is_contested:
+            if is_search_running:
                 from cpbenchy.cpmpy_bridge.variables import instance_variables, pin_values
 
                 pin_values(self._reader.variables if self._reader else instance_variables(self._model))
@@ -316,9 +311,3 @@ class WorkerContext:
     def _assign_best(self) -> None:
         if self.best and self._model is not None:
             self.best.assign(self._model)
-
-
-def _is_better(new: Solution, old: Solution) -> bool:
-    if new.objective is None or old.objective is None:
-        return False
-    return new.objective > old.objective if new.maximize else new.objective < old.objective

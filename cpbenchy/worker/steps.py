@@ -133,7 +133,7 @@ class _Run:
     def _take_what_is_left(self) -> None:
         """A plugin that searched in a way of its own may have left a solution on the variables, and set the status."""
         ctx, claim = self.ctx, self.ctx.status
-        if ctx.is_exhausted or (claim == "unsat" and not ctx.best):
+        if ctx.incumbent.is_proven or (claim == "unsat" and not ctx.best):
             return
         if left := ctx.solution_on_model():
             ctx.offer(left)
@@ -149,10 +149,9 @@ class _Run:
         self._note_time()
         if failure:
             ctx.exception, ctx.error = failure, self._report_failure(failure)
-        if best := ctx.close(is_contested=not self.steps_are_over.is_set()):
-            ctx.objective = best.objective
+        if ctx.close(is_search_running=not self.steps_are_over.is_set()):
             # A plugin's proof is about its last report, so it counts only if its reports did.
-            is_proven = ctx.status == "optimal" and (ctx.is_exhausted or not ctx.has_false_report)
+            is_proven = ctx.status == "optimal" and (ctx.incumbent.is_proven or not ctx.has_false_report)
             ctx.status = "optimal" if is_proven else "feasible"
         elif failure:
             ctx.status = "memout" if isinstance(failure, MemoryError) else "error"

@@ -40,6 +40,12 @@ def test_a_solution_counts_with_its_true_objective(project):
     assert "the objective 5, which counts instead of 105" in outcome.err
 
 
+def test_setting_the_objective_neither_hides_a_solution_nor_changes_its_cost(project):
+    body = "for a in 1, 2:\n    ctx.objective = put(a, 1)\n    ctx.report_solution(put(a, 1))\nctx.objective = 99"
+    outcome = project.solve("small.xml", *searching(project, body))
+    assert (outcome.objectives, solution_of(outcome), outcome.err) == ([5, 8], {"x": "2", "y": "1"}, "")
+
+
 def test_a_claim_of_optimality_is_about_the_solution_that_was_left_on_the_variables(project):
     plugin = searching(project, "ctx.report_solution(put(1, 1))\nput(3, 2)\nctx.status = 'optimal'")
     outcome = project.solve("small.xml", *plugin)

@@ -13,7 +13,7 @@ import signal
 import sys
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from cpbenchy.checking.verdict import checker_for
 from cpbenchy.experiment.executors import conclusion, cpus, rivals
@@ -27,12 +27,20 @@ from cpbenchy.runs.events import json_line
 from cpbenchy.support.errors import EngineError, FormatError, describe
 
 if TYPE_CHECKING:
-    from cpbenchy.experiment.executors.base import Executor
     from cpbenchy.result import RunResult
     from cpbenchy.session import Run
 
 _CANNOT_START = (126, 127)  # the exit codes of a shell or a loader that lacks a program or a library
 _RESERVED_BYTES = 1 << 14  # for the result, in case the run fills the disk
+
+
+class SupportsExecute(Protocol):
+    """What a keeper needs of an executor."""
+
+    name: str
+    reliable: bool
+
+    def execute(self, run: Run) -> Measurement: ...
 
 
 def preload(formats: Iterable[str | None]) -> None:
@@ -41,7 +49,7 @@ def preload(formats: Iterable[str | None]) -> None:
         checker_for(format)
 
 
-def keep(executor: Executor, run: Run, _send: object = None) -> None:
+def keep(executor: SupportsExecute, run: Run, _send: object = None) -> None:
     """The whole life of a keeper."""
     os.setsid()  # a signal to the parent's group must not keep it from tidying up
     sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__  # the parent's may need a thread that a fork lacks
@@ -61,7 +69,7 @@ def keep(executor: Executor, run: Run, _send: object = None) -> None:
         watch.family.kill_descendants()
 
 
-def do(executor: Executor, run: Run, watch: Watch | None) -> None:
+def do(executor: SupportsExecute, run: Run, watch: Watch | None) -> None:
     """Skips what an earlier attempt has done."""
     with run.log_file.open("ab") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # an earlier attempt may still be under way on a cluster
@@ -81,7 +89,7 @@ def do(executor: Executor, run: Run, watch: Watch | None) -> None:
             _save(run, result)
 
 
-def _measure(executor: Executor, run: Run, watch: Watch | None, inputs: Inputs) -> RunResult | None:
+def _measure(executor: SupportsExecute, run: Run, watch: Watch | None, inputs: Inputs) -> RunResult | None:
     while True:
         inputs.before_attempt()
         started = datetime.now(UTC).isoformat(timespec="seconds")
@@ -102,7 +110,7 @@ def _measure(executor: Executor, run: Run, watch: Watch | None, inputs: Inputs) 
     return result
 
 
-def _attempt(executor: Executor, run: Run, watch: Watch | None) -> Measurement:
+def _attempt(executor: SupportsExecute, run: Run, watch: Watch | None) -> Measurement:
     run.outcome_draft.write_bytes(b" " * _RESERVED_BYTES)
     _clear_earlier_attempt(run)
     try:
