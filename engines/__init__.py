@@ -16,3 +16,4 @@ ENGINES = {
     "genetic": "cpbenchy.engines.schedules:Genetic",
     "unscheduling": "cpbenchy.engines.schedules:Unscheduling",
 }
+OTHER_SOLVERS = "cpbenchy.engines.cpmpy:CPMpy"  # the engine behind all other names, which it gets as its argument

@@ -1,63 +1,126 @@
-"""The one policy that knows engines by name: which of them run on an instance."""
+"""The one policy that knows engines by name: which of them `auto` and `fixed` run on an instance."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, NamedTuple
 
-from cpbenchy.engines import packages
-from cpbenchy.engines.catalogue import MAIN, Catalogue
+from cpbenchy.engines.built_in import BuiltIn, built_in_engine, cpmpy_engine
 from cpbenchy.runs.spec import Instance, RunSpec
-from cpbenchy.search.engine import Engine
 from cpbenchy.search.shape import BOOLEAN, CLAUSAL, GENERAL, LINEAR, Shape
 from cpbenchy.support.errors import Unsupported, UsageError
+from cpbenchy.support.importing import imported
 
 if TYPE_CHECKING:
+    from cpbenchy.problem import Problem
+    from cpbenchy.search.engine import Engine
     from cpbenchy.search.task import Task
 
+# These name no engine, but a choice of engines: the best for the instance, or those that follow its search annotations.
+CHOICES = AUTO, FIXED = "auto", "fixed"
+MAIN = "ortools"  # of a choice: it gets the parameters without a prefix
 FIRST_SOLUTIONS = "pysat"  # it runs beside the engines that report only at their end
-PROOFS = "pysat"  # the one that writes them
-_HEURISTICS = {"shop": "tabu", "project": "genetic", "project with time lags": "unscheduling"}
+_FOR_WIDE_SUMS = "exact"
+_DEPTH_FIRST = "dfs"
+FOR_FIXED_SEARCH = (MAIN, _DEPTH_FIRST)
+
+
+class _Place(NamedTuple):
+    """A place in the portfolio. If it suits the instance, it goes to its first usable candidate."""
+
+    candidates: list[str]
+    suits: Callable[[Shape], bool] = lambda shape: True
+
+
+# By the class of problems, in the order in which the engines start.
+_PORTFOLIOS = {
+    "sat": [
+        _Place(["pysat"]),
+        _Place(["choices"], lambda shape: shape.is_mostly_pairs),
+        _Place(["walk"], lambda shape: shape.looks_random and not shape.is_mostly_pairs),
+    ],
+    "maxsat": [_Place(["pysat"]), _Place(["uwrmaxsat", "rc2"]), _Place(["walk"]), _Place(["ortools", "exact"])],
+    "pseudo-boolean": [
+        _Place(["ortools"]),
+        _Place(["exact"]),
+        _Place(["domains"], lambda shape: shape.is_enumerable),
+        _Place(["walk"], lambda shape: not shape.is_enumerable),
+    ],
+    "linear": [_Place(["ortools", "exact"]), _Place(["domains"])],
+    "constraints": [_Place(["ortools"]), _Place(["domains"], lambda shape: shape.kind != GENERAL)],
+    "scheduling": [
+        _Place(["ortools"]),
+        _Place(["tabu"], lambda shape: shape.structure == "shop"),
+        _Place(["genetic"], lambda shape: shape.structure == "project"),
+        _Place(["unscheduling"], lambda shape: shape.structure == "project with time lags"),
+    ],
+}
+# A model in a general language can turn out to be of any of these classes.
+OF_GENERAL_MODELS = tuple(name for name in _PORTFOLIOS if name != "scheduling")
 
 
 def choose(shape: Shape | None) -> list[Engine]:
-    """In the order in which they start. Each place goes to its first usable candidate."""
-    places: list[Any]
+    """In the order in which they start. The shape is None for a CPMpy model."""
     if not shape:
-        return [Catalogue().engine(f"cpmpy:{MAIN}")]
-    if shape.structure:
-        places = [["ortools"], [_HEURISTICS[shape.structure]] if shape.structure in _HEURISTICS else []]
-    elif shape.kind == CLAUSAL and not shape.has_objective:
-        places = [["pysat"], ["choices"] if shape.is_mostly_pairs else ["walk"] * shape.looks_random]
-    elif shape.kind == CLAUSAL:
-        places = [["pysat"], ["uwrmaxsat", "rc2"], ["walk"], ["ortools", "exact"]]
-    elif shape.kind == BOOLEAN:
-        places = [["ortools"], ["exact"], ["domains" if shape.is_enumerable else "walk"]]
-    elif shape.kind == GENERAL:
-        places = [["ortools"]]
-    else:
-        places = [["ortools", "exact"] if shape.kind == LINEAR else ["ortools"], ["domains"]]
-    return _first_usable(places, shape)
+        return [cpmpy_engine(MAIN)]
+    return _first_usable([place.candidates for place in _PORTFOLIOS[_class_of(shape)] if place.suits(shape)], shape)
+
+
+def candidates(*classes: str) -> list[str]:
+    """The engines that `auto` may run on these classes of problems, or on any if none is named."""
+    places = (place for name in classes or _PORTFOLIOS for place in _PORTFOLIOS[name])
+    return list(dict.fromkeys(name for place in places for name in place.candidates))
+
+
+def possible_engines(part: str) -> list[str]:
+    """The names of all engines that one part of `-s` can stand for."""
+    return {AUTO: candidates(), FIXED: [*candidates(), *FOR_FIXED_SEARCH]}.get(part, [part.partition(":")[0]])
+
+
+def solver_for(solver: str, problem: Problem | None, is_fixed: bool, lists_all: bool) -> str:
+    """The solver that the user has named, unless the run needs a fixed search or all solutions of the Problem."""
+    from cpbenchy.problem.search import is_static
+
+    if not problem or solver == _DEPTH_FIRST or not (is_fixed or lists_all):
+        return AUTO if solver == FIXED else solver
+    if not is_fixed or all(map(is_static, problem.search)):
+        return MAIN
+    # `dfs` starts, since it propagates as a plain solver would. CP-SAT learns, which pays on hard instances.
+    can_join = not lists_all and imported("cpbenchy.engines.cpsat.strategies:Strategies")(problem).are_exact
+    return f"{_DEPTH_FIRST}+{MAIN}" if can_join else _DEPTH_FIRST
 
 
 def search_part(task: Task) -> None:
     """For `task.solve`, and to complete an assignment. It runs in the caller's process, within `task.time_limit`."""
     shape = task.formulation.shape
-    (engine,) = _first_usable([["ortools", "exact"]], shape) if shape else choose(None)
+    (engine,) = _first_usable([[MAIN, _FOR_WIDE_SUMS]], shape) if shape else choose(None)
     task.params = engine.settings(shape, RunSpec(Instance(""), seed=task.seed), task.cores)
     engine.search(task)
 
 
-def _first_usable(places: list[list[str]], shape: Shape) -> list[Engine]:
-    engine = Catalogue().engine
-    candidates: Any = (map(engine, place) for place in places)
-    usable = ((one for one in place if _is_usable(one, shape)) for place in candidates)
-    if engines := [first for place in usable if (first := next(place, None))]:
+def prepare_for_parts() -> None:
+    """Import the engine that `search_part` mostly runs."""
+    built_in_engine(MAIN).prepare({})
+
+
+def _class_of(shape: Shape) -> str:
+    if shape.structure:
+        return "scheduling"
+    if shape.kind == CLAUSAL:
+        return "maxsat" if shape.has_objective else "sat"
+    return {BOOLEAN: "pseudo-boolean", LINEAR: "linear"}.get(shape.kind, "constraints")
+
+
+def _first_usable(places: Iterable[list[str]], shape: Shape) -> list[Engine]:
+    usable = ((one for one in map(built_in_engine, place) if _is_usable(one, shape)) for place in places)
+    engines: list[Engine] = [first for place in usable if (first := next(place, None))]
+    if engines:
         return engines
-    if not engine(MAIN).refusal(shape, None):
-        raise UsageError(f"no engine can take this instance, since {packages.obstacle(MAIN)}")
-    reason = packages.obstacle("exact") or "it takes only linear constraints"
+    if not (main := built_in_engine(MAIN)).refusal(shape, None):
+        raise UsageError(f"no engine can take this instance, since {main.requirement.obstacle()}")
+    reason = built_in_engine(_FOR_WIDE_SUMS).requirement.obstacle() or "it takes only linear constraints"
     raise Unsupported(f"sums of {shape.bits} bits, which need the solver Exact, but {reason}")
 
 
-def _is_usable(engine: Any, shape: Shape) -> bool:
-    return not (engine.refusal(shape, None) or packages.obstacle(engine.package))
+def _is_usable(engine: BuiltIn, shape: Shape) -> bool:
+    return not (engine.refusal(shape, None) or engine.requirement.obstacle())

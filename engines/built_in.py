@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from cpbenchy.engines import packages
+from cpbenchy.engines import ENGINES, OTHER_SOLVERS
+from cpbenchy.engines.packages import Requirement
 from cpbenchy.search.engine import SEED_LIMIT, Engine
 from cpbenchy.search.shape import BOOLEAN, CLAUSAL, GENERAL, LINEAR, UNSCHEDULED, Shape
 from cpbenchy.support.errors import UsageError
@@ -26,7 +27,7 @@ _WHAT_IT_TAKES = {
 class BuiltIn(Engine):
     is_built_in = True
     function: str  # the search, as `module:function` below this package
-    package: str  # the module of the library that it stands on
+    requirement: Requirement  # the library that it stands on
     kind = GENERAL  # the widest class of problems that it takes
     bits: int | None = None  # of the largest sum that it handles exactly
     structure: str | None = None  # the one that it needs, as `Shape` names it
@@ -37,11 +38,15 @@ class BuiltIn(Engine):
         return bool(imported(f"cpbenchy.engines.{self.function}")(task))
 
     def modules(self) -> list[str]:
-        return [self.package]
+        return [self.requirement.module]
 
     def check_installed(self) -> None:
-        if reason := packages.obstacle(self.package):
+        if reason := self.requirement.obstacle():
             raise UsageError(f"the solver {self.name} cannot run, since {reason}")
+
+    def substitute(self, shape: Shape | None, is_alone: bool) -> Engine | None:
+        is_beyond_it = not shape or (is_alone and self.kind < shape.kind)
+        return cpmpy_engine(self.label) if self.has_cpmpy_interface and is_beyond_it else None
 
     def refusal(self, shape: Shape | None, format: str | None) -> str | None:
         if not shape:
@@ -70,7 +75,7 @@ class BuiltIn(Engine):
 class Compiled(BuiltIn):
     """One of cpbenchy's own, whose loops numba compiles. It mostly finds soon what it finds at all."""
 
-    package = "numba"
+    requirement = Requirement("numba", "numba", "0.68", "0.69")
     is_heuristic = True
 
     def has_parameter(self, key: str, value: Any) -> bool:
@@ -80,3 +85,20 @@ class Compiled(BuiltIn):
         seed = params.get("seed", 0)
         if set(params) - {"seed"} or not isinstance(seed, int) or seed < 0:
             raise UsageError(f"expected only a natural number `seed` as a parameter of {self.name}, found {params}")
+
+
+def built_in_engine(name: str) -> BuiltIn:
+    return imported(ENGINES[name])()
+
+
+def cpmpy_engine(solver: str) -> Any:
+    """The engine that runs this solver of CPMpy's."""
+    return imported(OTHER_SOLVERS)(solver)
+
+
+def requirements() -> dict[Requirement, list[str]]:
+    """What the built-in engines need, each with the names of those that need it."""
+    needed: dict[Requirement, list[str]] = {}
+    for name in ENGINES:
+        needed.setdefault(built_in_engine(name).requirement, []).append(name)
+    return needed

@@ -7,14 +7,12 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from cpbenchy.engines import ENGINES
+from cpbenchy.engines import ENGINES, OTHER_SOLVERS
+from cpbenchy.engines.auto import CHOICES, MAIN
+from cpbenchy.engines.built_in import cpmpy_engine
 from cpbenchy.search.engine import Engine
 from cpbenchy.support.errors import UsageError, did_you_mean
 from cpbenchy.support.importing import imported, installed
-
-# These name no engine, but a choice of engines: the best for the instance, or those that follow its search annotations.
-CHOICES = ("auto", "fixed")
-MAIN = "ortools"  # of a choice: it gets the parameters without a prefix
 
 
 def parts_of(solver: str) -> list[str]:
@@ -33,7 +31,7 @@ class Catalogue:
             name, where = engine.name.lower(), f"the engine {type(engine).__name__}"
             if not re.fullmatch(r"\w[\w-]*", name):
                 raise UsageError(f"expected letters, digits, - and _ in the name of {where}, found {engine.name!r}")
-            if name in (*ENGINES, *CHOICES, "cpmpy", *self.of_plugins):
+            if name in (*ENGINES, *CHOICES, imported(OTHER_SOLVERS).name, *self.of_plugins):
                 raise UsageError(f"{where} is named {name}, as another engine is; give it another `name`")
             self.of_plugins[name] = engine
 
@@ -52,7 +50,7 @@ class Catalogue:
     def engine(self, part: str) -> Engine:
         name, _, variant = part.partition(":")
         if not self.knows(part):
-            return imported("cpbenchy.engines.cpmpy:CPMpy")(part.removeprefix("cpmpy:"))
+            return cpmpy_engine(part.removeprefix(f"{imported(OTHER_SOLVERS).name}:"))
         if name in self.of_plugins:
             engine = copy.copy(self.of_plugins[name])
         else:
@@ -79,8 +77,8 @@ class Catalogue:
         """Raises `UsageError` if the solver cannot run here."""
         for part in parts_of(solver):
             if not self.knows(part):
-                others = imported("cpbenchy.engines.cpmpy.creating:solver_names")()
-                if (name := part.removeprefix("cpmpy:").partition(":")[0]) not in others:
+                others = imported(OTHER_SOLVERS).solver_names()
+                if (name := self.engine(part).parameter_prefix) not in others:
                     names = list(dict.fromkeys([*CHOICES, *self.names(), *others]))
                     advice = f"The solvers are: {', '.join(names)}. Load an engine of your own with -p."
                     raise UsageError(f"unknown solver {name!r}{did_you_mean(name, names)}\n{advice}")

@@ -1,4 +1,4 @@
-"""The packages of the engines, and whether the installed version of one is a version that cpbenchy can use."""
+"""The package that an engine needs, and whether the installed version is one that cpbenchy can use."""
 
 import math
 import os
@@ -9,6 +9,9 @@ from typing import NamedTuple
 
 
 class Requirement(NamedTuple):
+    """With the same versions as in pyproject.toml."""
+
+    module: str
     distribution: str
     lowest: str
     below: str
@@ -17,23 +20,15 @@ class Requirement(NamedTuple):
     def __str__(self) -> str:
         return f"{self.distribution}>={self.lowest},<{self.below}"
 
-
-# By module, and as in pyproject.toml.
-REQUIREMENTS = {
-    "ortools": Requirement("ortools", "9.15", "9.16"),
-    "pysat": Requirement("python-sat", "1.9.dev27", "2"),
-    "exact": Requirement("exact", "2.2.1", "2.3", "Linux on x86-64 with Python up to 3.13"),
-    "hermax": Requirement("hermax", "1.2.10", "1.3", "Linux on x86-64"),
-    "numba": Requirement("numba", "0.68", "0.69"),
-}
+    def obstacle(self) -> str | None:
+        """Why the package cannot be used, and the remedy."""
+        return _obstacle(self)
 
 
 @cache
-def obstacle(module: str) -> str | None:
-    """Why the package cannot be used, and the remedy."""
-    needed = REQUIREMENTS[module]
+def _obstacle(needed: Requirement) -> str | None:
     remedy = f"pip install '{needed}'" + f" (which has wheels only for {needed.wheels})" * bool(needed.wheels)
-    if not (spec := find_spec(module)):
+    if not (spec := find_spec(needed.module)):
         return f"{needed.distribution} is not installed: {remedy}"
     versions = _versions(needed.distribution, next(iter(spec.submodule_search_locations or ()), spec.origin or ""))
     if versions and not any(_order(needed.lowest) <= _order(version) < _order(needed.below) for version in versions):

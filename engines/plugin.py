@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import sys
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
-from cpbenchy.engines.catalogue import CHOICES, Catalogue, parts_of
-from cpbenchy.engines.fixed import is_fixed_search, solver_for
+from cpbenchy.engines import ENGINES, OTHER_SOLVERS, auto
+from cpbenchy.engines.built_in import built_in_engine
+from cpbenchy.engines.catalogue import Catalogue, parts_of
 from cpbenchy.plugins.markers import hookimpl
 from cpbenchy.support.errors import Unsupported, UsageError, describe
 from cpbenchy.support.importing import imported
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
     from cpbenchy.search.shape import Shape
     from cpbenchy.worker.context import WorkerContext
 
+_checked: WeakKeyDictionary[WorkerContext, str] = WeakKeyDictionary()  # the solver of each run that is known to work
+
 
 @hookimpl(trylast=True)
 def cpbenchy_worker_start(ctx: WorkerContext) -> None:
@@ -25,27 +29,25 @@ def cpbenchy_worker_start(ctx: WorkerContext) -> None:
     catalogue, name = Catalogue(ctx.plugins.get_plugins()), ctx.spec.solver.lower()
     if "+" in name or catalogue.knows(name) or len(ctx.plugins.hook.cpbenchy_worker_solver.get_hookimpls()) == 1:
         catalogue.check(name)
+        _checked[ctx] = name
 
 
 @hookimpl(trylast=True)
 def cpbenchy_worker_solver(ctx: WorkerContext) -> Any:
-    from cpbenchy.engines.auto import PROOFS
     from cpbenchy.search.formulations import ModelFormulation, ProblemFormulation
     from cpbenchy.search.portfolio import Portfolio, with_cores
 
-    catalogue, name, proof = Catalogue(ctx.plugins.get_plugins()), solver_for(ctx), ctx.options.get("proof")
-    catalogue.check(name)
+    catalogue, name, proof = Catalogue(ctx.plugins.get_plugins()), _solver_for(ctx), ctx.options.get("proof")
+    if name != _checked.get(ctx):
+        catalogue.check(name)
     flat = ProblemFormulation(ctx.problem) if ctx.problem else None
     shape = flat.shape if flat and not ctx.model_is_taken else None
-    engines = _engines(name, catalogue, shape, ctx.spec.instance.format)[: 1 if proof and name == "auto" else None]
-    can_prove = ctx.spec.instance.format == "cnf" and [engine.name for engine in engines] == [PROOFS]
-    if proof and (ctx.options.get("loader") or not can_prove):
-        raise UsageError("--proof needs a CNF that no plugin has changed, and the solver auto or pysat")
-    if [engine.name for engine in engines] == ["cpmpy"]:  # plugins expect the solver itself
+    engines = _engines(name, catalogue, shape, ctx.spec.instance.format)
+    if proof:
+        engines = [_prover(ctx, engines[:1] if name == auto.AUTO else engines)]
+    if len(engines) == 1 and isinstance(engines[0], imported(OTHER_SOLVERS)):
         ctx.engine = engines[0].label
-        return imported("cpbenchy.engines.cpmpy.creating:create")(
-            engines[0].variant, ctx.model, flat and flat.shape.bits
-        )
+        return engines[0].create(ctx.model, flat and flat.shape.bits)
     ctx.wants_all_solutions = bool(ctx.options.get("all_solutions") and shape and not shape.has_objective)
     can_copy = not (proof or ctx.wants_all_solutions or is_fixed_search(ctx))
     members = with_cores(engines, shape, ctx.spec.cores, can_copy)
@@ -55,23 +57,45 @@ def cpbenchy_worker_solver(ctx: WorkerContext) -> Any:
     return Portfolio(ctx, formulation, members, main, catalogue.prefixes(ctx.spec.solver))
 
 
+def is_fixed_search(ctx: WorkerContext) -> bool:
+    """`fzn-cpbenchy` sets the option, since there MiniZinc's flags decide."""
+    is_asked = ctx.options.get("fixed_search", ctx.spec.solver.lower() == auto.FIXED)
+    return bool(is_asked and ctx.problem and ctx.problem.search)
+
+
+def _solver_for(ctx: WorkerContext) -> str:
+    problem, is_fixed = None if ctx.model_is_taken else ctx.problem, is_fixed_search(ctx)
+    if is_fixed and not problem:
+        print("cpbenchy: warning: a plugin uses the CPMpy model, so search annotations are ignored", file=sys.stderr)
+    lists_all = bool(ctx.options.get("all_solutions") and problem and problem.objective is None)
+    return auto.solver_for(ctx.spec.solver.lower(), problem, is_fixed, lists_all)
+
+
+def _prover(ctx: WorkerContext, engines: list[Engine]) -> Engine:
+    if (
+        len(engines) > 1
+        or not engines[0].writes_proofs
+        or ctx.spec.instance.format != "cnf"
+        or ctx.options.get("loader")
+    ):
+        names = " or ".join([auto.AUTO, *(name for name in ENGINES if built_in_engine(name).writes_proofs)])
+        raise UsageError(f"--proof needs a CNF that no plugin has changed, and the solver {names}")
+    return engines[0]
+
+
 def _engines(solver: str, catalogue: Catalogue, shape: Shape | None, format: str | None) -> list[Engine]:
     """Of several, those that cannot take the instance are left out."""
-    from cpbenchy.engines.auto import FIRST_SOLUTIONS, choose
-
     engines: list[Engine] = []
     refusals: list[str] = []
     for part in (parts := parts_of(solver)):
         try:
-            chosen: Any = choose(shape) if part in CHOICES else [catalogue.engine(part)]
+            chosen = auto.choose(shape) if part in auto.CHOICES else [catalogue.engine(part)]
         except Unsupported as error:
             refusals.append(error.message)
             continue
         for engine in chosen:
-            if getattr(engine, "has_cpmpy_interface", False) and (
-                not shape or (len(parts) == 1 and engine.kind < shape.kind)
-            ):
-                engines.append(catalogue.engine(f"cpmpy:{part}"))
+            if substitute := engine.substitute(shape, is_alone=len(parts) == 1):
+                engines.append(substitute)
             elif refusal := _refusal(engine, shape, format, is_alone=len(set(parts)) == 1):
                 refusals.append(refusal)
             else:
@@ -79,7 +103,7 @@ def _engines(solver: str, catalogue: Catalogue, shape: Shape | None, format: str
     if not engines:
         raise Unsupported("; ".join(refusals))
     is_silent = shape and shape.has_objective and all(engine.is_silent for engine in engines)
-    return [catalogue.engine(FIRST_SOLUTIONS), *engines] if is_silent else engines
+    return [catalogue.engine(auto.FIRST_SOLUTIONS), *engines] if is_silent else engines
 
 
 def _refusal(engine: Engine, shape: Shape | None, format: str | None, is_alone: bool) -> str | None:

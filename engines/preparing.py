@@ -14,8 +14,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from cpbenchy.engines import ENGINES
+from cpbenchy.engines.auto import possible_engines
+from cpbenchy.engines.built_in import Compiled, built_in_engine
 from cpbenchy.engines.catalogue import Catalogue, parts_of
-from cpbenchy.engines.fixed import ONLY_FOR_FIXED_SEARCH
 from cpbenchy.runs.identity import digest
 from cpbenchy.search.engine import Engine
 from cpbenchy.support.errors import UsageError, describe
@@ -41,10 +42,8 @@ def is_installed(engine: Engine) -> bool:
 
 def compiled_engines(solver: str) -> list[str]:
     """Those that a run of this solver may start."""
-    parts = [part.partition(":")[0] for part in parts_of(solver)]
-    chosen = [name for name in ENGINES if "fixed" in parts or ("auto" in parts and name not in ONLY_FOR_FIXED_SEARCH)]
-    names = [name for name in ENGINES if name in (*parts, *chosen)]
-    return [name for name in names if Catalogue().engine(name).modules() == ["numba"]]
+    names = {name for part in parts_of(solver) for name in possible_engines(part)}
+    return [name for name in ENGINES if name in names and isinstance(built_in_engine(name), Compiled)]
 
 
 def prepare(

@@ -1,7 +1,8 @@
 """`bin/` with a script for each track, `code/` and `doc/`."""
 
+from cpbenchy.engines import auto
 from cpbenchy.rules import Track
-from cpbenchy.submission.layout import BOOLEAN_ENGINES, Layout, script
+from cpbenchy.submission.layout import Layout, script
 
 _TRACKS = ("EXACT-UW", "EXACT-W", "ANYTIME-UW", "ANYTIME-W")
 _INSTRUCTIONS = """Turn `doc/description.md` into a PDF of one or two pages in IEEE style, put that in `doc/`, and
@@ -16,4 +17,4 @@ def layout(track: Track) -> Layout:
         files[f"bin/run_{name}"] = script(f"run_{name} {usage}", arguments, up="..")
         call = f"{{top}}/bin/run_{name} {{instance}}" + " {time_limit}" * is_anytime
         calls[call] = None if track.call else f"maxsat-2026-{name.lower()}"
-    return Layout(files, _INSTRUCTIONS, calls, BOOLEAN_ENGINES, description="doc/description.md")
+    return Layout(files, _INSTRUCTIONS, calls, auto.candidates("maxsat"), description="doc/description.md")

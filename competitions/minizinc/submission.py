@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from cpbenchy.engines import auto
 from cpbenchy.formats.minizinc import CONFIGURATION
 from cpbenchy.rules import Track
 from cpbenchy.submission.layout import Layout, script
@@ -48,4 +49,4 @@ def layout(track: Track) -> Layout:
         **{f"mzn-lib/{path.name}": path.read_text() for path in sorted(own.parent.glob("library/*.mzn"))},
     }
     call = f"minizinc -i --output-mode dzn --output-objective {track.call or ''} {{instance}}"
-    return Layout(files, _INSTRUCTIONS, {call: None}, always=("ortools", "dfs"))
+    return Layout(files, _INSTRUCTIONS, {call: None}, always=auto.FOR_FIXED_SEARCH)

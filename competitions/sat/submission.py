@@ -1,5 +1,6 @@
 """`build.sh` and `run.sh INSTANCE OUTDIR` at the top of a repository."""
 
+from cpbenchy.engines import auto
 from cpbenchy.rules import Track
 from cpbenchy.submission.layout import Layout, script
 
@@ -21,6 +22,6 @@ def layout(track: Track) -> Layout:
         {"run.sh": script("run.sh INSTANCE OUTDIR", arguments)},
         _PARALLEL if is_parallel else _INSTRUCTIONS + _PROOF * track.needs_proof,
         {"{top}/run.sh {instance} {tmpdir}": None},
-        engines=["pysat"] if track.needs_proof else ["pysat", "walk", "choices"],
+        engines=auto.candidates("sat"),
         missing=_PARALLEL_UNTESTED if is_parallel else None,
     )

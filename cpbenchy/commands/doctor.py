@@ -10,8 +10,7 @@ import psutil
 
 from cpbenchy import __version__
 from cpbenchy.config.options import ArgumentParser
-from cpbenchy.engines import ENGINES, packages
-from cpbenchy.engines.catalogue import Catalogue
+from cpbenchy.engines.built_in import requirements
 from cpbenchy.experiment.executors.cpus import allowed_cpus
 from cpbenchy.experiment.executors.plugin import best_local_executor
 
@@ -41,9 +40,8 @@ def _findings() -> Iterator[tuple[str, str | None]]:
     yield "reliable measurements, with runexec", obstacle and f"{obstacle}\n{_CGROUPS_ADVICE}"
     has_swap = psutil.swap_memory().total > 0
     yield "timings that swapping cannot disturb", "sudo swapoff -a" if has_swap else None
-    for package in packages.REQUIREMENTS:
-        names = ", ".join(name for name in ENGINES if package in Catalogue().engine(name).modules())
-        yield f"solving with {names}", packages.obstacle(package)
+    for needed, engines in requirements().items():
+        yield f"solving with {', '.join(engines)}", needed.obstacle()
     for program, (use, remedy) in _PROGRAMS.items():
         yield f"{use}, with {program}", None if shutil.which(program) else remedy
     yield "check --official, with pycsp3", None if find_spec("pycsp3") else "pip install pycsp3"

@@ -26,7 +26,7 @@ def main(args: list[str], supervisor: Supervisor) -> int:
     flags = parser.parse_args(args)
 
     # Without `-p` MiniZinc means one core, whatever the rules say. All other settings of the rules stand.
-    options = ["--format=flatzinc", f"--cores={flags.p}", *["--param=ortools.log_search_progress=true"] * flags.v]
+    options = ["--format=flatzinc", f"--cores={flags.p}"]
     seconds = flags.t / 1000 if flags.t else None
     given = {"seed": flags.r, "time-limit": seconds, "memory-limit": flags.memory_limit, "rules": flags.rules}
     options += [f"--{name}={value}" for name, value in given.items() if value is not None]
@@ -38,4 +38,5 @@ def main(args: list[str], supervisor: Supervisor) -> int:
         last_solution_only=not (flags.a or flags.i or flags.n),
         solution_limit=flags.n,
         statistics=flags.s,
+        log_search=flags.v,
     )

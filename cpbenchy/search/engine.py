@@ -42,6 +42,9 @@ class Engine(Recreatable):
     checks_its_solutions = False
     restarts = False  # it gains more from a heuristic's solution than it loses by starting again
     is_silent = False  # it reports only at its end
+    writes_proofs = False  # of unsatisfiability, to the file `task.proof`
+    fixed_search_params: ClassVar[Mapping[str, Any]] = {}  # which make it follow the instance's search annotations
+    logging_params: ClassVar[Mapping[str, Any]] = {}  # which make it log its search
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -60,8 +63,16 @@ class Engine(Recreatable):
         """Those that it cannot do without."""
         return [type(self).__module__]
 
+    def modules_in_use(self) -> Collection[str]:
+        """With those that it imports only when it searches. Finding them may take a second."""
+        return self.modules()
+
     def check_installed(self) -> None:
         """Raises `UsageError` if it cannot run here."""
+
+    def substitute(self, shape: Shape | None, is_alone: bool) -> Engine | None:
+        """Another interface to the same solver, for an instance that only that one takes."""
+        return None
 
     def refusal(self, shape: Shape | None, format: str | None) -> str | None:
         """Why it does not take the instance. The shape is None if that is a CPMpy model."""

@@ -16,8 +16,8 @@ import cpbenchy
 from cpbenchy import competitions
 from cpbenchy.config import Config
 from cpbenchy.engines import ENGINES
-from cpbenchy.engines.auto import FIRST_SOLUTIONS
-from cpbenchy.engines.catalogue import CHOICES, MAIN, has_choice
+from cpbenchy.engines.auto import CHOICES, FIRST_SOLUTIONS, MAIN, OF_GENERAL_MODELS, candidates
+from cpbenchy.engines.catalogue import has_choice
 from cpbenchy.engines.preparing import is_installed
 from cpbenchy.formats import FORMATS
 from cpbenchy.rules import Rules
@@ -54,7 +54,7 @@ def build(config: Config, rules: Rules, archive: Path) -> str:
     }:
         entry.need_module(package)
         entry.has_own_code = True
-    _add_solver_packages(entry, layout)
+    _add_solver_packages(entry, rules, layout)
     packages = wheels.with_dependencies([*_ALWAYS, *layout.packages, *entry.packages])
     with writing_to(archive), tempfile.TemporaryDirectory() as folder:
         top = Path(folder, "entry")
@@ -71,16 +71,18 @@ def build(config: Config, rules: Rules, archive: Path) -> str:
     return f"Wrote {archive}, with {len(packages)} wheels. Your files in it:{files}\n\n{layout.instructions}"
 
 
-def _engines(entry: Entry, layout: Layout) -> list[Engine]:
+def _engines(entry: Entry, rules: Rules, layout: Layout) -> list[Engine]:
     """Beside a named one, a SAT solver gives first solutions, and CP-SAT serves CPMpy and `task.solve`."""
     solver, catalogue = entry.settings["solver"], entry.catalogue
     named = [engine.name for engine in catalogue.named_in(solver) if engine.name in catalogue.names()]
-    beside = [name for name in layout.engines if name in (FIRST_SOLUTIONS, MAIN)] + [MAIN] * bool({*named} - {*ENGINES})
-    names = [*named, *(layout.engines if has_choice(solver) else beside), *layout.always]
+    chosen = candidates(*OF_GENERAL_MODELS) if layout.engines is None else layout.engines
+    chosen = [name for name in chosen if not rules.track.needs_proof or catalogue.engine(name).writes_proofs]
+    beside = [name for name in chosen if name in (FIRST_SOLUTIONS, MAIN)] + [MAIN] * bool({*named} - {*ENGINES})
+    names = [*named, *(chosen if has_choice(solver) else beside), *layout.always]
     return list(filter(is_installed, map(catalogue.engine, dict.fromkeys(names))))
 
 
-def _add_solver_packages(entry: Entry, layout: Layout) -> None:
+def _add_solver_packages(entry: Entry, rules: Rules, layout: Layout) -> None:
     solver, catalogue = entry.settings["solver"].lower(), entry.catalogue
     catalogue.check(solver)
     main = catalogue.main_of(solver)
@@ -88,10 +90,9 @@ def _add_solver_packages(entry: Entry, layout: Layout) -> None:
         params = arguments_for(engine.parameter_prefix, entry.params, main.parameter_prefix, catalogue.prefixes(solver))
         if params:
             engine.prepare(params)
-        if engine.name == "cpmpy":
-            for module in imported("cpbenchy.engines.cpmpy.creating:modules_of")(engine.variant):
-                entry.need_module(module)
-    for engine in _engines(entry, layout):
+        for module in engine.modules_in_use() if engine.name not in catalogue.names() else ():
+            entry.need_module(module)
+    for engine in _engines(entry, rules, layout):
         entry.need_engine(engine)
     if entry.has_own_code or solver not in CHOICES:
         entry.need_module("cpmpy")
@@ -119,7 +120,7 @@ def _texts(entry: Entry, rules: Rules, layout: Layout, licences: list[tuple[str,
         "rules": Path(rules.name).stem,
         "options": {key: rules.options[key] for key in _REHEARSED_OPTIONS if key in rules.options},
         "track": rules.track._replace(scoring="solved")._asdict(),  # a scoring may be a path of this machine
-        "engines": [engine.name for engine in _engines(entry, layout)],
+        "engines": [engine.name for engine in _engines(entry, rules, layout)],
         "python": _version(),
         "machine": platform.machine(),
     }

@@ -10,14 +10,13 @@ top=$(CDPATH= cd -- "$(dirname -- "$0")/{up}" && pwd)
 [ -x "$top/code/python" ] || {{ echo "$0: run build.sh first" >&2; exit 2; }}
 """
 _START = 'exec "$top/code/python" -I -S -B "$top/code/start.py"'
-BOOLEAN_ENGINES = ("ortools", "exact", "pysat", "uwrmaxsat", "rc2", "walk")
 
 
 class Layout(NamedTuple):
     files: Mapping[str, str]  # by path; those that start with `#!` are executable
     instructions: str  # what to hand in, and how
     calls: Mapping[str, str | None]  # as the organisers make them, with `{top}` for the folder; each with its rules
-    engines: Sequence[str] = (*BOOLEAN_ENGINES, "domains")  # that `auto` can use there
+    engines: Sequence[str] | None = None  # that `auto` can use there; by default, those for any general model
     packages: Sequence[str] = ()  # that reading its format needs
     description: str = "DESCRIPTION.md"
     always: Sequence[str] = ()  # the engines that a call can ask for, whatever the entry's solver

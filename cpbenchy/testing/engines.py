@@ -124,7 +124,7 @@ class _Referee:
 
     @hookimpl
     def cpbenchy_worker_solver_args(self) -> dict[str, Any]:
-        imported("cpbenchy.engines.cpsat.search")  # or `task.solve` would import it in each run
+        imported("cpbenchy.engines.auto:prepare_for_parts")()  # or `task.solve` would import it in each run
         return {"time_limit": self.test.time_limit}
 
     @hookimpl

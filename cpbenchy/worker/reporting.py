@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING, Any
 from cpbenchy import __version__
 from cpbenchy.plugins.manager import WORKER_PLUGINS
 from cpbenchy.support.errors import InstanceError, PluginError, UsageError
+from cpbenchy.support.importing import imported
 
 if TYPE_CHECKING:
     from cpbenchy.worker.context import WorkerContext
-
-_SOLVER_PACKAGES = {"cpmpy", "exact", "hermax", "ortools", "python_sat"}
 
 
 def report_of(ctx: WorkerContext) -> dict[str, Any]:
@@ -46,15 +45,13 @@ def _has_a_plugin_failed(ctx: WorkerContext) -> bool:
 
 def _versions() -> dict[str, str]:
     """Of the solvers, and of all that is imported. `importlib.metadata` would add a quarter to a small run."""
+    needed = imported("cpbenchy.engines.built_in:requirements")()
+    solvers = {"cpmpy", *(one.distribution.replace("-", "_") for one in needed)}
     versions: dict[str, str] = {}
     for folder in reversed(sys.path):
         with suppress(OSError):
             for entry in os.listdir(folder):
                 name, _, version = entry.lower().removesuffix(".dist-info").partition("-")
-                if (
-                    entry.endswith(".dist-info")
-                    and name != "cpbenchy"
-                    and (name in _SOLVER_PACKAGES or name in sys.modules)
-                ):
+                if entry.endswith(".dist-info") and name != "cpbenchy" and (name in solvers or name in sys.modules):
                     versions[name] = version
     return dict(sorted(versions.items()))

@@ -1,6 +1,6 @@
 """Any of CPMpy's solvers as an engine. Its name is the variant, as in `cpmpy:choco`."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from cpbenchy.runs.spec import RunSpec
@@ -52,17 +52,25 @@ class CPMpy(Engine):
         return self.base
 
     def search(self, task: Task) -> bool:
-        from cpbenchy.engines.cpmpy.creating import create
         from cpbenchy.engines.cpmpy.search import Search
 
         shape = task.formulation.shape
-        search = Search(
-            create(self.variant, task.model, shape.bits if shape else None), task.formulation.reader, verify=True
-        )
+        search = Search(self.create(task.model, shape.bits if shape else None), task.formulation.reader, verify=True)
         return search.run(task, search.prepared(task.params))
 
     def modules(self) -> list[str]:
         return [_MODULES.get(self.base, self.base)]
+
+    def modules_in_use(self) -> Collection[str]:
+        return imported("cpbenchy.engines.cpmpy.creating:modules_of")(self.variant)
+
+    def create(self, model: Any, bits: int | None) -> Any:
+        """CPMpy's own solver object, which is what plugins expect if it runs alone."""
+        return imported("cpbenchy.engines.cpmpy.creating:create")(self.variant, model, bits)
+
+    @staticmethod
+    def solver_names() -> list[str]:
+        return [name for name, _ in imported("cpmpy:SolverLookup").base_solvers()]
 
     def check_installed(self) -> None:
         imported("cpbenchy.engines.cpmpy.creating:check_installed")(self.variant)

@@ -9,7 +9,7 @@ from cpmpy.exceptions import CPMpyException, NotSupportedError
 from cpmpy.transformations.get_variables import get_variables
 
 from cpbenchy.cpmpy_bridge.expressions import BITS_OF_A_DIVISION, bits_of, bits_of_divisions, calls_in
-from cpbenchy.engines import packages
+from cpbenchy.engines.built_in import requirements
 from cpbenchy.engines.cpmpy import CPMpy
 from cpbenchy.processes.system import keeping_signal_handlers
 from cpbenchy.support.errors import Unsupported, UsageError
@@ -35,14 +35,11 @@ _CONSTANT_ARGUMENTS = {"element": 0, "nd_element": 0, "cumulative": -2, "cumulat
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 
 
-def solver_names() -> list[str]:
-    return [name for name, _ in cpmpy.SolverLookup.base_solvers()]
-
-
 def check_installed(name: str) -> None:
     solvers, (base, _, subsolver) = dict(cpmpy.SolverLookup.base_solvers()), name.partition(":")
-    if (module := CPMpy(name).modules()[0]) in packages.REQUIREMENTS and (reason := packages.obstacle(module)):
-        raise UsageError(f"the solver {base} cannot run, since {reason}")
+    for needed in requirements():
+        if needed.module in CPMpy(name).modules() and (reason := needed.obstacle()):
+            raise UsageError(f"the solver {base} cannot run, since {reason}")
     if not solvers[base].supported():
         raise UsageError(
             f"the solver {base} is not installed, or lacks a licence: pip install {_PACKAGES.get(base, base)}"

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 from cpbenchy.engines.built_in import BuiltIn
+from cpbenchy.engines.packages import Requirement
 from cpbenchy.runs.spec import Limits, RunSpec
 from cpbenchy.search.shape import BOOLEAN, CLAUSAL, Shape
 from cpbenchy.support.importing import imported
@@ -13,12 +14,15 @@ _SIZE_FOR_A_SECOND = 10_000
 
 
 class CPSAT(BuiltIn):
-    name = package = "ortools"
+    name = "ortools"
+    requirement = Requirement("ortools", "ortools", "9.15", "9.16")
     function = "cpsat.search:search"
     bits = 61
     max_cores = math.inf
     seed_parameter = "random_seed"
     checks_its_solutions = restarts = has_cpmpy_interface = True
+    fixed_search_params: ClassVar[Mapping[str, Any]] = {"search_branching": "FIXED_SEARCH", "num_workers": 1}
+    logging_params: ClassVar[Mapping[str, Any]] = {"log_search_progress": True}
 
     def settings(self, shape: Shape | None, spec: RunSpec, cores: int) -> dict[str, Any]:
         tuned = _search_for(shape) | _presolve_for(shape, spec.limits) if shape else {}

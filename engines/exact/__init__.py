@@ -3,13 +3,14 @@
 from typing import Any
 
 from cpbenchy.engines.built_in import BuiltIn
+from cpbenchy.engines.packages import Requirement
 from cpbenchy.runs.spec import RunSpec
 from cpbenchy.search.shape import LINEAR, Shape
 from cpbenchy.support.importing import imported
 
 
 class Exact(BuiltIn):
-    package = "exact"
+    requirement = Requirement("exact", "exact", "2.2.1", "2.3", "Linux on x86-64 with Python up to 3.13")
     function = "exact.search:search"
     kind = LINEAR
     has_cpmpy_interface = True

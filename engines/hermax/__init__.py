@@ -3,11 +3,12 @@
 from typing import Any
 
 from cpbenchy.engines.built_in import BuiltIn
+from cpbenchy.engines.packages import Requirement
 from cpbenchy.search.shape import CLAUSAL
 
 
 class _Hermax(BuiltIn):
-    package = "hermax"
+    requirement = Requirement("hermax", "hermax", "1.2.10", "1.3", "Linux on x86-64")
     kind, bits = CLAUSAL, 60
     is_silent, uses_seed = True, False
 

@@ -4,6 +4,7 @@ import inspect
 from typing import Any
 
 from cpbenchy.engines.built_in import BuiltIn
+from cpbenchy.engines.packages import Requirement
 from cpbenchy.search.shape import CLAUSAL, Shape
 from cpbenchy.search.task import Task
 from cpbenchy.support.importing import imported
@@ -13,10 +14,10 @@ _VARIATIONS = ({"phase": 0}, {"stabilizeonly": 1}, {"stabilize": 0}, {"stabilize
 
 
 class PySAT(BuiltIn):
-    package = "pysat"
+    requirement = Requirement("pysat", "python-sat", "1.9.dev27", "2")
     function = "sat.search:search"
     kind = CLAUSAL
-    has_cpmpy_interface = True
+    has_cpmpy_interface = writes_proofs = True
 
     def search(self, task: Task) -> bool:
         return bool(imported(f"cpbenchy.engines.{self.function}")(task, self.variant))
@@ -36,7 +37,15 @@ class PySAT(BuiltIn):
 
 class RC2(PySAT):
     function = "sat.rc2:search"
-    uses_seed = False
+    uses_seed = writes_proofs = False
+
+    def copies_differ(self, shape: Shape | None) -> bool:
+        return bool(shape and shape.has_objective)
+
+    def varied(self, params: dict[str, Any], copy: int) -> dict[str, Any]:
+        """It has no seed, so each copy leaves out other ways to improve a core."""
+        switches = {key: not copy >> place & 1 for place, key in enumerate(("minz", "exhaust", "adapt"))}
+        return switches | {"trim": copy >> len(switches)} | params
 
     def has_parameter(self, key: str, value: Any) -> bool:
         return key in ("seed", *inspect.signature(imported("pysat.examples.rc2:RC2Stratified")).parameters)

@@ -4,7 +4,7 @@ import tomllib
 
 import pytest
 
-from cpbenchy.engines import packages
+from cpbenchy.engines.built_in import built_in_engine, requirements
 from project import ROOT
 
 
@@ -16,7 +16,7 @@ def install(project, module, folder):
 
 def test_the_versions_are_those_that_pip_is_asked_for():
     dependencies = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    needed = set(map(str, packages.REQUIREMENTS.values()))
+    needed = set(map(str, requirements()))
     assert needed <= {one.partition(";")[0] for one in dependencies}
 
 
@@ -37,7 +37,7 @@ def test_an_old_exact_is_named_and_left_out(project):
     [("1.8.dev30", False), ("1.9.dev9", False), ("1.9.dev27", True), ("1.9", True), ("1.10.2", True), ("2.0.0", False)],
 )
 def test_versions_are_compared_as_numbers(project, monkeypatch, version, is_usable):
-    install(project, "an_engine", f"python_sat-{version}.dist-info")
+    module = "engine_" + version.replace(".", "_")  # since the verdict on a module is cached
+    install(project, module, f"python_sat-{version}.dist-info")
     monkeypatch.syspath_prepend(project.folder / "site")
-    monkeypatch.setitem(packages.REQUIREMENTS, "an_engine", packages.REQUIREMENTS["pysat"])
-    assert (packages.obstacle.__wrapped__("an_engine") is None) == is_usable
+    assert (built_in_engine("pysat").requirement._replace(module=module).obstacle() is None) == is_usable

@@ -17,13 +17,13 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from cpbenchy.engines.packages import REQUIREMENTS
+from cpbenchy.engines.built_in import requirements
 from cpbenchy.experiment.builds import imports
 from cpbenchy.experiment.builds.jars import class_path_of
 from cpbenchy.runs.identity import Identities, Snapshot, digest
 from cpbenchy.support.errors import UsageError
 
-ALL_ENGINES = ("numpy", "cpmpy", *REQUIREMENTS)  # their modules
+ALL_ENGINES = ("numpy", "cpmpy", *(needed.module for needed in requirements()))  # their modules
 SYSTEM_FOLDERS = ("/usr/", "/bin/", "/sbin/", "/lib/", "/lib64/", "/etc/")
 _SUFFIXES = re.compile(r".*\.(jar|class|py|pyz|sh|so|dylib|dll|pl|rb|js|jl)")
 _ELF, _MACH_O = b"\x7fELF", (b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
