@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
-import threading
-import time
-from contextlib import contextmanager, suppress
-from functools import cached_property, lru_cache
+from contextlib import AbstractContextManager, suppress
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar
+from weakref import WeakKeyDictionary
 
 from cpbenchy.formats import FORMATS, number, status_line
+from cpbenchy.observers.ready_answer import ReadyAnswer
 from cpbenchy.plugins.markers import hookimpl
 from cpbenchy.support.errors import Unsupported
 from cpbenchy.support.importing import imported
 from cpbenchy.worker.observer import Observer
 
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterator, Mapping
+    from collections.abc import Collection, Mapping
     from pathlib import Path
 
-    from cpbenchy.search.incumbent import Solution
     from cpbenchy.worker.context import WorkerContext
 
-_QUICK_S = 0.05  # lines that took longer to format are not formatted again at the end
+# By run, and then by the output's `id`. A subclass need not call `__init__`, and one object may serve several runs.
+_READY: WeakKeyDictionary[WorkerContext, dict[int, ReadyAnswer]] = WeakKeyDictionary()
 
 
 class CompetitionOutput(Observer):
@@ -36,11 +36,6 @@ class CompetitionOutput(Observer):
     knows_unsupported = True
     last_words = "s UNKNOWN\n"  # printed in its place if the worker fails before it has a solution
     is_output = True  # after a stop, such plugins finish before all others
-
-    _announced: Solution | None = None
-    _has_finished = False
-    _owes_last_words = False  # for the solution that it is announcing
-    _slow_lines: tuple[object, list[str]] = (None, [])
 
     def solution(self, ctx: WorkerContext) -> list[str]:
         """The text of the `v` lines. It is also called for each `o` line, so that the answer is ready for a stop."""
@@ -59,7 +54,7 @@ class CompetitionOutput(Observer):
         else:
             reasons = "" if ctx.status == "unsat" else ctx.error or _NO_ANSWER[ctx.status]
             self.write(ctx, *self.comments(reasons), status)
-        self._answered(ctx)  # a whole answer need not wait for whatever else a subclass does in `on_finish`
+        self._confirm(ctx)  # a whole answer need not wait for whatever else a subclass does in `on_finish`
 
     def comments(self, text: str) -> list[str]:
         return [f"c {line}" for line in text.splitlines()]
@@ -72,12 +67,9 @@ class CompetitionOutput(Observer):
         text = _text(*lines)
         # In MiniZinc's protocol, such a line gives a variable called `s`.
         has_status = self.last_words.startswith("s ") and (text.startswith("s ") or "\ns " in text)
-        ctx.supervisor.write(self._path(ctx), text, has_status)
-        if self._owes_last_words:
-            self._announced = ctx.best
-            self._send_last_words(ctx)
-        elif has_status and not ctx.best:
-            self._answered(ctx)
+        self._ready(ctx).write(text, has_status)
+        if has_status and not ctx.best:
+            self._confirm(ctx)
 
     def answer_at_a_stop(self, ctx: WorkerContext) -> str:
         """What is left to write if the run ends with the best solution so far, once that is announced."""
@@ -91,62 +83,48 @@ class CompetitionOutput(Observer):
 
     @hookimpl(tryfirst=True)
     def cpbenchy_worker_solve(self, ctx: WorkerContext) -> None:
-        if self._speaks(ctx):
+        if self._is_active(ctx):
             engine = ctx.engine or "the solver of a plugin"
             ctx.on_search(lambda: self.write(ctx, *self.comments(f"solving with {engine} at {ctx.elapsed():.3f} s")))
 
     @hookimpl(tryfirst=True)
     def cpbenchy_worker_solution(self, ctx: WorkerContext, objective: int | None) -> None:
-        if self._speaks(ctx):
-            with self._writing:
-                if not self._has_finished:
+        if self._is_active(ctx):
+            with (ready := self._ready(ctx)).lock:
+                if not ready.is_final:
                     self._announce(ctx)
 
     @hookimpl(tryfirst=True)
     def cpbenchy_worker_finish(self, ctx: WorkerContext) -> None:
-        if self._speaks(ctx):
+        if self._is_active(ctx):
             self.answer(ctx)
 
     def answer(self, ctx: WorkerContext) -> None:
-        with self._writing:
-            if self._has_finished:
+        """Give the final answer. The default output also does so in the place of a chosen one that has failed."""
+        with (ready := self._ready(ctx)).lock:
+            if ready.is_final:
                 return
-            speaker = self if self._speaks(ctx) else chosen_output(ctx) or self  # that one has failed to answer
-            if ctx.best and speaker._announced is not ctx.best:
+            active = self if self._is_active(ctx) else chosen_output(ctx) or self
+            if ctx.best and active._ready(ctx).announced is not ctx.best:
                 with suppress(Exception):  # the solution hook has reported that, or `on_finish` will
                     self._announce(ctx)
-            self._has_finished = True
+            ready.is_final = True
             self.on_finish(ctx)
-            self._answered(ctx)
+            self._confirm(ctx)
 
-    @cached_property
-    def _writing(self) -> threading.RLock:
-        """A stop can come in the middle of a long solution."""
-        return threading.RLock()
+    def _ready(self, ctx: WorkerContext) -> ReadyAnswer:
+        answers = _READY.setdefault(ctx, {})
+        if id(self) not in answers:
+            path = None if ctx.options.get("stdout") else str(self.output(ctx).absolute())
+            answers.setdefault(id(self), ReadyAnswer(ctx.supervisor, path))  # a stop's thread may have been quicker
+        return answers[id(self)]
 
     def _announce(self, ctx: WorkerContext) -> None:
         with self._announcing(ctx):
             self.on_solution(ctx, ctx.objective)
-            self._announced = ctx.best
 
-    @contextmanager
-    def _announcing(self, ctx: WorkerContext) -> Iterator[None]:
-        """The lines appear only once the supervisor has the answer that goes with them."""
-        ctx.supervisor.begin_announcing(self._path(ctx))
-        self._owes_last_words = True
-        try:
-            yield
-        finally:
-            # After its `o` line, a subclass may still have noted what its `solution` returns.
-            if self._owes_last_words or type(self).on_solution is not CompetitionOutput.on_solution:
-                self._send_last_words(ctx)
-
-    def _send_last_words(self, ctx: WorkerContext) -> None:
-        self._owes_last_words, self._slow_lines = False, (None, [])
-        try:
-            ctx.supervisor.set_last_words(*self._last_words(ctx), path=self._path(ctx))
-        finally:
-            ctx.supervisor.end_announcing()
+    def _announcing(self, ctx: WorkerContext) -> AbstractContextManager[None]:
+        return self._ready(ctx).announcing(ctx.best, lambda: self._last_words(ctx))
 
     def _last_words(self, ctx: WorkerContext) -> tuple[str, int | None]:
         exit_code = self.exit_code_for(ctx, "feasible")
@@ -158,25 +136,16 @@ class CompetitionOutput(Observer):
         return default_output(ctx).answer_at_a_stop(ctx), exit_code
 
     def _v_lines(self, ctx: WorkerContext) -> list[str]:
-        if (state := (ctx.best, ctx.status)) == self._slow_lines[0]:
-            return self._slow_lines[1]
-        began, values = time.monotonic(), self.solution(ctx)
-        texts = [values] if isinstance(values, str) else values
-        lines = [f"v {line}".rstrip() for text in texts for line in str(text).split("\n")]
-        self._slow_lines = (state, lines) if time.monotonic() > began + _QUICK_S else (None, [])
-        return lines
+        return self._ready(ctx).lines((ctx.best, ctx.status), lambda: _prefixed(self.solution(ctx)))
 
-    def _answered(self, ctx: WorkerContext) -> None:
-        if not self._has_finished:  # a subclass may write an early answer, and a better one later
+    def _confirm(self, ctx: WorkerContext) -> None:
+        if not (ready := self._ready(ctx)).is_final:  # a subclass may write an early answer, and a better one later
             return
-        is_in_time = ctx.supervisor.answered(self._path(ctx), ctx.exit_code)
-        if self._path(ctx) is None or self is default_output(ctx):
+        is_in_time = ready.confirm(ctx.exit_code)
+        if ready.path is None or self is default_output(ctx):
             ctx.has_answered, ctx.is_late = True, not is_in_time
 
-    def _path(self, ctx: WorkerContext) -> str | None:
-        return None if ctx.options.get("stdout") else str(self.output(ctx).absolute())
-
-    def _speaks(self, ctx: WorkerContext) -> bool:
+    def _is_active(self, ctx: WorkerContext) -> bool:
         """Standard output has room for one answer, which is that of the output named last."""
         return not ctx.options.get("stdout") or (chosen_output(ctx) or self) is self
 
@@ -190,6 +159,11 @@ _NO_ANSWER = {
 
 def _text(*lines: str) -> str:
     return "\n".join([*map(str, lines), ""])
+
+
+def _prefixed(values: list[str] | str) -> list[str]:
+    texts = [values] if isinstance(values, str) else values
+    return [f"v {line}".rstrip() for text in texts for line in str(text).split("\n")]
 
 
 @lru_cache(maxsize=1)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from cpbenchy.observers.competition import CompetitionOutput
+from cpbenchy.plugins.markers import hookimpl
 from cpbenchy.support.errors import EngineError
 
 if TYPE_CHECKING:
@@ -23,6 +24,10 @@ class MiniZincOutput(CompetitionOutput):
     def __init__(self) -> None:
         self.shown: set[tuple[Any, ...]] = set()
 
+    @hookimpl
+    def cpbenchy_worker_start(self) -> None:
+        self.shown = set()  # one object may serve several runs
+
     def solution(self, ctx: WorkerContext) -> list[str]:
         assert ctx.best
         if ctx.problem and hasattr(ctx.problem.structure, "show"):
@@ -37,7 +42,7 @@ class MiniZincOutput(CompetitionOutput):
             self._show(ctx)
 
     def answer_at_a_stop(self, ctx: WorkerContext) -> str:
-        is_unshown = ctx.options.get("last_solution_only") and not self._has_finished
+        is_unshown = ctx.options.get("last_solution_only") and not self._ready(ctx).is_final
         return "\n".join([*self.solution(ctx), "----------\n"]) if is_unshown else ""
 
     def on_finish(self, ctx: WorkerContext) -> None:
@@ -64,7 +69,7 @@ class MiniZincOutput(CompetitionOutput):
             self.write(ctx, "==========")
         else:
             self.write(ctx, *self.comments(ctx.error or ""))
-        self._answered(ctx)
+        self._confirm(ctx)
 
     def _is_full(self, ctx: WorkerContext) -> bool:
         return 0 < ctx.options.get("solution_limit", 0) <= len(self.shown)

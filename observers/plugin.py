@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cpbenchy.observers.competition import chosen_output, default_output
+from cpbenchy.observers.competition import CompetitionOutput, chosen_output, default_output
 from cpbenchy.plugins.markers import hookimpl
 
 if TYPE_CHECKING:
@@ -17,13 +17,13 @@ if TYPE_CHECKING:
     from cpbenchy.worker.context import WorkerContext
 
 is_output = True
-_shown: set[str] = set()  # of the records; after a stop this plugin finishes twice
 
 
 @hookimpl(tryfirst=True)
 def cpbenchy_worker_start(ctx: WorkerContext) -> None:
     if ctx.options.get("stdout"):
-        ctx.supervisor.set_last_words((chosen_output(ctx) or default_output(ctx)).last_words)
+        ctx.supervisor.set_last_words(_on_stdout(ctx).last_words)
+        ctx.plugins.register(_RecordsAsComments(), "records-as-comments")
 
 
 @hookimpl(tryfirst=True)
@@ -43,14 +43,23 @@ def cpbenchy_worker_finish(ctx: WorkerContext) -> None:
 
 
 @hookimpl(specname="cpbenchy_worker_finish", wrapper=True)
-def around_the_answer(ctx: WorkerContext) -> Generator[None, object, object]:
-    if not ctx.options.get("stdout"):
-        return (yield)
-    output = chosen_output(ctx) or default_output(ctx)
-    ctx.exit_code = output.exit_code_for(ctx, ctx.status)
-    results = yield
-    # There is no result to hold what plugins record, so it becomes comments.
-    for key in [key for key in ctx.extra if key not in _shown]:
-        _shown.add(key)
-        output.write(ctx, *output.comments(f"{key} = {ctx.extra[key]}"))
-    return results
+def set_the_exit_code(ctx: WorkerContext) -> Generator[None, object, object]:
+    if ctx.options.get("stdout"):
+        ctx.exit_code = _on_stdout(ctx).exit_code_for(ctx, ctx.status)
+    return (yield)
+
+
+class _RecordsAsComments:
+    """`cpbenchy solve` has no result to hold what plugins record. This is no output, so it finishes after them."""
+
+    @hookimpl(wrapper=True)
+    def cpbenchy_worker_finish(self, ctx: WorkerContext) -> Generator[None, object, object]:
+        results = yield
+        output = _on_stdout(ctx)
+        for key, value in list(ctx.extra.items()):
+            output.write(ctx, *output.comments(f"{key} = {value}"))
+        return results
+
+
+def _on_stdout(ctx: WorkerContext) -> CompetitionOutput:
+    return chosen_output(ctx) or default_output(ctx)

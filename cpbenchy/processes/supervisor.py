@@ -62,7 +62,12 @@ class Supervisor:
 
     def set_last_words(self, text: str, exit_code: int | None = None, path: str | None = None) -> None:
         """The output's answer if no other comes. It has an exit code if it gives a solution."""
-        self._note("last_words", path, text.encode(errors="replace"), exit_code)
+        note = ("last_words", path, text.encode(errors="replace"), exit_code)
+        if not (held := self._held.get(_thread.get_ident())):
+            return self._send([note])
+        # They go right after the `o` line. An `s` line that follows is then a draft, which a better answer replaces.
+        writes = (place for place, (kind, *_) in enumerate(held) if kind == "write")
+        held.insert(next(writes, len(held)) + 1, note)
 
     def end_announcing(self) -> None:
         sys.stdout.flush()

@@ -186,13 +186,11 @@ class _Run:
     def _answer_first(self) -> list[object]:
         """The grace period is short, so the outputs come even before the plugins that ask to be first.
 
-        Returns the plugins that have finished. The built-in output has still to show what the others record.
+        Returns the plugins that have finished.
         """
         others = [plugin for plugin in self.ctx.plugins.get_plugins() if not is_output(plugin)]
         self.ctx.plugins.subset_hook_caller("cpbenchy_worker_finish", others)(ctx=self.ctx)
-        return [
-            plugin for name, plugin in self.ctx.plugins.list_name_plugin() if is_output(plugin) and name != "output"
-        ]
+        return list(filter(is_output, self.ctx.plugins.get_plugins()))
 
 
 def _tidy_up(flushes_files: bool) -> None:

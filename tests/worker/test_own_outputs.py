@@ -1,12 +1,15 @@
 """However an output or a search of the user's is written, there is one whole answer, and it fits the last `o` line."""
 
 import os
+import re
 import subprocess
 import sys
 import time
 
 import pytest
 
+import cpbenchy
+from cpbenchy.observers import MaxSATOutput, MiniZincOutput
 from project import slow, wait_for
 
 WCNF = "h 1 2 0\n3 -1 0\n4 -2 0\n"  # the values 11 cost 7, and 01 cost 4
@@ -51,6 +54,43 @@ def test_the_answer_is_the_last_solution(project, output, between, ending):
     plugin = SEARCH.format(between=between, ending=ending) + f"class Own(MaxSATOutput):\n    {output}\n"
     outcome = project.solve(project.write("a.wcnf", WCNF), *project.plugin(plugin))
     assert (outcome.out.split("\n", 1)[1], outcome.code) == ("o 7\no 4\ns SATISFIABLE\nv 01\n", 10), outcome
+
+
+@pytest.mark.parametrize("ending", [CRASH, STOP])
+def test_an_o_line_waits_for_the_values_that_an_output_notes_after_it(project, ending):
+    output = NOTES_ITS_VALUES.format(ANNOUNCE, f"objective == 4 and exec({ending!r}); {NOTE}")
+    plugin = SEARCH.format(between="", ending=RETURN) + f"class Own(MaxSATOutput):\n    {output}\n"
+    outcome = project.solve(project.write("a.wcnf", WCNF), *project.plugin(plugin))
+    assert outcome.out.split("\n", 1)[1] == "o 7\ns SATISFIABLE\nv 11\n", outcome
+
+
+def test_an_early_answer_of_an_output_gives_way_to_the_last_one(project):
+    output = f"def on_solution(self, ctx, objective): {ANNOUNCE}; self.on_finish(ctx)"
+    plugin = SEARCH.format(between="", ending=RETURN) + f"class Own(MaxSATOutput):\n    {output}\n"
+    outcome = project.solve(project.write("a.wcnf", WCNF), *project.plugin(plugin))
+    assert outcome.out.split("\n", 1)[1] == "o 7\no 4\ns SATISFIABLE\nv 01\n", outcome
+
+
+def test_an_output_formats_each_solution_once_and_the_last_one_again(project):
+    output = f"""def on_solution(self, ctx, objective): {ANNOUNCE}
+    def solution(self, ctx): ctx.log(f"formats {{ctx.objective}}"); return super().solution(ctx)"""
+    plugin = SEARCH.format(between="", ending=RETURN) + f"class Own(MaxSATOutput):\n    {output}\n"
+    outcome = project.solve(project.write("a.wcnf", WCNF), *project.plugin(plugin))
+    assert re.findall(r"formats (\d)", outcome.err) in (["7", "4", "4"], ["7", "4"])  # slow lines are kept
+
+
+@pytest.mark.parametrize(
+    ("output", "name", "text", "end"),
+    [
+        (MaxSATOutput, "a.wcnf", WCNF, "o 3\ns OPTIMUM FOUND\nv 10\n"),
+        (MiniZincOutput, "a.fzn", "var 2..2: x :: output_var;\nsolve satisfy;\n", "x = 2;\n----------\n"),
+    ],
+)
+def test_one_output_object_answers_in_each_of_several_runs(project, capsys, output, name, text, end):
+    path, plugin = project.folder / project.write(name, text), output()
+    for _ in range(2):
+        cpbenchy.solve(path, plugins=[plugin])
+        assert end in capsys.readouterr().out
 
 
 def test_no_second_verdict_follows_that_of_a_slow_minizinc_output(project):
