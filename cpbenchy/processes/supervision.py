@@ -11,7 +11,7 @@ import stat
 import time
 from contextlib import suppress
 
-from cpbenchy.processes import system
+from cpbenchy.processes import system, usage
 from cpbenchy.processes.framing import Inbox
 from cpbenchy.processes.transcript import Transcript
 
@@ -22,7 +22,7 @@ REASONS = {b"w": "walltime", b"c": "cputime", b"m": "memory"}
 _WAIT_AT_LEAST, _ANSWER_BY, _END_BY = 0.15, 0.8, 0.9
 _BYTES_PER_SECOND = 50e6  # that a reader is trusted to take, so a long answer has to begin sooner
 _LONGEST_BACKLOG = 1 << 20  # in bytes; beyond it the worker waits for the reader
-_MEMORY_SHARE = 0.95  # leaves room for growth between two looks, and for the answer
+_MEMORY_SHARE = 0.95  # leaves room for growth between two samples, and for the answer
 
 
 class Pipes:
@@ -44,8 +44,9 @@ def hear_signals(pipe: int, signals: tuple[int, ...]) -> None:
 class Supervision:
     def __init__(self, worker: int, started: float, family: system.Family, pipes: Pipes) -> None:
         self.worker, self.started, self.family, self.pipes = worker, started, family, pipes
-        self.walltime_s = self.cputime_s = self.memory_mib = math.inf
-        self.grace_s, self.stopped_at, self.next_look = 1.0, math.inf, 0.0
+        self.walltime_s = self.cputime_s = math.inf
+        self.memory = usage.MemorySampler(math.inf)
+        self.grace_s, self.stopped_at, self.next_sample = 1.0, math.inf, 0.0
         self.inbox = Inbox()
         self.outputs: dict[str | None, Transcript] = {None: Transcript(None)}  # by path
         self.outputs[None].last_words = b"s UNKNOWN\n"
@@ -139,18 +140,18 @@ class Supervision:
         deadline = self.started + self.walltime_s
         if now >= deadline:
             self._stop(b"w")
-        elif min(self.cputime_s, self.memory_mib) == math.inf:
+        elif min(self.cputime_s, self.memory.limit_mib) == math.inf:
             return deadline
-        elif now >= self.next_look:
+        elif now >= self.next_sample:
             cputime = time.process_time()
             family = self.family.members()
-            if system.cputime_s(family) >= self.cputime_s:
+            if usage.cputime_s(family) >= self.cputime_s:
                 self._stop(b"c")
-            elif system.exceed_memory(family, self.memory_mib * _MEMORY_SHARE):
+            elif self.memory.is_over_limit(family):
                 self._stop(b"m")
-            # Looking costs the run CPU time, so it is kept to a fiftieth.
-            self.next_look = now + min(max(0.04, 50 * (time.process_time() - cputime)), 0.25)
-        return min(deadline, self.next_look) if self.stopped_at == math.inf else now
+            # Sampling costs the run CPU time, so it is kept to a fiftieth.
+            self.next_sample = now + min(max(0.04, 50 * (time.process_time() - cputime)), 0.25)
+        return min(deadline, self.next_sample) if self.stopped_at == math.inf else now
 
     def _stop(self, reason: bytes = bytes([signal.SIGTERM])) -> None:
         if self.stopped_at == math.inf:
@@ -169,7 +170,8 @@ class Supervision:
         return True
 
     def _on_limits(self, walltime_s: float, cputime_s: float, memory_mib: float, grace_s: float) -> None:
-        self.walltime_s, self.cputime_s, self.memory_mib, self.grace_s = walltime_s, cputime_s, memory_mib, grace_s
+        self.walltime_s, self.cputime_s, self.grace_s = walltime_s, cputime_s, grace_s
+        self.memory.limit_mib = memory_mib * _MEMORY_SHARE
 
     def _on_no_stdout(self) -> None:
         del self.outputs[None]

@@ -17,7 +17,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from cpbenchy.processes import system
+from cpbenchy.processes import system, usage
 from cpbenchy.processes.framing import framed
 from cpbenchy.processes.supervision import REASONS, STOP_SIGNALS, Pipes, Supervision, hear_signals
 
@@ -43,7 +43,7 @@ class Supervisor:
         self._note("limits", *(limit or math.inf for limit in limits), grace_s)
 
     def cputime_s(self) -> float:
-        return system.cputime_s(self.family.members())
+        return usage.cputime_s(self.family.members())
 
     def release_stdout(self) -> None:
         """No answer is due there, as in an experiment."""

@@ -1,4 +1,4 @@
-"""The operating system's side of a run: its processes, what they use, and its standard output."""
+"""The operating system's side of a run: its processes and its standard output."""
 
 from __future__ import annotations
 
@@ -129,35 +129,6 @@ def process_of(pid: int) -> Any:
     import psutil
 
     return psutil.Process(pid)
-
-
-def cputime_s(processes: list[Any]) -> float:
-    """Includes their children that have ended."""
-    return _total(processes, lambda process: sum(process.cpu_times()[:4]))
-
-
-def exceed_memory(processes: list[Any], limit_mib: float) -> bool:
-    return resident_mib(processes) >= limit_mib and proportional_mib(processes) >= limit_mib
-
-
-def resident_mib(processes: list[Any]) -> float:
-    """Counts the pages that a fork shares twice."""
-    return _total(processes, lambda process: process.memory_info().rss) / 2**20
-
-
-def proportional_mib(processes: list[Any]) -> float:
-    """Counts each page once, but is slow to take."""
-    return _total(processes, lambda p: getattr(info := p.memory_full_info(), "pss", info.uss)) / 2**20
-
-
-def _total(processes: list[Any], measure: Any) -> float:
-    import psutil
-
-    total = 0.0
-    for process in processes:
-        with suppress(psutil.Error):  # it has ended meanwhile
-            total += measure(process)
-    return total
 
 
 def fill_closed_streams() -> None:

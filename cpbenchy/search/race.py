@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cpbenchy.processes import system
+from cpbenchy.processes import system, usage
 from cpbenchy.processes.child import Child, Send, pass_signals_to_children, with_news
 from cpbenchy.search.engine import SEED_LIMIT
 from cpbenchy.search.shared_assignment import SharedAssignment
@@ -33,7 +33,7 @@ _SHORTEST_TURN_S, _LONGEST_TURN_S = 0.25, 2.0
 # A heuristic's turn is this many times longer while it gains, and as many times shorter once it has stalled.
 _HEURISTIC_FACTOR = 4
 _LEAST_GAIN = 2000  # a solution is worth a new start if it is better by more than one part in so many
-_LOOK_S = 0.05  # between two looks at the memory, and at whether an engine is outdated
+_POLL_S = 0.05  # between two checks of the memory, and of whether an engine is outdated
 _MEMORY_SHARE = 0.75  # of the limit, beyond which an engine has to go
 # `task.time_left` runs out before the limit, so that an engine can still report what it has: by a tenth, up to this.
 _LONGEST_RESERVE_S = 0.5
@@ -63,9 +63,10 @@ class Race:
         self.leader: Runner | None = None  # the one that found the best solution
         self.shared = SharedAssignment(formulation.size)
         self.first_bound = ctx.bound
+        self.memory = usage.MemorySampler(_MEMORY_SHARE * (ctx.spec.limits.memory_mib or math.inf))
         self.deadline, self.reserve_s = math.inf, 0.0
         self.failures: list[Exception] = []
-        self.started = self.looked_at = time.monotonic()
+        self.started = self.sampled_at = time.monotonic()
         self.is_decided = self.is_loaded = False
 
     def run(self, seconds: float) -> None:
@@ -79,7 +80,7 @@ class Race:
                 while self.waiting and len(self.running) < self.ctx.spec.cores:
                     self._give_turn(self.waiting.popleft())
                 turns = [runner.turn_ends for runner in self.running.values() if self.waiting]
-                turns.append(time.monotonic() + _LOOK_S)
+                turns.append(time.monotonic() + _POLL_S)
                 for child in with_news(list(self.running), min([deadline, *turns]) - time.monotonic()):
                     self._listen(child)
                 self._end_turns()
@@ -150,21 +151,21 @@ class Race:
                 child.close()
                 runner.child = None
             elif child.is_amid_a_message:  # or a solution could be lost at the limit
-                runner.turn_ends = max(runner.turn_ends, time.monotonic() + _LOOK_S / 10)
+                runner.turn_ends = max(runner.turn_ends, time.monotonic() + _POLL_S / 10)
             elif (self.waiting and time.monotonic() >= runner.turn_ends) or self._is_outdated(runner):
                 child.pause()
                 self.waiting.append(self.running.pop(child))
 
     def _spare_memory(self) -> None:
-        """The limit would end all engines. The first is the most versatile, so the largest of the others goes."""
-        limit_mib, alive = self.ctx.spec.limits.memory_mib, {one: one.child for one in self.runners if one.child}
-        if not limit_mib or len(alive) < 2 or time.monotonic() < self.looked_at + _LOOK_S / 2:
+        """Drop the largest engine before the memory limit ends them all. The first stays, as the most versatile."""
+        alive = {one: one.child for one in self.runners if one.child}
+        if self.memory.limit_mib == math.inf or len(alive) < 2 or time.monotonic() < self.sampled_at + _POLL_S / 2:
             return
-        self.looked_at = time.monotonic()
+        self.sampled_at = time.monotonic()
         family = {runner: system.process_of(child.pid) for runner, child in alive.items()}
-        if system.exceed_memory([system.process_of(os.getpid()), *family.values()], _MEMORY_SHARE * limit_mib):
+        if self.memory.is_over_limit([system.process_of(os.getpid()), *family.values()]):
             family.pop(self.runners[0], None)
-            runner = max(family, key=lambda runner: system.resident_mib([family[runner]]))
+            runner = max(family, key=lambda runner: usage.resident_mib([family[runner]]))
             self._drop(runner, EngineError("the engines together need too much memory"))
 
     def _search(self, runner: Runner, send: Send) -> None:
@@ -208,7 +209,7 @@ class Race:
             self._drop(runner, error)
 
     def _drop(self, runner: Runner, error: Exception) -> None:
-        """Its solutions have been checked, and stay. Its bound goes."""
+        """End a failed engine and forget its bound. Its solutions stay, since they have been checked."""
         if runner.child:
             if not self.running.pop(runner.child, None):
                 self.waiting.remove(runner)

@@ -18,7 +18,7 @@ from cpbenchy.checking.checker import COLOUR
 from cpbenchy.checking.verdict import checker_for
 from cpbenchy.experiment.executors.contention import Contention
 from cpbenchy.experiment.executors.measurement import Measurement
-from cpbenchy.processes import system
+from cpbenchy.processes import system, usage
 from cpbenchy.runs.events import Event, Tail, append_event
 
 if TYPE_CHECKING:
@@ -54,7 +54,8 @@ class Watch:
     def during(self, execute: Callable[[Run], Measurement]) -> Measurement:
         """Each call is a new attempt at the run."""
         self.termination: str | None = None
-        self.kill_time, self.peak_mib, self.is_over = math.inf, 0.0, threading.Event()
+        self.kill_time, self.is_over = math.inf, threading.Event()
+        self.memory = usage.MemorySampler(self.memory_mib, records_peak=True)
         self.output, self.contention = Tail(self.run.output_file), Contention(self.run.cpus, self.run.spec.cores)
         self.earlier_cputime_s = _cputime_of_children_s()
         thread = threading.Thread(target=self._watch, daemon=True)
@@ -73,9 +74,9 @@ class Watch:
         with suppress(OSError):
             while self.run.spec.command and self._announce_solutions(walltime_s):
                 pass
-        # A child starts out with its parent's peak, so only a higher one tells something.
+        # A child starts out with its parent's peak, so only a higher peak can be the child's own.
         largest = _peak_mib(resource.RUSAGE_CHILDREN)
-        peak_mib = max(self.peak_mib, largest if largest > own_peak + 8 else 0)
+        peak_mib = max(self.memory.peak_mib, largest if largest > own_peak + 8 else 0)
         return Measurement(
             told.exitcode,
             walltime_s,
@@ -89,14 +90,14 @@ class Watch:
 
     def _watch(self) -> None:
         signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())  # one taken here would not wake its handler
-        next_look = _SHORTEST_PAUSE_S if self.samples_memory else self.cputime_s / self.cpu_count
+        next_sample = _SHORTEST_PAUSE_S if self.samples_memory else self.cputime_s / self.cpu_count
         next_count = _COUNTING_PAUSE_S
         while not self.is_over.wait(min(max(self._elapsed() / 20, _SHORTEST_PAUSE_S), _LONGEST_PAUSE_S)):
             now = self._elapsed()
             if now >= self.walltime_s and self.family.members()[1:]:  # or it has ended, and its executor tidies up
                 self._stop("walltime")
-            if now >= next_look:
-                next_look = now + self._look(now)
+            if now >= next_sample:
+                next_sample = now + self._sample(now)
             if now >= next_count:
                 next_count = now + max(now / 20, _COUNTING_PAUSE_S)
                 self.contention.look_at(self.family.members()[1:])
@@ -108,18 +109,16 @@ class Watch:
             if self.is_aborted or now >= self.kill_time:
                 self._signal(signal.SIGKILL)
 
-    def _look(self, now: float) -> float:
-        """Returns the time until the next look. Each takes some CPU time from the runs."""
+    def _sample(self, now: float) -> float:
+        """Check the CPU time and the memory. Returns the time until the next sample, since each slows the runs."""
         began_s, (keeper, *members) = time.thread_time(), self.family.members()
-        left_s = self.cputime_s - system.cputime_s(members) - sum(keeper.cpu_times()[2:4]) + self.earlier_cputime_s
+        left_s = self.cputime_s - usage.cputime_s(members) - sum(keeper.cpu_times()[2:4]) + self.earlier_cputime_s
         if left_s <= 0:
             self._stop("cputime")
         if not self.samples_memory:
             return max(left_s / self.cpu_count, _LONGEST_PAUSE_S / 2)
-        if system.resident_mib(members) > self.peak_mib:
-            self.peak_mib = max(self.peak_mib, system.proportional_mib(members))
-            if self.peak_mib > self.memory_mib:
-                self._stop("memory", at_once=True)
+        if self.memory.is_over_limit(members):
+            self._stop("memory", at_once=True)
         return min(max(now / 4, 20 * (time.thread_time() - began_s)), 0.25 if now > 5 else _LONGEST_PAUSE_S)
 
     def _stop(self, reason: str, at_once: bool = False) -> None:
