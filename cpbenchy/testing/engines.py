@@ -12,18 +12,16 @@ from hypothesis.errors import Unsatisfiable
 
 from cpbenchy.formats import FORMATS
 from cpbenchy.plugins.loader import Loader
-from cpbenchy.plugins.manager import WORKER_PLUGINS, PluginManager
 from cpbenchy.plugins.markers import hookimpl
-from cpbenchy.processes.supervisor import NoSupervisor
 from cpbenchy.runs.spec import RunSpec
 from cpbenchy.search.engine import Engine
 from cpbenchy.support.errors import Unsupported
 from cpbenchy.support.importing import created, imported
 from cpbenchy.testing.case import Case
+from cpbenchy.testing.harness import run_here
 from cpbenchy.testing.kinds import one_of_each_kind, typical_cases
 from cpbenchy.testing.strategies import QUIET, instances
 from cpbenchy.worker.context import WorkerContext
-from cpbenchy.worker.steps import work
 
 _MORE_FOR_PROOFS = 4
 _AFTER_THE_OPTIMUM_S = 0.05  # for a false bound to follow it
@@ -80,14 +78,9 @@ class _Test:
         holds()
 
     def run(self, case: Case) -> None:
-        plugins, err = PluginManager(), io.StringIO()
-        for name in "formats", "engines", "solvers":
-            plugins.register(imported(WORKER_PLUGINS[name]), name)
-        plugins.register(self.engine, "the engine")
-        plugins.register(_Referee(self, case), "output")  # under a built-in name, so that its errors count
-        with tempfile.TemporaryDirectory() as folder, redirect_stderr(err):
+        with tempfile.TemporaryDirectory() as folder, redirect_stderr(io.StringIO()):
             spec = RunSpec(case.save(folder), self.engine.name, self.params, seed=0)
-            work(ctx := WorkerContext(spec, {}, plugins, NoSupervisor()))
+            ctx = run_here(spec, {}, {"the engine": self.engine}, _Referee(self, case))
         if isinstance(ctx.exception, Unsupported) and not ctx.best:
             return
         self.taken, self.solved = self.taken + 1, self.solved + bool(ctx.best)

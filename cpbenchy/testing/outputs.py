@@ -19,17 +19,15 @@ from cpbenchy.checking.verdict import checker_for
 from cpbenchy.formats import FORMATS, status_line
 from cpbenchy.observers import CompetitionOutput
 from cpbenchy.plugins.loader import Loader
-from cpbenchy.plugins.manager import WORKER_PLUGINS, PluginManager
 from cpbenchy.plugins.markers import hookimpl
-from cpbenchy.processes.supervisor import NoSupervisor
 from cpbenchy.runs.spec import Instance, RunSpec
 from cpbenchy.support.errors import EngineError, FormatError, Unsupported, UsageError
-from cpbenchy.support.importing import created, imported
+from cpbenchy.support.importing import created
 from cpbenchy.testing.case import Case
+from cpbenchy.testing.harness import run_here
 from cpbenchy.testing.kinds import one_of_each_kind, typical_cases
 from cpbenchy.testing.strategies import QUIET, hard_case, instances
 from cpbenchy.worker.context import WorkerContext
-from cpbenchy.worker.steps import work
 
 CostOf = Callable[[Instance, list[str]], int | None]
 _FAILURES = {
@@ -100,16 +98,11 @@ class _Test:
         holds()
 
     def run(self, case: Case, ending: str | None) -> None:
-        plugins, out, err = PluginManager(), io.StringIO(), io.StringIO()
-        for name in "formats", "engines", "solvers":
-            plugins.register(imported(WORKER_PLUGINS[name]), name)
-        plugins.register(self.output.created_again(), "the output")
-        plugins.register(_Ending(ending, self.loader), "output")  # under a built-in name, so that its errors count
+        out, err, tested = io.StringIO(), io.StringIO(), {"the output": self.output.created_again()}
         with tempfile.TemporaryDirectory() as folder:
-            spec = RunSpec(case.save(folder))
-            ctx = WorkerContext(spec, {"stdout": True, "out": folder}, plugins, NoSupervisor())
+            spec, options = RunSpec(case.save(folder)), {"stdout": True, "out": folder}
             with redirect_stdout(out), redirect_stderr(err):
-                work(ctx)
+                ctx = run_here(spec, options, tested, _Ending(ending, self.loader))
             try:
                 assert "plugin the output failed" not in err.getvalue(), err.getvalue()
                 self._judge(case, ending, ctx, out.getvalue())
