@@ -15,6 +15,8 @@ from cpbenchy.support.importing import imported
 if TYPE_CHECKING:
     from cpbenchy.worker.context import WorkerContext
 
+STATUS_BY_LIMIT = {"walltime": "timeout", "cputime": "timeout", "memory": "memout"}
+
 
 def report_of(ctx: WorkerContext) -> dict[str, Any]:
     sense = None if not ctx.best or ctx.objective is None else "max" if ctx.best.maximize else "min"
@@ -27,15 +29,16 @@ def report_of(ctx: WorkerContext) -> dict[str, Any]:
         "termination": ctx.terminated,
         "versions": {"cpbenchy": __version__, "python": sys.version.split()[0], **_versions()},
     }
-    if _has_a_plugin_failed(ctx):  # what it had found stays on record, but an error scores nothing
-        report["status"] = "error"
-        if ctx.status != "error":
-            report["extra"] = ctx.extra | {"status_before_error": ctx.status}
-    return report
+    return report | as_error(ctx.status, ctx.extra) if _has_a_plugin_failed(ctx) else report
+
+
+def as_error(status: str, extra: dict[str, Any]) -> dict[str, Any]:
+    """The fields of a result whose run has failed. It scores nothing, but what it had reached stays on record."""
+    return {"status": "error", "extra": extra if status == "error" else extra | {"status_before_error": status}}
 
 
 def _has_a_plugin_failed(ctx: WorkerContext) -> bool:
-    """Also if its own search has refused the instance after it reported a solution."""
+    """A plugin's own search that refuses the instance counts as having failed too."""
     if isinstance(ctx.exception, InstanceError | UsageError):
         return any(
             one.plugin_name not in WORKER_PLUGINS for one in ctx.plugins.hook.cpbenchy_worker_solve.get_hookimpls()

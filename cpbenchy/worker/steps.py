@@ -16,11 +16,10 @@ from cpbenchy.support.errors import EngineError, FormatError, InstanceError, Uns
 from cpbenchy.worker.announcing import is_output, is_outside
 from cpbenchy.worker.context import WorkerContext
 from cpbenchy.worker.guarding import Guards
-from cpbenchy.worker.reporting import report_of
+from cpbenchy.worker.reporting import STATUS_BY_LIMIT, report_of
 
 _UNWINDING_S = 0.1  # for the main thread to leave a search that has been stopped
 _FEW_VARIABLES = 5000  # for CPMpy to create within some hundredths of a second
-_STATUS_BY_STOP = {"walltime": "timeout", "cputime": "timeout", "memory": "memout", "signal": "unknown"}
 
 
 def work(ctx: WorkerContext) -> int:
@@ -156,7 +155,8 @@ class _Run:
         elif failure:
             ctx.status = "memout" if isinstance(failure, MemoryError) else "error"
         elif ctx.status not in ("unsat", "timeout"):
-            ctx.status = _STATUS_BY_STOP[ctx.terminated or ("walltime" if ctx.time_left() < 0.1 else "signal")]
+            reason = ctx.terminated or ("walltime" if ctx.time_left() < 0.1 else "")
+            ctx.status = STATUS_BY_LIMIT.get(reason, "unknown")
         if ctx.status == "error" and not isinstance(failure, Unsupported):
             ctx.exit_code = 2 if isinstance(failure, FormatError | UsageError) else 1
         done = self._answer_first() if ctx.terminated else []

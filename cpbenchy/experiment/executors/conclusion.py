@@ -19,12 +19,11 @@ from cpbenchy.result import RunResult
 from cpbenchy.runs.events import Event, append_event, read_events
 from cpbenchy.support.errors import InstanceError
 from cpbenchy.support.importing import imported
+from cpbenchy.worker.reporting import STATUS_BY_LIMIT, as_error
 
 if TYPE_CHECKING:
     from cpbenchy.runs.spec import Instance
     from cpbenchy.session import Run
-
-_STATUS_BY_LIMIT = {"walltime": "timeout", "cputime": "timeout", "memory": "memout"}
 
 
 def result_of(run: Run, measurement: Measurement) -> RunResult:
@@ -41,8 +40,8 @@ def result_of(run: Run, measurement: Measurement) -> RunResult:
     else:
         read_the_claim(result, run.output_file)
         if result.has_solution and not (run.spec.command or result.termination):  # the supervisor has answered
-            result.extra["status_before_error"], result.status = result.status, "error"
-            result.error = f"the worker ended before the run was over{_last_words(run.log_file)}"
+            result = replace(result, **as_error(result.status, result.extra))
+            result.error = f"the worker ended before the run was over{_last_log_line(run.log_file)}"
     result.termination = result.termination or result.exceeded_limit()
     discount_late_claims(result, keeps_solution=run.terminates)
     if result.has_solution or result.extra.get("status_before_error") in ("feasible", "optimal"):
@@ -52,11 +51,12 @@ def result_of(run: Run, measurement: Measurement) -> RunResult:
         result.best_found_s = min([*times, result.walltime_s])
     if not reports:
         with suppress(OSError):  # a full disk must not cost the result
-            _tell_for_the_solver(run, result, events)
+            _add_missing_events(run, result, events)
     return result
 
 
-def _tell_for_the_solver(run: Run, result: RunResult, events: list[Event]) -> None:
+def _add_missing_events(run: Run, result: RunResult, events: list[Event]) -> None:
+    """A rival emits no events, and a worker that was killed has not emitted its last ones."""
     if result.has_solution and not any(event.kind == "solution" for event in events):
         append_event(run.events_file, Event(result.walltime_s, "solution", {"objective": result.objective}))
     report = {name: getattr(result, name) for name in ("status", "objective", "error", "termination")}
@@ -80,8 +80,8 @@ def read_the_claim(result: RunResult, output_file: Path) -> None:
     answer = _answer(result.format, output_file)
     if answer.claim is None and not result.termination:
         ending = cause_of_death(result.exitcode) if result.exitcode else "ended"
-        last_words = _last_words(output_file.with_suffix(".log"))
-        result.status, result.error = "error", f"it {ending} without an answer{last_words}"
+        last_line = _last_log_line(output_file.with_suffix(".log"))
+        result.status, result.error = "error", f"it {ending} without an answer{last_line}"
         return
     was_stopped = result.termination is not None
     if not was_stopped and (fault := exit_code_fault(result.format, answer, result.exitcode or 0)):
@@ -101,7 +101,7 @@ def read_the_claim(result: RunResult, output_file: Path) -> None:
         result.extra["protocol"] = answer.breaches[0]
 
 
-def _last_words(log_file: Path) -> str:
+def _last_log_line(log_file: Path) -> str:
     with log_file.open("rb") as log:
         log.seek(max(os.path.getsize(log_file) - 300, 0))
         lines = log.read().decode(errors="replace").strip().splitlines()
@@ -110,13 +110,13 @@ def _last_words(log_file: Path) -> str:
 
 def discount_late_claims(result: RunResult, keeps_solution: bool = True) -> None:
     """After a limit, all that counts is the best solution of an instance with an objective."""
-    if result.termination not in _STATUS_BY_LIMIT or (result.status == "error" and result.error):
+    if result.termination not in STATUS_BY_LIMIT or (result.status == "error" and result.error):
         return
     may_have_objective = result.objective is not None or not checker_for(result.format).prints_cost
     if result.has_solution and may_have_objective and keeps_solution:
         result.status = "feasible"
     else:
-        result.status, result.objective = _STATUS_BY_LIMIT[result.termination], None
+        result.status, result.objective = STATUS_BY_LIMIT[result.termination], None
 
 
 def checked(result: RunResult, instance: Instance, output_file: Path, is_official: bool = False) -> RunResult:
@@ -134,8 +134,8 @@ def checked(result: RunResult, instance: Instance, output_file: Path, is_officia
             result.objective, result.sense = verdict.cost
         else:
             result.status, result.objective, result.bound = "feasible", None, None
-    elif is_malformed and result.termination in _STATUS_BY_LIMIT:  # it was killed while printing
-        result.status, result.objective, result.best_found_s = _STATUS_BY_LIMIT[result.termination], None, None
+    elif is_malformed and result.termination in STATUS_BY_LIMIT:  # it was killed while printing
+        result.status, result.objective, result.best_found_s = STATUS_BY_LIMIT[result.termination], None, None
     elif verdict.obstacle or (is_malformed and _may_have_own_variables(result)):
         result.extra["unchecked"] = verdict.obstacle or str(verdict.violation)
     elif answer.has_solution:
