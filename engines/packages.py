@@ -7,6 +7,8 @@ from functools import cache
 from importlib.util import find_spec
 from typing import NamedTuple
 
+from cpbenchy.support.importing import versions_in
+
 
 class Requirement(NamedTuple):
     """With the same versions as in pyproject.toml."""
@@ -37,18 +39,8 @@ def _obstacle(needed: Requirement) -> str | None:
 
 
 def _versions(distribution: str, path: str) -> list[str]:
-    """From the names of the folders beside the package, since `importlib.metadata` is slow to import.
-
-    A build from source may have no such folder, and is then trusted.
-    """
-    start = f"{distribution.replace('-', '_')}-"
-    names = [name for name in _names_in(os.path.dirname(path)) if name.startswith(start) and name.endswith("-info")]
-    return [os.path.splitext(name)[0].split("-")[1] for name in names]
-
-
-@cache
-def _names_in(folder: str) -> list[str]:
-    return [name.lower() for name in os.listdir(folder)] if os.path.isdir(folder) else []
+    """A build from source may state no version beside the package, and is then trusted."""
+    return [version for name, version in versions_in(os.path.dirname(path)) if name == distribution.replace("-", "_")]
 
 
 def _order(version: str) -> tuple[list[int], float]:

@@ -35,13 +35,23 @@ def installed(group: str) -> dict[str, str]:
     return {point.name: point.value for point in entry_points(group=group)}
 
 
+def versions_in(folder: str) -> list[tuple[str, str]]:
+    """The name and the version of each package that is installed in the folder, in lower case."""
+    stems = (os.path.splitext(name)[0].lower().split("-") for name in _metadata_folders(folder))
+    return [(parts[0], parts[1]) for parts in stems if len(parts) > 1]
+
+
 @cache
 def _extends_cpbenchy(folder: str) -> bool:
-    """A quick look, since `importlib.metadata` would add a quarter to the start of a small instance."""
-    with suppress(OSError):
-        for name in os.listdir(folder or "."):
-            if name.endswith((".dist-info", ".egg-info")):
-                with suppress(OSError), open(os.path.join(folder, name, "entry_points.txt"), "rb") as file:
-                    if b"[cpbenchy" in file.read():
-                        return True
+    for name in _metadata_folders(folder):
+        with suppress(OSError), open(os.path.join(folder, name, "entry_points.txt"), "rb") as file:
+            if b"[cpbenchy" in file.read():
+                return True
     return False
+
+
+def _metadata_folders(folder: str) -> list[str]:
+    """Importing `importlib.metadata` for this would add a quarter to the start of a small instance."""
+    with suppress(OSError):
+        return [name for name in os.listdir(folder or ".") if name.endswith((".dist-info", ".egg-info"))]
+    return []

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import sys
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from cpbenchy import __version__
 from cpbenchy.plugins.manager import WORKER_PLUGINS
 from cpbenchy.support.errors import InstanceError, PluginError, UsageError
-from cpbenchy.support.importing import imported
+from cpbenchy.support.importing import imported, versions_in
 
 if TYPE_CHECKING:
     from cpbenchy.worker.context import WorkerContext
@@ -47,14 +45,8 @@ def _has_a_plugin_failed(ctx: WorkerContext) -> bool:
 
 
 def _versions() -> dict[str, str]:
-    """Of the solvers, and of all that is imported. `importlib.metadata` would add a quarter to a small run."""
+    """The versions of the solvers' packages, and of all packages that are imported."""
     needed = imported("cpbenchy.engines.built_in:requirements")()
     solvers = {"cpmpy", *(one.distribution.replace("-", "_") for one in needed)}
-    versions: dict[str, str] = {}
-    for folder in reversed(sys.path):
-        with suppress(OSError):
-            for entry in os.listdir(folder):
-                name, _, version = entry.lower().removesuffix(".dist-info").partition("-")
-                if entry.endswith(".dist-info") and name != "cpbenchy" and (name in solvers or name in sys.modules):
-                    versions[name] = version
-    return dict(sorted(versions.items()))
+    versions = dict(package for folder in reversed(sys.path) for package in versions_in(folder))
+    return {name: versions[name] for name in sorted(versions.keys() & {*solvers, *sys.modules} - {"cpbenchy"})}
