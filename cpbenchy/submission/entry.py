@@ -5,13 +5,13 @@ import importlib.metadata
 import json
 import os
 import sys
-from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from cpbenchy.config import Config
 from cpbenchy.engines.catalogue import Catalogue
+from cpbenchy.experiment.builds.imports import imported_by
 from cpbenchy.plugins.references import Reference
 from cpbenchy.search.engine import Engine
 from cpbenchy.support.errors import UsageError
@@ -105,14 +105,10 @@ class Entry:
                 raise UsageError(f"{importer} imports {os.path.relpath(place)}; name that with --include")
 
 
-def _imports(path: Path) -> Iterator[str]:
-    """Those inside functions too."""
+def _imports(path: Path) -> list[str]:
+    """The top-level modules that the file imports, also inside its functions."""
     try:
         tree = ast.parse(path.read_bytes(), path)
     except (SyntaxError, ValueError) as error:
         raise UsageError(f"{path}: {error}") from None
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name.partition(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield node.module.partition(".")[0]
+    return sorted({name.partition(".")[0] for node in ast.walk(tree) for name in imported_by(node, "")})

@@ -102,7 +102,7 @@ class Search:
             # It may extend the search path, most likely by a folder that it names.
             near = [os.path.join(base, text) for base in (folder, os.path.dirname(folder), "") for text in ["", *texts]]
             sys.path += [one for one in dict.fromkeys(near) if os.path.isdir(one)]
-        names = [name for node in nodes for name in _imported_by(node, package)]
+        names = [name for node in nodes for name in imported_by(node, package)]
         calls = {_last_name(node.func) or "" for node in nodes if isinstance(node, ast.Call)}
         if {"subprocess", "os", "ctypes"} & set(names) and any(map(_STARTING_CALLS.fullmatch, calls)):
             self.commands += [(folder, text) for text in texts if "\n" not in text and "\0" not in text]
@@ -147,7 +147,8 @@ def _find(name: str, folders: list[str] | None = None) -> ModuleSpec | None:
     return None
 
 
-def _imported_by(node: ast.AST, package: str) -> list[str]:
+def imported_by(node: ast.AST, package: str) -> list[str]:
+    """The modules that an import statement may load. A relative one names none unless it is in a package."""
     if isinstance(node, ast.Import):
         return [alias.name for alias in node.names]
     if isinstance(node, ast.ImportFrom):
