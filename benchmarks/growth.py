@@ -13,6 +13,7 @@ from pathlib import Path
 
 import cpbenchy
 import start
+from cpbenchy import registry
 from cpbenchy.commands import COMMANDS
 from cpbenchy.formats import FORMATS
 from cpbenchy.runs.events import json_line
@@ -83,7 +84,7 @@ def experiments(folder: Path) -> None:
 
 
 def help(_: Path) -> None:
-    for words in [["--help"], *([name, "--help"] for name in COMMANDS), ["rules"], ["plugins"]]:
+    for words in [["--help"], *([name, "--help"] for name in [*COMMANDS, *registry.COMMANDS]), ["rules"], ["plugins"]]:
         show(f"`{' '.join(words)}`", [min(seconds(PROGRAM, *words) for _ in range(3))])
 
 

@@ -1,7 +1,5 @@
 """One folder for each competition: its tracks' rules, its scoring, and the layout of a submission."""
 
-from cpbenchy.support.importing import installed
-
 SCORINGS = {
     "xcsp3-points": f"{__name__}.xcsp3.scoring:POINTS",
     "par2": f"{__name__}.sat.scoring:PAR2",
@@ -10,9 +8,4 @@ SCORINGS = {
     "borda": f"{__name__}.minizinc.scoring:BORDA",
     "borda-incomplete": f"{__name__}.minizinc.scoring:BORDA_INCOMPLETE",
 }
-_BUILT_IN = {name: f"{__name__}.{name}" for name in ("xcsp3", "pb", "maxsat", "sat", "minizinc")}
-
-
-def packages() -> dict[str, str]:
-    """By the competition's name. Each has its rules as TOML files, and a module `submission` with `layout`."""
-    return installed("cpbenchy.competitions") | _BUILT_IN
+COMPETITIONS = {name: f"{__name__}.{name}" for name in ("xcsp3", "pb", "maxsat", "sat", "minizinc")}

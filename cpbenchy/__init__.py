@@ -1,5 +1,9 @@
 """Enter and benchmark solvers in constraint, pseudo-Boolean and SAT competitions."""
 
+from cpbenchy.support.installation import VERSION
+
+__version__ = VERSION
+
 TYPE_CHECKING = False  # importing `typing` for this would delay taking the signals
 if TYPE_CHECKING:
     from cpbenchy.api.experiments import load as load
@@ -26,8 +30,6 @@ if TYPE_CHECKING:
     from cpbenchy.support.errors import Unsupported as Unsupported
     from cpbenchy.support.errors import UsageError as UsageError
     from cpbenchy.worker.observer import Observer as Observer
-
-__version__ = "0.4.0"
 
 _MODULES = {
     "Config": "config",

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cpbenchy import competitions
+from cpbenchy.registry import competitions
 from cpbenchy.support.errors import UsageError, did_you_mean
 from cpbenchy.support.files import read_toml
 from cpbenchy.support.importing import imported
@@ -42,7 +42,7 @@ class Rules(NamedTuple):
 @cache
 def built_in_rules() -> dict[str, Path]:
     """With those of installed packages."""
-    folders = [Path(imported(package).__file__).parent for package in competitions.packages().values()]
+    folders = [Path(imported(package).__file__).parent for package in competitions().values()]
     return dict(sorted((path.stem.lower(), path) for folder in folders for path in folder.glob("*.toml")))
 
 

@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from cpbenchy.engines.built_in import BuiltIn, built_in_engine, cpmpy_engine
+from cpbenchy.engines.cpmpy import CPMpy
 from cpbenchy.runs.spec import Instance, RunSpec
+from cpbenchy.search.policy import Policy
 from cpbenchy.search.shape import BOOLEAN, CLAUSAL, GENERAL, LINEAR, Shape
 from cpbenchy.support.errors import Unsupported, UsageError
 from cpbenchy.support.importing import imported
@@ -98,11 +100,6 @@ def search_part(task: Task) -> None:
     engine.search(task)
 
 
-def prepare_for_parts() -> None:
-    """Import the engine that `search_part` mostly runs."""
-    built_in_engine(MAIN).prepare({})
-
-
 def _class_of(shape: Shape) -> str:
     if shape.structure:
         return "scheduling"
@@ -124,3 +121,15 @@ def _first_usable(places: Iterable[list[str]], shape: Shape) -> list[Engine]:
 
 def _is_usable(engine: BuiltIn, shape: Shape) -> bool:
     return not (engine.refusal(shape, None) or engine.requirement.obstacle())
+
+
+POLICY = Policy(
+    choices=CHOICES,
+    main=MAIN,
+    first_solutions=FIRST_SOLUTIONS,
+    of_general_models=candidates(*OF_GENERAL_MODELS),
+    possible_engines=possible_engines,
+    library=CPMpy.name,
+    library_solvers=CPMpy.solver_names,
+    library_engine=CPMpy,
+)

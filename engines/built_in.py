@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from cpbenchy.engines import ENGINES, OTHER_SOLVERS
-from cpbenchy.engines.packages import Requirement
 from cpbenchy.search.engine import SEED_LIMIT, Engine
+from cpbenchy.search.requirement import Requirement
 from cpbenchy.search.shape import BOOLEAN, CLAUSAL, GENERAL, LINEAR, UNSCHEDULED, Shape
 from cpbenchy.support.errors import UsageError
 from cpbenchy.support.importing import imported
@@ -76,7 +76,12 @@ class Compiled(BuiltIn):
     """One of cpbenchy's own, whose loops numba compiles. It mostly finds soon what it finds at all."""
 
     requirement = Requirement("numba", "numba", "0.68", "0.69")
-    is_heuristic = True
+    is_heuristic = is_compiled = True
+
+    def compiled_files(self) -> list[str]:
+        from cpbenchy.engines.compiled import files_in_use
+
+        return files_in_use()
 
     def has_parameter(self, key: str, value: Any) -> bool:
         return key == "seed"
@@ -94,11 +99,3 @@ def built_in_engine(name: str) -> BuiltIn:
 def cpmpy_engine(solver: str) -> Any:
     """The engine that runs this solver of CPMpy's."""
     return imported(OTHER_SOLVERS)(solver)
-
-
-def requirements() -> dict[Requirement, list[str]]:
-    """What the built-in engines need, each with the names of those that need it."""
-    needed: dict[Requirement, list[str]] = {}
-    for name in ENGINES:
-        needed.setdefault(built_in_engine(name).requirement, []).append(name)
-    return needed

@@ -17,7 +17,7 @@ from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 
-from cpbenchy.engines.preparing import SPARE_CACHE
+from cpbenchy.search.preparing import SPARE_CACHE
 from cpbenchy.support.arrays import Ints
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -160,3 +160,8 @@ def random_below(state: Ints, limit: int) -> int:
     bits ^= bits << 17
     state[0] = bits
     return ((bits & 0x7FFFFFFF) * limit) >> 31
+
+
+def files_in_use() -> list[str]:
+    """The cached files, with the sources and numba, since a change to those outdates the cache."""
+    return [*cached_files, *map(str, Path(__file__).parent.rglob("*.py")), numba.__file__]

@@ -8,8 +8,8 @@ from weakref import WeakKeyDictionary
 
 from cpbenchy.engines import ENGINES, OTHER_SOLVERS, auto
 from cpbenchy.engines.built_in import built_in_engine
-from cpbenchy.engines.catalogue import Catalogue, parts_of
 from cpbenchy.plugins.markers import hookimpl
+from cpbenchy.search.catalogue import Catalogue, parts_of
 from cpbenchy.support.errors import Unsupported, UsageError, describe
 from cpbenchy.support.importing import imported
 

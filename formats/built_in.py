@@ -1,6 +1,6 @@
 """A row for each format that comes with cpbenchy."""
 
-from cpbenchy.formats import Format
+from cpbenchy.registry.formats import Format
 
 _HERE, _OUTPUTS = "cpbenchy.formats", "cpbenchy.observers"
 _AFTER_C_LINES, _AFTER_STAR_LINES = rb"(?i)(?:\s*c[^\r\n]*+)*+\s*+", rb"(?i)(?:\s*\*[^\r\n]*+)*+\s*+"
@@ -14,7 +14,7 @@ def _row(package: str, load: str, checker: str, output: str, *suffixes: str) -> 
 
 def _schedule(name: str, *suffixes: str) -> Format:
     row = _row("scheduling", f"loading:load_{name}", "ScheduleChecker", "ScheduleOutput", *suffixes)
-    return row._replace(parse=f"{_HERE}.scheduling.loading:read_project")
+    return row._replace(parse=f"{_HERE}.scheduling.loading:is_certainly")
 
 
 FORMATS = {
@@ -36,7 +36,11 @@ FORMATS = {
         + rb"(?:(?:min|max)[ \t]*:\s*[-+\d;]|[-+]?\s*\d+[\s*]*~?x\d|[-+]\d+ [^\n=]*=[^\n]*;)",
     ),
     "minizinc": _row("minizinc", "compiler:load_minizinc", "MiniZincChecker", "MiniZincOutput", ".mzn")._replace(
-        rules="minizinc-2026", takes_data=True, program="minizinc", includes=f"{_HERE}.minizinc.pairing:included_files"
+        rules="minizinc-2026",
+        takes_data=True,
+        data_suffixes=(".dzn",),
+        program="minizinc",
+        includes=f"{_HERE}.minizinc.pairing:included_files",
     ),
     "flatzinc": _row("minizinc", "translation:load_flatzinc", "FlatZincChecker", "MiniZincOutput", ".fzn")._replace(
         rules="minizinc-2026", signature=rb'\s*\{\s*"(?:variables|arrays|constraints|version)"'

@@ -8,9 +8,10 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from cpbenchy.formats import FORMATS, candidates, detect
 from cpbenchy.formats.minizinc import pairing
 from cpbenchy.plugins.markers import hookimpl
+from cpbenchy.registry.detection import candidates, detect
+from cpbenchy.registry.formats import FORMATS
 from cpbenchy.runs.spec import Instance
 
 if TYPE_CHECKING:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from cpbenchy.formats import FORMATS, candidates, read_dzn, refuse_needless_data, remark_on
+from cpbenchy.formats import read_dzn
 from cpbenchy.plugins.markers import hookimpl
 from cpbenchy.plugins.references import Reference
+from cpbenchy.registry.detection import candidates, remark_on
+from cpbenchy.registry.formats import FORMATS, refuse_needless_data
 from cpbenchy.support import files
 from cpbenchy.support.errors import FormatError, InstanceError, UsageError, describe, did_you_mean, excerpt
 from cpbenchy.support.importing import imported

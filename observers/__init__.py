@@ -22,3 +22,4 @@ __all__ = [
     "ScheduleOutput",
     "XCSP3Output",
 ]
+OBSERVERS = {name: f"{__name__}:{name}" for name in __all__}

@@ -14,12 +14,12 @@ import psutil
 import pytest
 
 from cpbenchy.checking.verdict import judge, read_answer
-from cpbenchy.engines.catalogue import Catalogue
-from cpbenchy.engines.preparing import is_installed, load_engines
 from cpbenchy.plugins.manager import PluginManager
 from cpbenchy.processes.supervisor import NoSupervisor
 from cpbenchy.runs.spec import Instance, RunSpec
+from cpbenchy.search.catalogue import Catalogue
 from cpbenchy.search.formulations import ProblemFormulation
+from cpbenchy.search.preparing import is_installed, load_engines
 from cpbenchy.search.task import Task
 from cpbenchy.testing import BenchTester
 from cpbenchy.worker.context import WorkerContext

@@ -7,13 +7,13 @@ import threading
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from cpbenchy import formats
 from cpbenchy.config import Config, run_options
 from cpbenchy.config.options import Parser
 from cpbenchy.formats.plugin import load_by_format, load_with
 from cpbenchy.plugins.markers import hookimpl
 from cpbenchy.problem import Problem
 from cpbenchy.processes.supervisor import NoSupervisor
+from cpbenchy.registry.detection import detect
 from cpbenchy.runs.spec import Instance
 from cpbenchy.search.engine import Engine
 from cpbenchy.support.errors import UsageError, located
@@ -104,7 +104,7 @@ def _instance(path: Path, data: Path | Iterable[Path] | None, format: str | None
     paths = [os.fspath(one) for one in [path, *([data] if isinstance(data, str | os.PathLike) else data or ())]]
     for one in paths:
         os.stat(one)  # a missing file raises as it does anywhere in Python
-    return Instance.of_files(paths, format.lower() if format else formats.detect(paths[0]))
+    return Instance.of_files(paths, format.lower() if format else detect(paths[0]))
 
 
 class _Given:

@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass
 
 from cpbenchy.checking.checker import Answer, Checker, Cost, Malformed, Violation
-from cpbenchy.formats import FORMATS
+from cpbenchy.registry.formats import FORMATS
 from cpbenchy.runs.spec import Instance
 from cpbenchy.support import files
 from cpbenchy.support.errors import InstanceError, UsageError, describe, located

@@ -1,13 +1,10 @@
 """The commands. Each is a module with `main(args)`, imported only when it is called."""
 
 import importlib
-import os
-import signal
-import sys
 
-from cpbenchy import __version__
-from cpbenchy.processes.supervisor import STOP_SIGNALS, supervise
-from cpbenchy.support.errors import ExperimentError, UsageError, did_you_mean
+from cpbenchy.processes.command import run_plainly, run_supervised
+from cpbenchy.support.errors import UsageError, did_you_mean
+from cpbenchy.support.installation import VERSION
 
 COMMANDS = {
     "solve": "solve one instance, as a competition binary",
@@ -22,43 +19,38 @@ COMMANDS = {
     "doctor": "say what this machine can do, and how to mend the rest",
     "prepare": "compile now what the first runs would compile",
     "worker": "do one run of an experiment, from its job file",
-    "flatzinc": "solve with the flags of a MiniZinc solver; also called fzn-cpbenchy",
-    "minizinc": "register cpbenchy as a MiniZinc solver, with `minizinc install`",
     "plugins": "list the plugins, and the hooks that each implements",
 }
-_SUPERVISED = ("solve", "flatzinc", "worker")
+_ELSEWHERE = {"worker": "cpbenchy.worker.command"}
+_SUPERVISED = ("solve", "worker")
 
 
 def dispatch(args: list[str], started: float) -> int:
     name, *rest = args or ["--help"]
-    if name in _SUPERVISED:
+    if name in COMMANDS:
+        return _run(_ELSEWHERE.get(name, f"{__name__}.{name}"), rest, started, name in _SUPERVISED)
+    from cpbenchy.registry import COMMANDS as OF_FORMATS
+
+    if row := OF_FORMATS.get(name):
+        return _run(row.module, rest, started, row.is_supervised)
+    summaries = COMMANDS | {name: row.summary for name, row in OF_FORMATS.items()}
+    return run_plainly(lambda: _explain(name, summaries))
+
+
+def _run(module: str, args: list[str], started: float, is_supervised: bool) -> int:
+    if is_supervised:
         # The supervisor comes first, so that an answer is due even while plugins are being imported.
-        return supervise(lambda supervisor: _call(name, rest, supervisor), started)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+        return run_supervised(lambda supervisor: importlib.import_module(module).main(args, supervisor), started)
+    return run_plainly(lambda: importlib.import_module(module).main(args))
+
+
+def _explain(name: str, summaries: dict[str, str]) -> int:
     if name in ("-h", "--help"):
         print("usage: cpbenchy COMMAND [options]\n")
-        print(*(f"  {command:12}{summary}" for command, summary in COMMANDS.items()), sep="\n")
+        print(*(f"  {command:12}{summary}" for command, summary in summaries.items()), sep="\n")
         print("\n`cpbenchy COMMAND --help` lists a command's options.")
-        return 0
-    if name == "--version":
-        print("cpbenchy", __version__)
-        return 0
-    return _call(name, rest)
-
-
-def _call(name: str, *args: object) -> int:
-    try:
-        if name not in COMMANDS:
-            raise UsageError(f"unknown command {name!r}{did_you_mean(name, COMMANDS) or '; see cpbenchy --help'}")
-        code = importlib.import_module(f"cpbenchy.commands.{name}").main(*args)
-        if name not in _SUPERVISED:
-            sys.stdout.flush()
-        return code
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains when it exits
-        return 0
-    except (UsageError, ExperimentError) as error:
-        print(f"cpbenchy: error: {error}", file=sys.stderr)
-        return 2 if isinstance(error, UsageError) else 1
-    except KeyboardInterrupt:
-        return 128 + signal.SIGINT
+    elif name == "--version":
+        print("cpbenchy", VERSION)
+    else:
+        raise UsageError(f"unknown command {name!r}{did_you_mean(name, summaries) or '; see cpbenchy --help'}")
+    return 0

@@ -3,9 +3,10 @@
 import os
 from argparse import Namespace
 
-from cpbenchy import formats
 from cpbenchy.checking.verdict import Verdict, judge, read_answer, read_output
 from cpbenchy.config.options import ArgumentParser, amount
+from cpbenchy.registry.detection import detect
+from cpbenchy.registry.formats import FORMATS, refuse_needless_data
 from cpbenchy.runs.spec import Instance
 from cpbenchy.support.errors import InstanceError, UsageError, counted, did_you_mean
 from cpbenchy.support.tables import printable
@@ -51,10 +52,10 @@ def _instance(options: Namespace) -> Instance:
         from cpbenchy.rules import find_rules
 
         options.format = find_rules(options.rules).options.get("format")
-    if (format := options.format or formats.detect(path)) not in formats.FORMATS:
-        hint = did_you_mean(format or "", formats.FORMATS) or "; name it with --format"
+    if (format := options.format or detect(path)) not in FORMATS:
+        hint = did_you_mean(format or "", FORMATS) or "; name it with --format"
         raise UsageError(f"{path}: expected a known format, found {format or 'none'}{hint}")
-    formats.refuse_needless_data(format, data[0] if data else None)
+    refuse_needless_data(format, data[0] if data else None)
     return Instance.of_files(options.paths[:-1], format)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cpbenchy.config.options import ArgumentParser, amount, count
 from cpbenchy.experiment.executors.rivals import check_command
-from cpbenchy.formats import main_rules
+from cpbenchy.registry.formats import main_rules
 from cpbenchy.rules import Rules, Track, find_rules
 from cpbenchy.runs.spec import Limits
 from cpbenchy.support.errors import UsageError

@@ -8,11 +8,11 @@ from importlib.util import find_spec
 
 import psutil
 
-from cpbenchy import __version__
 from cpbenchy.config.options import ArgumentParser
-from cpbenchy.engines.built_in import requirements
 from cpbenchy.experiment.executors.cpus import allowed_cpus
 from cpbenchy.experiment.executors.plugin import best_local_executor
+from cpbenchy.search.catalogue import requirements
+from cpbenchy.support import installation
 
 _PROGRAMS = {
     "sbatch": ("--executor slurm", "run cpbenchy on a login node of the cluster"),
@@ -27,7 +27,8 @@ def main(args: list[str]) -> int:
         args
     )
     memory_gib = psutil.virtual_memory().total / 2**30
-    print(f"cpbenchy {__version__}, Python {sys.version.split()[0]}, {len(allowed_cpus())} CPUs, {memory_gib:.1f} GiB")
+    print(f"cpbenchy {installation.VERSION}, Python {sys.version.split()[0]}", end=", ")
+    print(f"{len(allowed_cpus())} CPUs, {memory_gib:.1f} GiB")
     for ability, remedy in _findings():
         print(f"{'no ' if remedy else 'yes'}  {ability}")
         if remedy:

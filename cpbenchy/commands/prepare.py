@@ -2,8 +2,8 @@
 
 from cpbenchy.config import Config, run_options
 from cpbenchy.config.options import Parser
-from cpbenchy.engines.catalogue import Catalogue
-from cpbenchy.engines.preparing import load_engines
+from cpbenchy.search.catalogue import Catalogue
+from cpbenchy.search.preparing import load_engines
 from cpbenchy.support.errors import UsageError
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from cpbenchy.config import Config, run_options
 from cpbenchy.config.options import Parser
-from cpbenchy.plugins.manager import BUILT_IN
+from cpbenchy.registry import EXPERIMENT_PLUGINS
 from cpbenchy.session import Session
 
 
@@ -18,7 +18,7 @@ def experiment(args: list[str], settings: Mapping[str, Any] = {}, objects: Seque
     parser = Parser("run", "SOURCE...", "Run solvers on files, folders and globs of instances, and store the results.")
     run_options.add_to(parser, many=True)
     config = Config(parser, args, settings)
-    config.load_plugins(BUILT_IN, objects)
+    config.load_plugins(EXPERIMENT_PLUGINS, objects)
     session = Session(config)
     session.execute()
     return session

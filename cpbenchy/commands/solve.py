@@ -2,10 +2,10 @@
 
 import os
 
-from cpbenchy import formats
 from cpbenchy.config import Config, run_options
 from cpbenchy.config.options import Parser
 from cpbenchy.processes.supervisor import Supervisor
+from cpbenchy.registry.detection import detect
 from cpbenchy.runs.spec import Instance
 from cpbenchy.support.errors import UsageError
 from cpbenchy.worker.context import WorkerContext
@@ -27,7 +27,7 @@ def main(args: list[str], supervisor: Supervisor, **more_options: object) -> int
             raise UsageError(f"{path}: no such file")
         if (proof := config.getoption("proof")) and os.path.exists(proof) and os.path.samefile(proof, path):
             raise UsageError(f"{proof}: the proof would overwrite the instance")
-    instance = Instance.of_files(config.sources, config.getoption("format") or formats.detect(config.sources[0]))
+    instance = Instance.of_files(config.sources, config.getoption("format") or detect(config.sources[0]))
     spec = run_options.run_spec(config, instance)
     supervisor.watch(spec.limits, config.getoption("grace"))  # a plugin may have changed them
     return work(

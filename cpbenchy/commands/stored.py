@@ -8,6 +8,7 @@ from cpbenchy.config import default_out
 from cpbenchy.config.options import ArgumentParser
 from cpbenchy.experiment.planning import is_wanted
 from cpbenchy.experiment.store import Store
+from cpbenchy.registry import SCORINGS
 from cpbenchy.result import Results, RunResult
 from cpbenchy.scoring.entrants import Labels
 from cpbenchy.scoring.ranking import Ranking, rank
@@ -41,9 +42,7 @@ def add_styles(parser: ArgumentParser) -> None:
 
 def add_scoring(parser: ArgumentParser) -> None:
     parser.add_argument("--rules", metavar="NAME", help="score as this track (default: that of the runs)")
-    parser.add_argument(
-        "--scoring", metavar="NAME", help="xcsp3-points, par2, solved, anytime, borda, borda-incomplete"
-    )
+    parser.add_argument("--scoring", metavar="NAME", help=", ".join(SCORINGS))
 
 
 def stores(folders: list[str]) -> list[Store]:

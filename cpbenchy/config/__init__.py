@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from cpbenchy.config.options import Parser, Values
-from cpbenchy.plugins.manager import WORKER_PLUGINS, PluginManager, blaming_plugins
+from cpbenchy.plugins.manager import PluginManager, blaming_plugins
+from cpbenchy.registry import WORKER_PLUGINS
 from cpbenchy.support.errors import UsageError, did_you_mean
 from cpbenchy.support.files import read_toml
 

@@ -14,19 +14,19 @@ from typing import TYPE_CHECKING, Any
 
 import pluggy
 
-import cpbenchy
-from cpbenchy.engines import preparing
-from cpbenchy.engines.catalogue import Catalogue
 from cpbenchy.experiment.builds.build import Build, without_working_folder
 from cpbenchy.experiment.builds.finder import Builds
 from cpbenchy.experiment.executors import rivals
-from cpbenchy.formats import FORMATS
-from cpbenchy.plugins.manager import WORKER_PLUGINS
 from cpbenchy.plugins.references import Reference
+from cpbenchy.registry import WORKER_PLUGINS
+from cpbenchy.registry.formats import FORMATS
 from cpbenchy.runs.events import json_line
 from cpbenchy.runs.identity import Identities, digest
 from cpbenchy.runs.spec import RunSpec
+from cpbenchy.search import preparing
+from cpbenchy.search.catalogue import Catalogue
 from cpbenchy.search.engine import Engine
+from cpbenchy.support import installation
 from cpbenchy.support.errors import UsageError, writing_to
 from cpbenchy.support.importing import imported
 
@@ -169,7 +169,7 @@ class Launcher:
         """Another Python gets this cpbenchy and pluggy, and keeps its own versions of all other packages."""
         if not self.config.getoption("python"):
             return {}
-        packages = [Path(str(package.__file__)).parent for package in (cpbenchy, pluggy)]
+        packages = [Path(installation.FOLDER), Path(pluggy.__file__).parent]
         folder = out / "scratch" / f"python-{digest(packages)}"
         folder.mkdir(parents=True, exist_ok=True)
         for package in packages:

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any
 
-from cpbenchy.engines import ENGINES
-from cpbenchy.engines.auto import FIRST_SOLUTIONS
-from cpbenchy.engines.catalogue import Catalogue, has_choice
 from cpbenchy.processes.child import Child, Send
+from cpbenchy.registry import ENGINES
+from cpbenchy.search.catalogue import Catalogue, has_choice
+from cpbenchy.search.policy import policy
 from cpbenchy.support.errors import EngineError, UsageError
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def _has(catalogue: Catalogue, solver: str, key: str, value: Any) -> bool | None
     named, main = catalogue.named_in(solver), catalogue.main_of(solver)
     if "." in key and (prefix := key.partition(".")[0].lower()) in catalogue.prefixes(solver):
         is_chosen = prefix in ENGINES and has_choice(solver)
-        is_helper = prefix == FIRST_SOLUTIONS and any(engine.is_silent for engine in named)
+        is_helper = prefix == policy().first_solutions and any(engine.is_silent for engine in named)
         return is_chosen or is_helper or any(engine.parameter_prefix == prefix for engine in named)
     if key in _OF_ALL_SOLVERS:
         return True

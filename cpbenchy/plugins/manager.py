@@ -11,24 +11,13 @@ import pluggy
 
 from cpbenchy import hookspecs
 from cpbenchy.plugins.references import Reference
+from cpbenchy.registry import EXPERIMENT_PLUGINS, WORKER_PLUGINS
 from cpbenchy.search.engine import Engine
 from cpbenchy.support.errors import UsageError, describe, did_you_mean, nearest
 from cpbenchy.support.importing import created, installed
 from cpbenchy.worker import hookspecs as worker_hookspecs
 from cpbenchy.worker.observer import Observer
 
-WORKER_PLUGINS = {
-    "formats": "cpbenchy.formats.plugin",
-    "engines": "cpbenchy.engines.plugin",
-    "solvers": "cpbenchy.engines.settings",
-    "output": "cpbenchy.observers.plugin",
-}
-BUILT_IN = WORKER_PLUGINS | {
-    "collect": "cpbenchy.formats.collecting:Collector",
-    "executors": "cpbenchy.experiment.executors.plugin",
-    "check": "cpbenchy.observers:CheckSolutions",
-    "terminal": "cpbenchy.experiment.terminal:Terminal",
-}
 LOCAL_PLUGIN = "cpbenchy_conf.py"
 
 
@@ -104,7 +93,7 @@ class PluginManager(pluggy.PluginManager):
         name = name or getattr(plugin, "__name__", None) or f"{type(plugin).__name__}-{len(self.list_name_plugin())}"
         if isinstance(self.get_plugin(name), ModuleType) and not isinstance(plugin, ModuleType):
             name = f"{name}:{type(plugin).__name__}"  # a module has registered an object under its own name
-        if name not in BUILT_IN:
+        if name not in EXPERIMENT_PLUGINS:
             self._check_hook_names(plugin, name)
         try:
             return super().register(plugin, name)

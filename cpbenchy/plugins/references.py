@@ -10,7 +10,7 @@ from importlib.util import module_from_spec, spec_from_loader
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from cpbenchy import observers
+from cpbenchy.registry import OBSERVERS
 from cpbenchy.support.errors import UsageError, describe, did_you_mean
 
 _REFERENCE = re.compile(r"(?:(.+?):)??(\w+)\s*(\(.*\))?", re.DOTALL)
@@ -25,8 +25,8 @@ class Reference(NamedTuple):
     @staticmethod
     def parse(text: str) -> "Reference":
         match = _REFERENCE.fullmatch(text.strip())
-        if match and (match[1] or match[2] in observers.__all__):
-            return Reference(match[1] or observers.__name__, match[2], match[3] or "")
+        if match and (match[1] or match[2] in OBSERVERS):
+            return Reference(match[1] or OBSERVERS[match[2]].partition(":")[0], match[2], match[3] or "")
         return Reference(text.strip())
 
     @staticmethod
@@ -86,7 +86,7 @@ def _import_module(name: str) -> ModuleType:
     except ModuleNotFoundError as error:
         if not f"{name}.".startswith(f"{error.name}."):
             raise
-        raise UsageError(f"no such module{did_you_mean(name, [*observers.__all__, *_python_files('')])}") from None
+        raise UsageError(f"no such module{did_you_mean(name, [*OBSERVERS, *_python_files('')])}") from None
 
 
 def _import_file(path: str) -> ModuleType:

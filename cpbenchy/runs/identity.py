@@ -8,7 +8,7 @@ import os
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from cpbenchy.formats import FORMATS
+from cpbenchy.registry.formats import FORMATS
 from cpbenchy.support.errors import UsageError
 from cpbenchy.support.importing import imported
 

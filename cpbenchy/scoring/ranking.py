@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cpbenchy.competitions import SCORINGS
 from cpbenchy.plugins.references import Reference
+from cpbenchy.registry import SCORINGS
 from cpbenchy.result import RunResult
 from cpbenchy.rules import Track
 from cpbenchy.scoring.entrants import Labels, task_of

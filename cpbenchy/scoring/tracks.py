@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from cpbenchy.formats import main_rules
+from cpbenchy.registry.formats import main_rules
 from cpbenchy.result import RunResult
 from cpbenchy.rules import Track, built_in_rules, find_rules
 

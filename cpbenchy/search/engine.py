@@ -42,6 +42,7 @@ class Engine(Recreatable):
     checks_its_solutions = False
     restarts = False  # it gains more from a heuristic's solution than it loses by starting again
     is_silent = False  # it reports only at its end
+    is_compiled = False  # an experiment prepares it ahead of the runs, since that takes long the first time
     writes_proofs = False  # of unsatisfiability, to the file `task.proof`
     fixed_search_params: ClassVar[Mapping[str, Any]] = {}  # which make it follow the instance's search annotations
     logging_params: ClassVar[Mapping[str, Any]] = {}  # which make it log its search
@@ -108,3 +109,7 @@ class Engine(Recreatable):
     def prepare(self, params: Mapping[str, Any]) -> None:
         """Import and compile all that a search needs, and check the parameters."""
         self.check_params(params)
+
+    def compiled_files(self) -> list[str]:
+        """After `prepare`: the files with its compiled code, and those whose change outdates that code."""
+        return []

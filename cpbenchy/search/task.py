@@ -13,6 +13,7 @@ import numpy as np
 
 from cpbenchy.problem import Problem
 from cpbenchy.problem.domain import INFINITY
+from cpbenchy.registry import PART_SEARCH
 from cpbenchy.search.formulations import Formulation, ProblemFormulation
 from cpbenchy.search.incumbent import Solution, is_better
 from cpbenchy.search.variables import Variables
@@ -162,5 +163,5 @@ class Task:
             task = Task(part, hear, seed=self.seed, cores=self.cores, time_limit=seconds)
             task.start = start.assignment if start else None
             with self.formulation.keeping_values():
-                imported("cpbenchy.engines.auto:search_part")(task)
+                imported(PART_SEARCH)(task)
         return best

@@ -12,20 +12,19 @@ from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 
-import cpbenchy
-from cpbenchy import competitions
 from cpbenchy.config import Config
-from cpbenchy.engines import ENGINES
-from cpbenchy.engines.auto import CHOICES, FIRST_SOLUTIONS, MAIN, OF_GENERAL_MODELS, candidates
-from cpbenchy.engines.catalogue import has_choice
-from cpbenchy.engines.preparing import is_installed
-from cpbenchy.formats import FORMATS
+from cpbenchy.registry import ENGINES, competitions
+from cpbenchy.registry.formats import FORMATS
 from cpbenchy.rules import Rules
+from cpbenchy.search.catalogue import has_choice
 from cpbenchy.search.engine import Engine
+from cpbenchy.search.policy import policy
 from cpbenchy.search.portfolio import arguments_for
+from cpbenchy.search.preparing import is_installed
 from cpbenchy.submission import wheels
 from cpbenchy.submission.entry import Entry
 from cpbenchy.submission.layout import Layout
+from cpbenchy.support import installation
 from cpbenchy.support.errors import UsageError, writing_to
 from cpbenchy.support.importing import imported
 
@@ -39,7 +38,7 @@ _ALWAYS = ("numpy", "pluggy", "psutil")
 
 
 def layout_of(rules: Rules) -> Layout:
-    if rules.track.competition not in (known := competitions.packages()):
+    if rules.track.competition not in (known := competitions()):
         raise UsageError(f"{rules.name}: expected one of {', '.join(known)} as the competition in [track]")
     return imported(f"{known[rules.track.competition]}.submission:layout")(rules.track)
 
@@ -75,9 +74,11 @@ def _engines(entry: Entry, rules: Rules, layout: Layout) -> list[Engine]:
     """Beside a named one, a SAT solver gives first solutions, and CP-SAT serves CPMpy and `task.solve`."""
     solver, catalogue = entry.settings["solver"], entry.catalogue
     named = [engine.name for engine in catalogue.named_in(solver) if engine.name in catalogue.names()]
-    chosen = candidates(*OF_GENERAL_MODELS) if layout.engines is None else layout.engines
+    chosen = policy().of_general_models if layout.engines is None else layout.engines
     chosen = [name for name in chosen if not rules.track.needs_proof or catalogue.engine(name).writes_proofs]
-    beside = [name for name in chosen if name in (FIRST_SOLUTIONS, MAIN)] + [MAIN] * bool({*named} - {*ENGINES})
+    beside = [name for name in chosen if name in (policy().first_solutions, policy().main)] + [policy().main] * bool(
+        {*named} - {*ENGINES}
+    )
     names = [*named, *(chosen if has_choice(solver) else beside), *layout.always]
     return list(filter(is_installed, map(catalogue.engine, dict.fromkeys(names))))
 
@@ -94,13 +95,13 @@ def _add_solver_packages(entry: Entry, rules: Rules, layout: Layout) -> None:
             entry.need_module(module)
     for engine in _engines(entry, rules, layout):
         entry.need_engine(engine)
-    if entry.has_own_code or solver not in CHOICES:
+    if entry.has_own_code or solver not in policy().choices:
         entry.need_module("cpmpy")
 
 
 def _copy_code(entry: Entry, top: Path, python: str | None) -> None:
     """cpbenchy goes in as the files that are running now, wherever they came from."""
-    own = Path(cpbenchy.__file__).parent
+    own = Path(installation.FOLDER)
     sources = [path for part in (own, *filter(Path.is_symlink, own.iterdir())) for path in part.rglob("*")]
     copies = {f"lib/cpbenchy/{path.relative_to(own)}": path for path in sources if path.suffix in _SOURCE_SUFFIXES}
     copies |= {f"entry/{name}": path for name, path in entry.files.items()}
@@ -128,7 +129,7 @@ def _texts(entry: Entry, rules: Rules, layout: Layout, licences: list[tuple[str,
         "title": rules.track.title or manifest["rules"],
         "python": _version(),
         "platform": f"{platform.system()} on {platform.machine()}",
-        "version": cpbenchy.__version__,
+        "version": installation.VERSION,
         "solver": entry.settings["solver"],
         "instructions": layout.instructions,
         "packages": "\n".join("| " + " | ".join(row) + " |" for row in licences),

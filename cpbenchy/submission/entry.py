@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from cpbenchy.config import Config
-from cpbenchy.engines.catalogue import Catalogue
 from cpbenchy.experiment.builds.imports import imported_by
 from cpbenchy.plugins.references import Reference
+from cpbenchy.search.catalogue import Catalogue
 from cpbenchy.search.engine import Engine
 from cpbenchy.support.errors import UsageError
 

@@ -5,8 +5,10 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from cpbenchy.support import installation
+
 _INSTALLED = (
-    os.path.dirname(os.path.dirname(__file__)) + os.sep,
+    installation.FOLDER + os.sep,
     *(os.path.join(root, "lib") for root in (sys.prefix, sys.base_prefix)),
 )
 

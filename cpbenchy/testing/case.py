@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from hypothesis.strategies import SearchStrategy
 
-from cpbenchy.formats import FORMATS
+from cpbenchy.registry.formats import FORMATS
 from cpbenchy.runs.spec import Instance
 
 Values = tuple[int, ...]

@@ -10,13 +10,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.errors import Unsatisfiable
 
-from cpbenchy.formats import FORMATS
 from cpbenchy.plugins.loader import Loader
 from cpbenchy.plugins.markers import hookimpl
+from cpbenchy.registry.formats import FORMATS
 from cpbenchy.runs.spec import RunSpec
+from cpbenchy.search.catalogue import Catalogue
 from cpbenchy.search.engine import Engine
+from cpbenchy.search.policy import policy
 from cpbenchy.support.errors import Unsupported
-from cpbenchy.support.importing import created, imported
+from cpbenchy.support.importing import created
 from cpbenchy.testing.case import Case
 from cpbenchy.testing.harness import run_here
 from cpbenchy.testing.kinds import one_of_each_kind, typical_cases
@@ -117,7 +119,7 @@ class _Referee:
 
     @hookimpl
     def cpbenchy_worker_solver_args(self) -> dict[str, Any]:
-        imported("cpbenchy.engines.auto:prepare_for_parts")()  # or `task.solve` would import it in each run
+        Catalogue().engine(policy().main).prepare({})  # or `task.solve` would import it in each run
         return {"time_limit": self.test.time_limit}
 
     @hookimpl

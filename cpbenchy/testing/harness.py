@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from cpbenchy.plugins.manager import WORKER_PLUGINS, PluginManager
+from cpbenchy.plugins.manager import PluginManager
 from cpbenchy.processes.supervisor import NoSupervisor
+from cpbenchy.registry import WORKER_PLUGINS
 from cpbenchy.runs.spec import RunSpec
 from cpbenchy.support.importing import imported
 from cpbenchy.worker.context import WorkerContext

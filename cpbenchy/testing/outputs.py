@@ -16,11 +16,12 @@ from hypothesis import strategies as st
 
 from cpbenchy.checking.checker import Checker, Violation
 from cpbenchy.checking.verdict import checker_for
-from cpbenchy.formats import FORMATS, status_line
 from cpbenchy.observers import CompetitionOutput
 from cpbenchy.plugins.loader import Loader
 from cpbenchy.plugins.markers import hookimpl
+from cpbenchy.registry.formats import FORMATS
 from cpbenchy.runs.spec import Instance, RunSpec
+from cpbenchy.runs.status import status_line
 from cpbenchy.support.errors import EngineError, FormatError, Unsupported, UsageError
 from cpbenchy.support.importing import created
 from cpbenchy.testing.case import Case

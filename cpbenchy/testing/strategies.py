@@ -10,7 +10,7 @@ from typing import Any
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 
-from cpbenchy.formats import FORMATS
+from cpbenchy.registry.formats import FORMATS
 from cpbenchy.support.errors import UsageError, did_you_mean
 from cpbenchy.support.importing import imported
 from cpbenchy.testing.case import Case, Generator

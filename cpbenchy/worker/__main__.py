@@ -2,6 +2,21 @@
 
 import sys
 
-from cpbenchy.__main__ import main
+from cpbenchy.processes.start import start_process
 
-sys.exit(main("worker"))
+
+def main() -> int:
+    started = start_process()
+
+    from cpbenchy.processes.command import run_supervised
+    from cpbenchy.processes.supervisor import Supervisor
+
+    def work(supervisor: Supervisor) -> int:
+        from cpbenchy.worker import command
+
+        return command.main(sys.argv[1:], supervisor)
+
+    return run_supervised(work, started)
+
+
+sys.exit(main())

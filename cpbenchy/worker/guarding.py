@@ -7,7 +7,7 @@ from typing import Any
 import pluggy
 
 from cpbenchy.plugins.guard import Failures, Guard, nothing_to_undo
-from cpbenchy.plugins.manager import WORKER_PLUGINS
+from cpbenchy.registry import WORKER_PLUGINS
 from cpbenchy.support.errors import PluginError
 from cpbenchy.worker.context import WorkerContext
 from cpbenchy.worker.observer import Observer

@@ -5,10 +5,11 @@ from __future__ import annotations
 import sys
 from typing import TYPE_CHECKING, Any
 
-from cpbenchy import __version__
-from cpbenchy.plugins.manager import WORKER_PLUGINS
+from cpbenchy.registry import WORKER_PLUGINS
+from cpbenchy.search.catalogue import requirements
+from cpbenchy.support import installation
 from cpbenchy.support.errors import InstanceError, PluginError, UsageError
-from cpbenchy.support.importing import imported, versions_in
+from cpbenchy.support.importing import versions_in
 
 if TYPE_CHECKING:
     from cpbenchy.worker.context import WorkerContext
@@ -25,7 +26,7 @@ def report_of(ctx: WorkerContext) -> dict[str, Any]:
         **ctx.times,
         "sense": sense,
         "termination": ctx.terminated,
-        "versions": {"cpbenchy": __version__, "python": sys.version.split()[0], **_versions()},
+        "versions": {"cpbenchy": installation.VERSION, "python": sys.version.split()[0], **_versions()},
     }
     return report | as_error(ctx.status, ctx.extra) if _has_a_plugin_failed(ctx) else report
 
@@ -46,7 +47,7 @@ def _has_a_plugin_failed(ctx: WorkerContext) -> bool:
 
 def _versions() -> dict[str, str]:
     """The versions of the solvers' packages, and of all packages that are imported."""
-    needed = imported("cpbenchy.engines.built_in:requirements")()
+    needed = requirements()
     solvers = {"cpmpy", *(one.distribution.replace("-", "_") for one in needed)}
     versions = dict(package for folder in reversed(sys.path) for package in versions_in(folder))
     return {name: versions[name] for name in sorted(versions.keys() & {*solvers, *sys.modules} - {"cpbenchy"})}

@@ -9,9 +9,9 @@ from cpmpy.exceptions import CPMpyException, NotSupportedError
 from cpmpy.transformations.get_variables import get_variables
 
 from cpbenchy.cpmpy_bridge.expressions import BITS_OF_A_DIVISION, bits_of, bits_of_divisions, calls_in
-from cpbenchy.engines.built_in import requirements
 from cpbenchy.engines.cpmpy import CPMpy
 from cpbenchy.processes.system import keeping_signal_handlers
+from cpbenchy.search.catalogue import requirements
 from cpbenchy.support.errors import Unsupported, UsageError
 
 _PACKAGES = {

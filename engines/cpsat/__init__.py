@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from cpbenchy.engines.built_in import BuiltIn
-from cpbenchy.engines.packages import Requirement
 from cpbenchy.runs.spec import Limits, RunSpec
+from cpbenchy.search.requirement import Requirement
 from cpbenchy.search.shape import BOOLEAN, CLAUSAL, Shape
 from cpbenchy.support.importing import imported
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from cpbenchy.engines.built_in import BuiltIn
-from cpbenchy.engines.packages import Requirement
 from cpbenchy.runs.spec import RunSpec
+from cpbenchy.search.requirement import Requirement
 from cpbenchy.search.shape import LINEAR, Shape
 from cpbenchy.support.importing import imported
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from cpbenchy.engines.built_in import BuiltIn
-from cpbenchy.engines.packages import Requirement
+from cpbenchy.search.requirement import Requirement
 from cpbenchy.search.shape import CLAUSAL
 
 

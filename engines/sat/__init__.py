@@ -4,7 +4,7 @@ import inspect
 from typing import Any
 
 from cpbenchy.engines.built_in import BuiltIn
-from cpbenchy.engines.packages import Requirement
+from cpbenchy.search.requirement import Requirement
 from cpbenchy.search.shape import CLAUSAL, Shape
 from cpbenchy.search.task import Task
 from cpbenchy.support.importing import imported

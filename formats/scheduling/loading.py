@@ -40,6 +40,11 @@ def read_project(path: str, format: str) -> Project:
     return _parse(files.text(path, MAX_BYTES, errors="replace"), format)
 
 
+def is_certainly(path: str, format: str) -> bool:
+    """A broken file of another format can read as a job shop with uneven rows."""
+    return not read_project(path, format).is_uneven_job_shop
+
+
 @lru_cache(maxsize=1)  # finding out the format has parsed the file already
 def _parse(text: str, format: str) -> Project:
     if not re.match(r"(?:\s*%.*|\s*/\*(?s:.*?)\*/)*+\s*\w+\s*=", text):

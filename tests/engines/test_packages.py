@@ -4,7 +4,8 @@ import tomllib
 
 import pytest
 
-from cpbenchy.engines.built_in import built_in_engine, requirements
+from cpbenchy.engines.built_in import built_in_engine
+from cpbenchy.search.catalogue import requirements
 from project import ROOT
 
 

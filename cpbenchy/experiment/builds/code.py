@@ -17,10 +17,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from cpbenchy.engines.built_in import requirements
 from cpbenchy.experiment.builds import imports
 from cpbenchy.experiment.builds.jars import class_path_of
 from cpbenchy.runs.identity import Identities, Snapshot, digest
+from cpbenchy.search.catalogue import requirements
 from cpbenchy.support.errors import UsageError
 
 ALL_ENGINES = ("numpy", "cpmpy", *(needed.module for needed in requirements()))  # their modules

@@ -13,15 +13,15 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-import cpbenchy
-from cpbenchy.engines.auto import FIRST_SOLUTIONS
-from cpbenchy.engines.catalogue import Catalogue, has_choice
 from cpbenchy.experiment.builds.build import Build
 from cpbenchy.experiment.builds.code import ALL_ENGINES, Code
-from cpbenchy.formats import FORMATS
 from cpbenchy.plugins.references import Reference, literal_arguments
+from cpbenchy.registry.formats import FORMATS
 from cpbenchy.runs.identity import Identities, digest
 from cpbenchy.runs.spec import RunSpec
+from cpbenchy.search.catalogue import Catalogue, has_choice
+from cpbenchy.search.policy import policy
+from cpbenchy.support import installation
 from cpbenchy.support.errors import writing_to
 
 
@@ -80,8 +80,8 @@ class Builds:
 
     def _of_worker(self, solver: str, params: Mapping[str, Any]) -> Build:
         code, needed, plugins = self._code(), self._modules_of(solver), self.plugins_of(solver)
-        code.add_cpbenchy(os.path.dirname(cpbenchy.__file__))
-        code.parts.add(("cpbenchy", cpbenchy.__version__))
+        code.add_cpbenchy(installation.FOLDER)
+        code.parts.add(("cpbenchy", installation.VERSION))
         files = [os.path.realpath(one.file() or one.source) for one in plugins if one.is_file()]
         modules = [one.source for one in plugins if not one.is_file() and one.file()]
         # A plugin can call any solver. What it has added to the search path, it will add in the worker too.
@@ -106,7 +106,7 @@ class Builds:
     def _modules_of(self, solver: str) -> list[str]:
         """Those that a solver cannot do without. The files of a plugin's engine count as the plugin's."""
         engines = [one for one in self.catalogue.named_in(solver) if one.name not in self.catalogue.of_plugins]
-        engines += [self.catalogue.engine(FIRST_SOLUTIONS)] * any(engine.is_silent for engine in engines)
+        engines += [self.catalogue.engine(policy().first_solutions)] * any(engine.is_silent for engine in engines)
         return [module for engine in engines for module in engine.modules()]
 
     def _of_format(self, format: str | None) -> Build | None:

@@ -9,14 +9,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cpbenchy import __version__
 from cpbenchy.checking.checker import STATUS_BY_CLAIM, Answer, Malformed
 from cpbenchy.checking.verdict import checker_for, exit_code_fault, judge, read_answer, read_output
 from cpbenchy.experiment.executors.measurement import Measurement
-from cpbenchy.formats import FORMATS
 from cpbenchy.processes.system import cause_of_death
+from cpbenchy.registry.formats import FORMATS
 from cpbenchy.result import RunResult
 from cpbenchy.runs.events import Event, append_event, read_events
+from cpbenchy.support import installation
 from cpbenchy.support.errors import InstanceError
 from cpbenchy.support.importing import imported
 from cpbenchy.worker.reporting import STATUS_BY_LIMIT, as_error
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 def result_of(run: Run, measurement: Measurement) -> RunResult:
     result = RunResult(**run.known, **measurement._asdict(), host=socket.gethostname())
-    result.versions = {"cpbenchy": __version__}
+    result.versions = {"cpbenchy": installation.VERSION}
     events = read_events(run.events_file)
     reports = [event.data for event in events if event.kind == "result"]
     if reports and not run.spec.command:

@@ -13,12 +13,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cpbenchy.engines.preparing import prepare
 from cpbenchy.experiment.executors import keeper
 from cpbenchy.experiment.executors.base import Executor
 from cpbenchy.experiment.executors.measurement import Measurement
 from cpbenchy.experiment.executors.plugin import best_local_executor
 from cpbenchy.processes.child import Child
+from cpbenchy.search.preparing import prepare
 from cpbenchy.support.errors import EngineError, UsageError
 
 if TYPE_CHECKING:

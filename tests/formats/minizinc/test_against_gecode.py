@@ -11,7 +11,7 @@ import pytest
 from hypothesis import settings
 
 from cpbenchy.checking.verdict import judge, read_answer
-from cpbenchy.commands import minizinc as install
+from cpbenchy.formats.minizinc import install_command as install
 from cpbenchy.formats.minizinc import pairing, predicates, sets
 from cpbenchy.formats.minizinc.compiler import load_minizinc
 from cpbenchy.formats.minizinc.dzn import parse_dzn

@@ -13,12 +13,11 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from cpbenchy.engines import ENGINES
-from cpbenchy.engines.auto import possible_engines
-from cpbenchy.engines.built_in import Compiled, built_in_engine
-from cpbenchy.engines.catalogue import Catalogue, parts_of
+from cpbenchy.registry import ENGINES
 from cpbenchy.runs.identity import digest
+from cpbenchy.search.catalogue import Catalogue, parts_of
 from cpbenchy.search.engine import Engine
+from cpbenchy.search.policy import policy
 from cpbenchy.support.errors import UsageError, describe
 
 SPARE_CACHE = "CPBENCHY_SPARE_CACHE"  # names the folder for compiled code where no other can be written
@@ -42,8 +41,8 @@ def is_installed(engine: Engine) -> bool:
 
 def compiled_engines(solver: str) -> list[str]:
     """Those that a run of this solver may start."""
-    names = {name for part in parts_of(solver) for name in possible_engines(part)}
-    return [name for name in ENGINES if name in names and isinstance(built_in_engine(name), Compiled)]
+    names = {name for part in parts_of(solver) for name in policy().possible_engines(part)}
+    return [name for name in ENGINES if name in names and Catalogue().engine(name).is_compiled]
 
 
 def prepare(
@@ -84,21 +83,18 @@ def _processor() -> str:
     return platform.machine()
 
 
-def _files_in_use() -> dict[str, object]:
-    """With the sources and numba, since a change to those outdates the cache."""
-    compiled = sys.modules.get("cpbenchy.engines.compiled")
-    cached: list[str] = compiled.cached_files if compiled else []
-    sources = [*Path(__file__).parent.rglob("*.py"), *([sys.modules["numba"].__file__] if compiled else [])]
+def _files_in_use(engines: Iterable[Engine]) -> dict[str, object]:
+    files = {path for engine in filter(is_installed, engines) for path in engine.compiled_files()}
     spare = os.environ[SPARE_CACHE]
     return {
-        "files": {str(path): os.stat(path).st_mtime_ns for path in [*cached, *sources] if path},
-        "spare": spare if not compiled or any(path.startswith(spare) for path in cached) else None,
+        "files": {path: os.stat(path).st_mtime_ns for path in sorted(files)},
+        "spare": spare if not files or any(path.startswith(spare) for path in files) else None,
     }
 
 
 if __name__ == "__main__":
     try:
-        load_engines(map(Catalogue().engine, sys.argv[1:]))
+        load_engines(named := list(map(Catalogue().engine, sys.argv[1:])))
     except UsageError as error:
         sys.exit(str(error))
-    print(json.dumps(_files_in_use()))
+    print(json.dumps(_files_in_use(named)))

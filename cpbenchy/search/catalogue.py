@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from cpbenchy.engines import ENGINES, OTHER_SOLVERS
-from cpbenchy.engines.auto import CHOICES, MAIN
-from cpbenchy.engines.built_in import cpmpy_engine
+from cpbenchy.registry import ENGINES
 from cpbenchy.search.engine import Engine
+from cpbenchy.search.policy import policy
+from cpbenchy.search.requirement import Requirement
 from cpbenchy.support.errors import UsageError, did_you_mean
 from cpbenchy.support.importing import imported, installed
 
@@ -21,7 +21,7 @@ def parts_of(solver: str) -> list[str]:
 
 
 def has_choice(solver: str) -> bool:
-    return any(part in CHOICES for part in parts_of(solver))
+    return any(part in policy().choices for part in parts_of(solver))
 
 
 class Catalogue:
@@ -31,7 +31,7 @@ class Catalogue:
             name, where = engine.name.lower(), f"the engine {type(engine).__name__}"
             if not re.fullmatch(r"\w[\w-]*", name):
                 raise UsageError(f"expected letters, digits, - and _ in the name of {where}, found {engine.name!r}")
-            if name in (*ENGINES, *CHOICES, imported(OTHER_SOLVERS).name, *self.of_plugins):
+            if name in (*ENGINES, *policy().choices, policy().library, *self.of_plugins):
                 raise UsageError(f"{where} is named {name}, as another engine is; give it another `name`")
             self.of_plugins[name] = engine
 
@@ -45,12 +45,12 @@ class Catalogue:
     def knows(self, part: str) -> bool:
         """If not, it may be one of CPMpy's solvers."""
         name = part.partition(":")[0]
-        return name in (*CHOICES, *ENGINES, *self.of_plugins) or name in self.installed
+        return name in (*policy().choices, *ENGINES, *self.of_plugins) or name in self.installed
 
     def engine(self, part: str) -> Engine:
         name, _, variant = part.partition(":")
         if not self.knows(part):
-            return cpmpy_engine(part.removeprefix(f"{imported(OTHER_SOLVERS).name}:"))
+            return policy().library_engine(part.removeprefix(f"{policy().library}:"))
         if name in self.of_plugins:
             engine = copy.copy(self.of_plugins[name])
         else:
@@ -63,11 +63,11 @@ class Catalogue:
 
     def named_in(self, solver: str) -> list[Engine]:
         """Without those that a choice such as `auto` may add."""
-        return [self.engine(part) for part in parts_of(solver) if part not in CHOICES]
+        return [self.engine(part) for part in parts_of(solver) if part not in policy().choices]
 
     def main_of(self, solver: str) -> Engine:
         """The engine that gets the parameters without a prefix."""
-        return self.engine(MAIN if (first := parts_of(solver)[0]) in CHOICES else first)
+        return self.engine(policy().main if (first := parts_of(solver)[0]) in policy().choices else first)
 
     def prefixes(self, solver: str) -> set[str]:
         """Those with which a parameter is for one engine."""
@@ -77,10 +77,18 @@ class Catalogue:
         """Raises `UsageError` if the solver cannot run here."""
         for part in parts_of(solver):
             if not self.knows(part):
-                others = imported(OTHER_SOLVERS).solver_names()
+                others = policy().library_solvers()
                 if (name := self.engine(part).parameter_prefix) not in others:
-                    names = list(dict.fromkeys([*CHOICES, *self.names(), *others]))
+                    names = list(dict.fromkeys([*policy().choices, *self.names(), *others]))
                     advice = f"The solvers are: {', '.join(names)}. Load an engine of your own with -p."
                     raise UsageError(f"unknown solver {name!r}{did_you_mean(name, names)}\n{advice}")
         for engine in self.named_in(solver):
             engine.check_installed()
+
+
+def requirements() -> dict[Requirement, list[str]]:
+    """What the built-in engines need, each with the names of those that need it."""
+    needed: dict[Requirement, list[str]] = {}
+    for name, reference in ENGINES.items():
+        needed.setdefault(imported(reference).requirement, []).append(name)
+    return needed

@@ -7,8 +7,8 @@ import shutil
 import sysconfig
 from pathlib import Path
 
-from cpbenchy import __version__
 from cpbenchy.formats.minizinc import CONFIGURATION
+from cpbenchy.support import installation
 from cpbenchy.support.errors import UsageError
 
 
@@ -23,7 +23,11 @@ def main(args: list[str]) -> int:
     script = configuration["executable"]
     if not (executable := shutil.which(script, path=sysconfig.get_path("scripts")) or shutil.which(script)):
         raise UsageError(f"cannot find the script {script}; install cpbenchy with pip again")
-    configuration |= {"version": __version__, "executable": executable, "mznlib": str(own / configuration["mznlib"])}
+    configuration |= {
+        "version": installation.VERSION,
+        "executable": executable,
+        "mznlib": str(own / configuration["mznlib"]),
+    }
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(os.fsencode(json.dumps(configuration, indent=2, ensure_ascii=False)))  # MiniZinc reads no \u

@@ -4,12 +4,13 @@ import argparse
 
 from cpbenchy.commands import solve
 from cpbenchy.config.options import count
-from cpbenchy.observers import MiniZincOutput
 from cpbenchy.processes.supervisor import Supervisor
+from cpbenchy.registry.formats import FORMATS
+from cpbenchy.support.importing import imported
 
 
 def main(args: list[str], supervisor: Supervisor) -> int:
-    supervisor.set_last_words(MiniZincOutput.last_words)
+    supervisor.set_last_words(imported(FORMATS["flatzinc"].output).last_words)
     parser = argparse.ArgumentParser("fzn-cpbenchy", description="Solve a FlatZinc file, as a MiniZinc solver.")
     parser.add_argument("path", metavar="FILE")
     parser.add_argument("-a", action="store_true", help="all solutions; with an objective, each better one")

@@ -1,0 +1,6 @@
+"""Which cpbenchy this is."""
+
+import os
+
+VERSION = "0.4.0"
+FOLDER = os.path.dirname(os.path.dirname(__file__))
