@@ -10,7 +10,8 @@ from cpbenchy.engines import ENGINES, OTHER_SOLVERS, auto
 from cpbenchy.engines.built_in import built_in_engine
 from cpbenchy.plugins.markers import hookimpl
 from cpbenchy.search.catalogue import Catalogue, parts_of
-from cpbenchy.support.errors import Unsupported, UsageError, describe
+from cpbenchy.search.failures import engine_failure, warn_of_dropping
+from cpbenchy.support.errors import Unsupported, UsageError
 from cpbenchy.support.importing import imported
 
 if TYPE_CHECKING:
@@ -114,9 +115,8 @@ def _refusal(engine: Engine, shape: Shape | None, format: str | None, is_alone: 
         if is_alone or engine.is_built_in:
             raise
         sys.excepthook(type(error), error, error.__traceback__)
-        failure = f"the engine {engine.name} failed: {describe(error)}"
-        print(f"cpbenchy: going on without {engine.name}: {failure}", file=sys.stderr)
-        return failure
+        warn_of_dropping(engine.name, failure := engine_failure(engine.name, error))
+        return str(failure)
 
 
 @hookimpl(specname="cpbenchy_worker_solver", wrapper=True, tryfirst=True)

@@ -18,10 +18,11 @@ import numpy as np
 from cpbenchy.processes import system, usage
 from cpbenchy.processes.child import Child, Send, pass_signals_to_children, with_news
 from cpbenchy.search.engine import SEED_LIMIT
+from cpbenchy.search.failures import engine_failure, warn_of_dropping
 from cpbenchy.search.shared_assignment import SharedAssignment
 from cpbenchy.search.task import Task
 from cpbenchy.support.arrays import Ints
-from cpbenchy.support.errors import EngineError, PluginError, Unsupported, describe
+from cpbenchy.support.errors import EngineError, Unsupported
 
 if TYPE_CHECKING:
     from cpbenchy.search.engine import Engine
@@ -217,12 +218,11 @@ class Race:
         runner.child = runner.bound = None
         self._update_bound()
         if isinstance(error, EngineError) and not runner.engine.is_built_in:
-            cause = str(error).removeprefix("the solver failed: ")
-            error = PluginError(f"the engine {runner.name} failed: {cause}")  # `submission test` looks for these words
+            error = engine_failure(runner.name, error)
             self.ctx.error = self.ctx.error or str(error)
         self.failures.append(error)
         if len(self.failures) < len(self.runners) and not isinstance(error, Unsupported):
-            print(f"cpbenchy: going on without {runner.name}: {describe(error)}", file=sys.stderr)
+            warn_of_dropping(runner.name, error)
 
     def _on_ready(self, runner: Runner, _: None) -> None:
         runner.gained_at = time.monotonic()
