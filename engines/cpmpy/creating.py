@@ -8,7 +8,7 @@ import cpmpy
 from cpmpy.exceptions import CPMpyException, NotSupportedError
 from cpmpy.transformations.get_variables import get_variables
 
-from cpbenchy.cpmpy_bridge.expressions import BITS_OF_A_DIVISION, bits_of, bits_of_divisions, calls_in
+from cpbenchy.cpmpy_bridge.expressions import BITS_OF_A_DIVISION, bits_of, calls_in
 from cpbenchy.engines.cpmpy import CPMpy
 from cpbenchy.processes.system import keeping_signal_handlers
 from cpbenchy.search.catalogue import requirements
@@ -32,6 +32,7 @@ _BITS = {**dict.fromkeys(("ortools", "exact", "z3"), 61), **dict.fromkeys(("cple
 _USUAL_BITS = 31
 # The place of the items or the demands, counted from the end where the tasks' ends may be left out.
 _CONSTANT_ARGUMENTS = {"element": 0, "nd_element": 0, "cumulative": -2, "cumulative_optional": -3}
+_DIVISIONS = ("div", "mod")
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 
 
@@ -80,12 +81,17 @@ def create(name: str, model: Any, bits: int | None) -> Any:
 def _check_magnitudes(name: str, model: Any, bits: int | None) -> None:
     """CP-SAT checks those of its constraints by itself, but CPMpy evaluates the objective."""
     parts = [model.objective_, *([] if name == "ortools" else model.constraints)]
+    calls = calls_in(parts, *_COMPARISONS, *_DIVISIONS)
     if bits is None:
-        bits = bits_of([model.objective_, *(side for one in calls_in(parts, *_COMPARISONS) for side in one.args)])
+        bits = bits_of([model.objective_, *_arguments(calls, _COMPARISONS)])
     if bits > _BITS.get(name.partition(":")[0], _USUAL_BITS):
         raise Unsupported(f"sums of {bits} bits, which {name} cannot handle exactly")
-    if (bits := bits_of_divisions(parts)) > BITS_OF_A_DIVISION:
+    if (bits := bits_of(_arguments(calls, _DIVISIONS))) > BITS_OF_A_DIVISION:
         raise Unsupported(f"a division of numbers of {bits} bits, which CPMpy would round for {name}")
+
+
+def _arguments(calls: list[Any], functions: tuple[str, ...]) -> list[Any]:
+    return [argument for call in calls if call.name in functions for argument in call.args]
 
 
 def _unsafe_for_cp_sat(model: Any) -> set[str]:
