@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from cpbenchy.config import Config as Config
     from cpbenchy.experiment.executors.base import Executor as Executor
     from cpbenchy.experiment.executors.measurement import Measurement as Measurement
+    from cpbenchy.observer import Observer as Observer
     from cpbenchy.plugins.loader import Loader as Loader
     from cpbenchy.plugins.markers import hookimpl as hookimpl
     from cpbenchy.problem import Problem as Problem
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
     from cpbenchy.support.errors import FormatError as FormatError
     from cpbenchy.support.errors import Unsupported as Unsupported
     from cpbenchy.support.errors import UsageError as UsageError
-    from cpbenchy.worker.observer import Observer as Observer
 
 _MODULES = {
     "Config": "config",
@@ -41,7 +41,7 @@ _MODULES = {
     "Limits": "runs.spec",
     "Loader": "plugins.loader",
     "Measurement": "experiment.executors.measurement",
-    "Observer": "worker.observer",
+    "Observer": "observer",
     "Problem": "problem",
     "Results": "result",
     "Run": "session",

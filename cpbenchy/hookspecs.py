@@ -5,9 +5,12 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING
 
+from cpbenchy.plugins.manager import PluginManager
 from cpbenchy.plugins.markers import hookspec
+from cpbenchy.worker import hookspecs as worker_hookspecs
 
 if TYPE_CHECKING:
     from cpbenchy.config import Config
@@ -67,3 +70,8 @@ def cpbenchy_run_finished(run: Run, result: RunResult) -> None:
 @hookspec
 def cpbenchy_sessionfinish(session: Session) -> None:
     """No run is left, or `session.interrupted` is true."""
+
+
+def plugin_manager() -> PluginManager:
+    """A new one, which knows these hooks and the worker's."""
+    return PluginManager(worker_hookspecs, sys.modules[__name__])

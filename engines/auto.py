@@ -11,7 +11,6 @@ from cpbenchy.runs.spec import Instance, RunSpec
 from cpbenchy.search.policy import Policy
 from cpbenchy.search.shape import BOOLEAN, CLAUSAL, GENERAL, LINEAR, Shape
 from cpbenchy.support.errors import Unsupported, UsageError
-from cpbenchy.support.importing import imported
 
 if TYPE_CHECKING:
     from cpbenchy.problem import Problem
@@ -87,9 +86,12 @@ def solver_for(solver: str, problem: Problem | None, is_fixed: bool, lists_all: 
         return AUTO if solver == FIXED else solver
     if not is_fixed or all(map(is_static, problem.search)):
         return MAIN
+    if lists_all:
+        return _DEPTH_FIRST
+    from cpbenchy.engines.cpsat.strategies import Strategies
+
     # `dfs` starts, since it propagates as a plain solver would. CP-SAT learns, which pays on hard instances.
-    can_join = not lists_all and imported("cpbenchy.engines.cpsat.strategies:Strategies")(problem).are_exact
-    return f"{_DEPTH_FIRST}+{MAIN}" if can_join else _DEPTH_FIRST
+    return f"{_DEPTH_FIRST}+{MAIN}" if Strategies(problem).are_exact else _DEPTH_FIRST
 
 
 def search_part(task: Task) -> None:

@@ -36,7 +36,7 @@ def cpbenchy_worker_start(ctx: WorkerContext) -> None:
 @hookimpl(trylast=True)
 def cpbenchy_worker_solver(ctx: WorkerContext) -> Any:
     from cpbenchy.search.formulations import ModelFormulation, ProblemFormulation
-    from cpbenchy.search.portfolio import Portfolio, with_cores
+    from cpbenchy.worker.portfolio import Portfolio, with_cores
 
     catalogue, name, proof = Catalogue(ctx.plugins.get_plugins()), _solver_for(ctx), ctx.options.get("proof")
     if name != _checked.get(ctx):
@@ -124,7 +124,9 @@ def host_the_solver(ctx: WorkerContext) -> Generator[None, Any, Any]:
     """Whoever has created a CPMpy solver, it gets the run's `o` lines and stopping."""
     solver = yield
     if solver is not None and not hasattr(solver, "members"):
-        imported("cpbenchy.engines.cpmpy.hosting:host")(solver, ctx)
+        from cpbenchy.engines.cpmpy.hosting import host
+
+        host(solver, ctx)
     return solver
 
 

@@ -9,7 +9,7 @@ from cpbenchy.registry.detection import detect
 from cpbenchy.registry.formats import FORMATS, Format
 from cpbenchy.runs.status import status_line
 from cpbenchy.support import files
-from cpbenchy.support.errors import located
+from cpbenchy.support.errors import excerpt, located
 
 __all__ = ["FORMATS", "Format", "detect", "instance_variables", "number", "read_dzn", "solution_dict", "status_line"]
 
@@ -31,6 +31,12 @@ def read_dzn(path: str | os.PathLike[str]) -> dict[str, Any]:
 
     with located(os.fspath(path)):
         return parse_dzn(files.text(os.fspath(path)))
+
+
+def why_no_instance(data: str) -> str:
+    """Reading raises if the file is broken, which is then the better message."""
+    fields = excerpt(", ".join(read_dzn(data)))
+    return f"expected the data of a known scheduling model, found {fields}; name its .mzn file first"
 
 
 def number(value: Any) -> str:

@@ -39,6 +39,7 @@ FORMATS = {
         rules="minizinc-2026",
         takes_data=True,
         data_suffixes=(".dzn",),
+        data_alone=f"{_HERE}:why_no_instance",
         program="minizinc",
         includes=f"{_HERE}.minizinc.pairing:included_files",
     ),

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from cpbenchy.observer import Observer
 from cpbenchy.plugins.markers import hookimpl
-from cpbenchy.worker.observer import Observer
 
 if TYPE_CHECKING:
     from cpbenchy.config import Config

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from weakref import WeakKeyDictionary
 
 from cpbenchy.formats import FORMATS, number, status_line
+from cpbenchy.observer import Observer
 from cpbenchy.observers.ready_answer import ReadyAnswer
 from cpbenchy.plugins.markers import hookimpl
 from cpbenchy.support.errors import Unsupported
 from cpbenchy.support.importing import imported
-from cpbenchy.worker.observer import Observer
 
 if TYPE_CHECKING:
     from collections.abc import Collection, Mapping

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cpbenchy.worker.observer import Observer
+from cpbenchy.observer import Observer
 
 if TYPE_CHECKING:
     from cpbenchy.worker.context import WorkerContext

@@ -6,9 +6,9 @@ import io
 import os
 from typing import TYPE_CHECKING, Any
 
+from cpbenchy.observer import Observer
 from cpbenchy.observers.competition import PlainOutput
 from cpbenchy.support.errors import UsageError
-from cpbenchy.worker.observer import Observer
 
 if TYPE_CHECKING:
     from cpbenchy.worker.context import WorkerContext

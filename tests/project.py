@@ -22,6 +22,7 @@ from cpbenchy.search.formulations import ProblemFormulation
 from cpbenchy.search.preparing import is_installed, load_engines
 from cpbenchy.search.task import Task
 from cpbenchy.testing import BenchTester
+from cpbenchy.worker import hookspecs
 from cpbenchy.worker.context import WorkerContext
 from cpbenchy.worker.steps import work
 
@@ -130,7 +131,7 @@ def solve_here(path, solver="auto", format="xcsp3"):
     """A whole run in this process, which spares a property test the imports."""
     # Or each run's child would import its engine again.
     load_engines(map(Catalogue().engine, ["ortools", "exact", "rc2", "domains", "walk"]))
-    plugins = PluginManager()
+    plugins = PluginManager(hookspecs)
     plugins.load(["no:output"])
     ctx = WorkerContext(RunSpec(Instance(str(path), format), solver), {}, plugins, NoSupervisor())
     work(ctx)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from cpbenchy.config import Config, run_options
 from cpbenchy.config.options import Parser
-from cpbenchy.formats.plugin import load_by_format, load_with
+from cpbenchy.hookspecs import plugin_manager
 from cpbenchy.plugins.markers import hookimpl
 from cpbenchy.problem import Problem
 from cpbenchy.processes.supervisor import NoSupervisor
@@ -19,6 +19,7 @@ from cpbenchy.search.engine import Engine
 from cpbenchy.support.errors import UsageError, located
 from cpbenchy.support.importing import created
 from cpbenchy.worker.context import WorkerContext
+from cpbenchy.worker.loading import load_by_format, load_with
 from cpbenchy.worker.steps import work
 
 Path = str | os.PathLike[str]
@@ -93,7 +94,7 @@ def _config(plugins: list[Any], settings: dict[str, Any]) -> Config:
     parser = Parser("solve", "", "")
     run_options.add_to(parser)
     names = [os.fspath(plugin) for plugin in plugins if isinstance(plugin, str | os.PathLike)]
-    config = Config(parser, [f"--plugin={name}" for name in ["no:output", *names]], settings)
+    config = Config(plugin_manager(), parser, [f"--plugin={name}" for name in ["no:output", *names]], settings)
     objects = [plugin for plugin in plugins if not isinstance(plugin, str | os.PathLike)]
     config.pluginmanager.is_sent_to_workers = False
     config.load_plugins(objects=objects)

@@ -2,6 +2,7 @@
 
 from cpbenchy.config import Config, run_options
 from cpbenchy.config.options import Parser
+from cpbenchy.hookspecs import plugin_manager
 from cpbenchy.registry import EXPERIMENT_PLUGINS
 from cpbenchy.search.engine import Engine
 
@@ -9,7 +10,7 @@ from cpbenchy.search.engine import Engine
 def main(args: list[str]) -> int:
     parser = Parser("plugins", "", "List the plugins in the order of loading, and the hooks that each implements.")
     run_options.add_to(parser, many=True)
-    config = Config(parser, args)
+    config = Config(plugin_manager(), parser, args)
     config.load_plugins(EXPERIMENT_PLUGINS)
     manager = config.pluginmanager
     for name, plugin in manager.list_name_plugin():

@@ -2,6 +2,7 @@
 
 from cpbenchy.config import Config, run_options
 from cpbenchy.config.options import Parser
+from cpbenchy.hookspecs import plugin_manager
 from cpbenchy.search.catalogue import Catalogue
 from cpbenchy.search.preparing import load_engines
 from cpbenchy.support.errors import UsageError
@@ -10,7 +11,7 @@ from cpbenchy.support.errors import UsageError
 def main(args: list[str]) -> int:
     parser = Parser("prepare", "[ENGINE...]", "Load the plugins and the engines, and compile those that need it.")
     run_options.add_to(parser)
-    config = Config(parser, args)
+    config = Config(plugin_manager(), parser, args)
     config.load_plugins()
     catalogue = Catalogue(config.pluginmanager.get_plugins())
     for name in set(config.sources) - set(names := catalogue.names()):

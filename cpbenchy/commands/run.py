@@ -5,6 +5,7 @@ from typing import Any
 
 from cpbenchy.config import Config, run_options
 from cpbenchy.config.options import Parser
+from cpbenchy.hookspecs import plugin_manager
 from cpbenchy.registry import EXPERIMENT_PLUGINS
 from cpbenchy.session import Session
 
@@ -17,7 +18,7 @@ def main(args: list[str]) -> int:
 def experiment(args: list[str], settings: Mapping[str, Any] = {}, objects: Sequence[Any] = ()) -> Session:
     parser = Parser("run", "SOURCE...", "Run solvers on files, folders and globs of instances, and store the results.")
     run_options.add_to(parser, many=True)
-    config = Config(parser, args, settings)
+    config = Config(plugin_manager(), parser, args, settings)
     config.load_plugins(EXPERIMENT_PLUGINS, objects)
     session = Session(config)
     session.execute()

@@ -4,6 +4,7 @@ import os
 
 from cpbenchy.config import Config, run_options
 from cpbenchy.config.options import Parser
+from cpbenchy.hookspecs import plugin_manager
 from cpbenchy.processes.supervisor import Supervisor
 from cpbenchy.registry.detection import detect
 from cpbenchy.runs.spec import Instance
@@ -16,7 +17,7 @@ def main(args: list[str], supervisor: Supervisor, **more_options: object) -> int
     parser = Parser("solve", "FILE [DATA...]", "Solve one instance, and print the answer as its competition asks.")
     run_options.add_to(parser)
     parser.getgroup("solver").addoption("--proof", metavar="FILE", help="for a CNF: write a DRAT proof to this file")
-    config = Config(parser, args)
+    config = Config(plugin_manager(), parser, args)
     supervisor.watch(run_options.limits(config), config.getoption("grace"))
     config.load_plugins()
 

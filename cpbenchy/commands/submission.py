@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cpbenchy.config import Config, run_options
 from cpbenchy.config.options import ArgumentParser, Parser
+from cpbenchy.hookspecs import plugin_manager
 from cpbenchy.plugins.manager import LOCAL_PLUGIN
 from cpbenchy.support.errors import UsageError
 
@@ -31,7 +32,9 @@ def _build(args: list[str]) -> int:
     add("--require", action="append", default=[], metavar="PACKAGE", help="another installed package (repeatable)")
     add("--carry-python", metavar="FOLDER", help="put in this Python, which must be one that can be moved")
     os.environ["CPBENCHY_DISABLE_PLUGIN_AUTOLOAD"] = "1"  # only what is named gets in
-    config = Config(parser, [f"--plugin=no:{LOCAL_PLUGIN}"] * (LOCAL_PLUGIN not in " ".join(args)) + args)
+    config = Config(
+        plugin_manager(), parser, [f"--plugin=no:{LOCAL_PLUGIN}"] * (LOCAL_PLUGIN not in " ".join(args)) + args
+    )
     config.load_plugins()
     if not config.rules or config.sources:
         raise UsageError(f"expected options, found {config.sources[0]}" if config.sources else "expected --rules")

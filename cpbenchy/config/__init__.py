@@ -24,7 +24,9 @@ _NO_DEFAULT: Any = object()
 class Config:
     """Options come from the command line, then the rules, then `cpbenchy.toml`, then their defaults."""
 
-    def __init__(self, parser: Parser, args: list[str], settings: Mapping[str, Any] = {}) -> None:
+    def __init__(
+        self, plugins: PluginManager, parser: Parser, args: list[str], settings: Mapping[str, Any] = {}
+    ) -> None:
         """Read the built-in options. Those of plugins follow in `load_plugins`. `settings` rank just below `args`."""
         parser.getgroup("plugins").addoption(
             "-p",
@@ -35,7 +37,7 @@ class Config:
             metavar="PLUGIN",
             help="load module, module:Class, file.py or file.py:Class(k=1); no:NAME turns one off (repeatable)",
         )
-        self.pluginmanager = PluginManager()
+        self.pluginmanager = plugins
         self.hook = self.pluginmanager.hook
         self.command, self.notes = parser.command, dict[str, None]()
         self._parser, self._args, self._own_options = parser, args, {action.dest for action in parser.actions}

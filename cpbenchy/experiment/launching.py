@@ -32,7 +32,7 @@ from cpbenchy.support.importing import imported
 
 if TYPE_CHECKING:
     from cpbenchy.config import Config
-    from cpbenchy.session import Run
+    from cpbenchy.experiment.run import Run
 
 
 class Launcher:
@@ -57,7 +57,8 @@ class Launcher:
         self.builds = Builds(self.identities, self.python, self.catalogue, self._outside, options, self.out, specs)
         for spec in specs:
             self._refuse_what_cannot_run(spec)
-            spec.run_id = self.identities.of_run(spec, self._digest_of(_worker_of(spec), *self.builds_of(spec)))
+            solver = self._digest_of(_worker_of(spec), *self.builds_of(spec))
+            spec.run_id = spec.identity(self.identities.of_instance(spec.instance), solver)
 
     def builds_of(self, spec: RunSpec) -> list[Build]:
         """The solver's, and the format's if that has one."""

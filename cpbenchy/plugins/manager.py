@@ -9,23 +9,23 @@ from typing import Any
 
 import pluggy
 
-from cpbenchy import hookspecs
+from cpbenchy.plugins.base import Plugin
 from cpbenchy.plugins.references import Reference
 from cpbenchy.registry import EXPERIMENT_PLUGINS, WORKER_PLUGINS
-from cpbenchy.search.engine import Engine
 from cpbenchy.support.errors import UsageError, describe, did_you_mean, nearest
 from cpbenchy.support.importing import created, installed
-from cpbenchy.worker import hookspecs as worker_hookspecs
-from cpbenchy.worker.observer import Observer
 
 LOCAL_PLUGIN = "cpbenchy_conf.py"
+_WORKER_PREFIX = "cpbenchy_worker_"
 
 
 class PluginManager(pluggy.PluginManager):
-    def __init__(self) -> None:
+    def __init__(self, worker_hooks: ModuleType, parent_hooks: ModuleType | None = None) -> None:
+        """A worker needs no `parent_hooks`: it never calls them, and its parent has checked their names."""
         super().__init__("cpbenchy")
-        self.add_hookspecs(hookspecs)
-        self.add_hookspecs(worker_hookspecs)
+        for specifications in filter(None, (parent_hooks, worker_hooks)):
+            self.add_hookspecs(specifications)
+        self._checked_prefix = "" if parent_hooks else _WORKER_PREFIX
         self.is_sent_to_workers = True  # so each object must be one that another process can create again
         self.origins: dict[str, str] = {}  # by the plugin's name
         self._references: dict[str, Reference] = {}  # by name, in the order of loading
@@ -56,7 +56,7 @@ class PluginManager(pluggy.PluginManager):
 
     def _works_in_the_worker(self, plugin: Any) -> bool:
         hooks = self.get_hookcallers(plugin) if plugin is not None else None
-        return isinstance(plugin, Engine) or any(hook.name.startswith("cpbenchy_worker_") for hook in hooks or ())
+        return _is_engine(plugin) or any(hook.name.startswith(_WORKER_PREFIX) for hook in hooks or ())
 
     def _load_object(self, plugin: Any) -> None:
         if name := self.register(plugin):
@@ -83,9 +83,9 @@ class PluginManager(pluggy.PluginManager):
         if is_module and origin != "built in":
             for observer in _classes_in(plugin):
                 self._load(Reference(reference.source, observer), origin)
-        elif origin == "asked for" and isinstance(plugin, Observer) and plugin.formats == ():
+        elif origin == "asked for" and isinstance(plugin, Plugin) and not plugin.is_engine and plugin.formats == ():
             raise UsageError(f"{name} observes no format: set formats, for example to ('xcsp3',), or to None for all")
-        elif origin == "asked for" and not (self.get_hookcallers(plugin) or isinstance(plugin, Engine)):
+        elif origin == "asked for" and not (self.get_hookcallers(plugin) or _is_engine(plugin)):
             hint = "; select it with --loader" if hasattr(plugin, "load") else ""
             raise UsageError(f"{name} has no hook and no observer method{hint}")
 
@@ -105,6 +105,8 @@ class PluginManager(pluggy.PluginManager):
         for attribute in dir(plugin):
             marked = self.parse_hookimpl_opts(plugin, attribute)
             hook = (marked.get("specname") or attribute) if marked else attribute
+            if not hook.startswith(self._checked_prefix):
+                continue
             if marked and hook not in hooks and not marked.get("optionalhook"):
                 raise UsageError(f"{name}: {hook} is no hook{did_you_mean(hook, hooks)}")
             is_function = hook.startswith("cpbenchy_") and inspect.isroutine(inspect.getattr_static(plugin, attribute))
@@ -128,16 +130,13 @@ def _classes_in(module: ModuleType) -> list[str]:
         name: value
         for name, value in vars(module).items()
         if isinstance(value, type)
-        and issubclass(value, Observer | Engine)
+        and issubclass(value, Plugin)
         and f"{value.__module__}.".startswith(f"{module.__name__}.")
         and not name.startswith("_")
     }
-    bases = {base for observer in own.values() for base in observer.__mro__[1:]}
-    # A base with formats of its own is a whole observer, unless a subclass takes over those formats.
-    return [
-        name
-        for name, observer in own.items()
-        if observer not in bases
-        or (issubclass(observer, Engine) and observer.search is not Engine.search)
-        or (observer.formats and all(s.formats != observer.formats for s in observer.__subclasses__()))
-    ]
+    bases = {base for kind in own.values() for base in kind.__mro__[1:]}
+    return [name for name, kind in own.items() if kind not in bases or kind.is_more_than_a_base()]
+
+
+def _is_engine(plugin: object) -> bool:
+    return isinstance(plugin, Plugin) and plugin.is_engine

@@ -46,7 +46,7 @@ PART_SEARCH = "cpbenchy.engines.auto:search_part"  # the function behind `task.s
 
 # The built-in plugins, in the order of loading.
 WORKER_PLUGINS = {
-    "formats": "cpbenchy.formats.plugin",
+    "formats": "cpbenchy.worker.loading",
     "engines": "cpbenchy.engines.plugin",
     "solvers": "cpbenchy.engines.settings",
     "output": "cpbenchy.observers.plugin",
@@ -55,7 +55,7 @@ EXPERIMENT_PLUGINS = WORKER_PLUGINS | {
     "collect": "cpbenchy.formats.collecting:Collector",
     "executors": "cpbenchy.experiment.executors.plugin",
     "check": "cpbenchy.observers:CheckSolutions",
-    "terminal": "cpbenchy.experiment.terminal:Terminal",
+    "terminal": "cpbenchy.observers.terminal:Terminal",
 }
 
 

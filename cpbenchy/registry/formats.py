@@ -26,6 +26,7 @@ class Format(NamedTuple):
     sense: str | None = None  # a function from a path to `min`, `max`, or None without an objective
     also_reads: str | None = None  # a format whose files pose another problem in this one; the extension tells which
     data_suffixes: tuple[str, ...] = ()  # of its data files
+    data_alone: str | None = None  # a function from the path of a data file to the reason why it is no instance
 
     @property
     def package(self) -> str:

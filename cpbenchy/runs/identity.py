@@ -5,15 +5,13 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+from collections.abc import Hashable
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from cpbenchy.registry.formats import FORMATS
 from cpbenchy.support.errors import UsageError
 from cpbenchy.support.importing import imported
-
-if TYPE_CHECKING:
-    from cpbenchy.runs.spec import Instance, RunSpec
 
 Stamp = tuple[int, int, int] | None
 _ENCODER = json.JSONEncoder(sort_keys=True, default=repr)
@@ -61,7 +59,17 @@ class Snapshot(NamedTuple):
         return stamp_of(self.path) != self.stamp and file_digest(self.path) != self.digest
 
 
-def files_of(instance: Instance) -> list[str]:
+class InstanceFiles(Hashable, Protocol):
+    """What decides the identity of an instance."""
+
+    @property
+    def paths(self) -> list[str]: ...
+
+    @property
+    def format(self) -> str | None: ...
+
+
+def files_of(instance: InstanceFiles) -> list[str]:
     paths = list(map(os.fspath, instance.paths))
     row = FORMATS.get(instance.format or "")
     return paths + imported(row.includes)(paths[0]) if row and row.includes else paths
@@ -75,14 +83,8 @@ class Identities:
         self.snapshots_of = cache(self._snapshots_of)
         self.of_instance = cache(self._of_instance)
 
-    def of_run(self, spec: RunSpec, solver: str | None = None) -> str:
-        """`solver` is a digest of the solver's code and settings, which takes the place of its command and params."""
-        limits = [limit and float(limit) for limit in spec.limits]
-        settings = (spec.solver, solver or (spec.command, spec.params), spec.seed, spec.cores)
-        return digest(self.of_instance(spec.instance), settings, limits)
-
-    def _snapshots_of(self, instance: Instance) -> list[Snapshot]:
+    def _snapshots_of(self, instance: InstanceFiles) -> list[Snapshot]:
         return list(map(self.snapshot, files_of(instance)))
 
-    def _of_instance(self, instance: Instance) -> str:
+    def _of_instance(self, instance: InstanceFiles) -> str:
         return digest(instance.format, *(file.digest for file in self.snapshots_of(instance)))

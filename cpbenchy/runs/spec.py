@@ -60,4 +60,11 @@ class RunSpec:
         """A session sets this anew after `cpbenchy_modify_runs`, so that it covers the worker's plugins too."""
         from cpbenchy.runs.identity import Identities
 
-        return Identities().of_run(self)
+        return self.identity(Identities().of_instance(self.instance))
+
+    def identity(self, instance: str, solver: str | None = None) -> str:
+        """From the digest of the instance. One of the solver's code and settings replaces its command and params."""
+        from cpbenchy.runs.identity import digest
+
+        limits = [limit and float(limit) for limit in self.limits]
+        return digest(instance, (self.solver, solver or (self.command, self.params), self.seed, self.cores), limits)

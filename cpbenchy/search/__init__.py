@@ -1,1 +1,1 @@
-"""Running engines: the task that each gets, and the race between them. The engines themselves are in `engines/`."""
+"""What an engine is, the `task` that it gets, and what the names in `-s` stand for. The engines are in `engines/`."""

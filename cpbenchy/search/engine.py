@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from cpbenchy.plugins.base import Plugin
 from cpbenchy.support.errors import UsageError, did_you_mean
-from cpbenchy.worker.observer import Recreatable
 
 if TYPE_CHECKING:
     from collections.abc import Collection, Mapping
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 SEED_LIMIT = 2_000_000_000  # competitions draw 32 unsigned bits, which is more than solvers take
 
 
-class Engine(Recreatable):
+class Engine(Plugin):
     """Override `search`, and select the engine with `-p file.py -s NAME`, or with `-s auto+NAME` beside the others."""
 
     name = ""  # by default, that of the class in lower case
@@ -37,6 +37,7 @@ class Engine(Recreatable):
 
     # The rest is for the engines that come with cpbenchy.
 
+    is_engine = True
     variant = ""  # as in `pysat:kissat404`
     is_built_in = False  # it calls `task.ready` itself, once it has loaded the instance
     checks_its_solutions = False
@@ -50,6 +51,10 @@ class Engine(Recreatable):
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         cls.name = vars(cls).get("name") or cls.__name__.lower()
+
+    @classmethod
+    def is_more_than_a_base(cls) -> bool:
+        return cls.search is not Engine.search or super().is_more_than_a_base()
 
     @property
     def label(self) -> str:

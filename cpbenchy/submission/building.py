@@ -19,7 +19,6 @@ from cpbenchy.rules import Rules
 from cpbenchy.search.catalogue import has_choice
 from cpbenchy.search.engine import Engine
 from cpbenchy.search.policy import policy
-from cpbenchy.search.portfolio import arguments_for
 from cpbenchy.search.preparing import is_installed
 from cpbenchy.submission import wheels
 from cpbenchy.submission.entry import Entry
@@ -27,6 +26,7 @@ from cpbenchy.submission.layout import Layout
 from cpbenchy.support import installation
 from cpbenchy.support.errors import UsageError, writing_to
 from cpbenchy.support.importing import imported
+from cpbenchy.worker.portfolio import arguments_for
 
 MANIFEST = "code/submission.json"
 _TEMPLATES = Path(__file__).with_name("templates")

@@ -8,13 +8,14 @@ from cpbenchy.processes.supervisor import NoSupervisor
 from cpbenchy.registry import WORKER_PLUGINS
 from cpbenchy.runs.spec import RunSpec
 from cpbenchy.support.importing import imported
+from cpbenchy.worker import hookspecs
 from cpbenchy.worker.context import WorkerContext
 from cpbenchy.worker.steps import work
 
 
 def run_here(spec: RunSpec, options: dict[str, Any], tested: Mapping[str, object], driver: object) -> WorkerContext:
     """`tested` has the plugins by name. The `driver` is the test's own plugin, which loads and stops the run."""
-    plugins = PluginManager()
+    plugins = PluginManager(hookspecs)
     built_in = {name: imported(reference) for name, reference in WORKER_PLUGINS.items() if name != "output"}
     # The driver takes a built-in plugin's name, so that what it raises ends the run.
     for name, plugin in {**built_in, **tested, "output": driver}.items():

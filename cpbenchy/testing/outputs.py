@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from cpbenchy.checking.checker import Checker, Violation
 from cpbenchy.checking.verdict import checker_for
-from cpbenchy.observers import CompetitionOutput
+from cpbenchy.observer import Observer
 from cpbenchy.plugins.loader import Loader
 from cpbenchy.plugins.markers import hookimpl
 from cpbenchy.registry.formats import FORMATS
@@ -43,13 +43,13 @@ _BUSY_S = 0.2
 
 
 def check_output(
-    output: CompetitionOutput | type[CompetitionOutput],
+    output: Observer | type[Observer],
     cases: st.SearchStrategy[Case] | None = None,
     cost: CostOf | None = None,
     loader: Loader | type[Loader] | None = None,
     examples: int = 20,
 ) -> None:
-    """Solve small instances with this output, end runs in every way, and raise `AssertionError` at a fault.
+    """Solve small instances with this `CompetitionOutput`, end runs in every way, and fail at a fault.
 
     `cost(instance, v_lines)` returns the objective of the lines, and raises if they are no solution. Without it they
     must be those of the format's own competition. A format of your own needs `cases` and `loader`.
@@ -62,7 +62,7 @@ def check_output(
         test.run(hard_case(format), "a signal in a long search")
 
 
-def _formats_of(output: CompetitionOutput) -> list[str]:
+def _formats_of(output: Observer) -> list[str]:
     """Those that can be tested. A warning names the others."""
     name, observed = type(output).__name__, [format for format in FORMATS if output.observes(format)]
     formats = [format for format in observed if format != "minizinc" or shutil.which("minizinc")]
@@ -77,7 +77,7 @@ def _formats_of(output: CompetitionOutput) -> list[str]:
 
 
 class _Test:
-    def __init__(self, output: CompetitionOutput, cost: CostOf | None, loader: Loader | None) -> None:
+    def __init__(self, output: Observer, cost: CostOf | None, loader: Loader | None) -> None:
         self.output, self.cost, self.loader = output, cost, loader
         self.solutions = 0  # that have been checked
 
@@ -113,7 +113,7 @@ class _Test:
 
     def _judge(self, case: Case, ending: str | None, ctx: WorkerContext, text: str) -> None:
         checker = checker_for(case.format)
-        speaks_lines = self.output.last_words.startswith("s ")
+        speaks_lines = getattr(self.output, "last_words", "s ").startswith("s ")
         answer = (Checker() if speaks_lines else checker).read(text)
         assert not answer.breaches, answer.breaches[0]
         if ending is None and case.status != "unknown":

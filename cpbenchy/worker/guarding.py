@@ -6,11 +6,11 @@ from typing import Any
 
 import pluggy
 
+from cpbenchy.plugins.base import Plugin
 from cpbenchy.plugins.guard import Failures, Guard, nothing_to_undo
 from cpbenchy.registry import WORKER_PLUGINS
 from cpbenchy.support.errors import PluginError
 from cpbenchy.worker.context import WorkerContext
-from cpbenchy.worker.observer import Observer
 
 _PREFIX = "cpbenchy_worker_"
 
@@ -25,7 +25,7 @@ class Guards:
         """Also drops the observers of other formats."""
         plugins = self.ctx.plugins
         for _, plugin in plugins.list_name_plugin():
-            if isinstance(plugin, Observer) and not plugin.observes(self.ctx.spec.instance.format):
+            if isinstance(plugin, Plugin) and plugin.is_dropped_for(self.ctx.spec.instance.format):
                 plugins.unregister(plugin)
         for name, hook in vars(plugins.hook).items():
             for impl in hook.get_hookimpls() if name.startswith(_PREFIX) else ():

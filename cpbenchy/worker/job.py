@@ -9,6 +9,7 @@ from cpbenchy.plugins.manager import PluginManager
 from cpbenchy.plugins.references import Reference
 from cpbenchy.runs.spec import Instance, Limits, RunSpec
 from cpbenchy.support.errors import UsageError
+from cpbenchy.worker import hookspecs
 from cpbenchy.worker.context import WorkerContext
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ class Job(NamedTuple):
             raise UsageError(f"{path}: expected the job file of a run: {error}") from None
 
     def context(self, supervisor: Supervisor | NoSupervisor) -> WorkerContext:
-        plugins = PluginManager()
+        plugins = PluginManager(hookspecs)
         for name, reference in self.plugins.items():
             plugins.register(Reference(*reference).resolve(), name)
         return WorkerContext(self.spec, self.options, plugins, supervisor, self.events_file)

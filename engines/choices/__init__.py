@@ -8,7 +8,6 @@ from typing import Any
 
 from cpbenchy.engines.built_in import Compiled
 from cpbenchy.search.shape import CLAUSAL
-from cpbenchy.support.importing import imported
 
 
 class Choices(Compiled):
@@ -17,4 +16,4 @@ class Choices(Compiled):
 
     def prepare(self, params: Mapping[str, Any]) -> None:
         super().prepare(params)
-        imported("cpbenchy.engines.choices.repairing")
+        import cpbenchy.engines.choices.repairing  # noqa: F401 (importing compiles it)

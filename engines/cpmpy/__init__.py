@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from cpbenchy.engines.cpmpy.modules import module_of
 from cpbenchy.runs.spec import RunSpec
 from cpbenchy.search.engine import SEED_LIMIT, Engine
 from cpbenchy.search.shape import Shape
@@ -28,16 +29,6 @@ _SEED = {
     "minizinc": "random_seed",
     "z3": "random_seed",
 }
-_MODULES = {  # where they differ from the solver's name
-    "choco": "pychoco",
-    "cpo": "docplex",
-    "gcs": "gcspy",
-    "gurobi": "gurobipy",
-    "highs": "highspy",
-    "pumpkin": "pumpkin_solver",
-    "rc2": "pysat",
-    "scip": "pyscipopt",
-}
 
 
 class CPMpy(Engine):
@@ -59,21 +50,27 @@ class CPMpy(Engine):
         return search.run(task, search.prepared(task.params))
 
     def modules(self) -> list[str]:
-        return [_MODULES.get(self.base, self.base)]
+        return [module_of(self.base)]
 
     def modules_in_use(self) -> Collection[str]:
-        return imported("cpbenchy.engines.cpmpy.creating:modules_of")(self.variant)
+        from cpbenchy.engines.cpmpy.creating import modules_of
+
+        return modules_of(self.variant)
 
     def create(self, model: Any, bits: int | None) -> Any:
         """CPMpy's own solver object, which is what plugins expect if it runs alone."""
-        return imported("cpbenchy.engines.cpmpy.creating:create")(self.variant, model, bits)
+        from cpbenchy.engines.cpmpy.creating import create
+
+        return create(self.variant, model, bits)
 
     @staticmethod
     def solver_names() -> list[str]:
         return [name for name, _ in imported("cpmpy:SolverLookup").base_solvers()]
 
     def check_installed(self) -> None:
-        imported("cpbenchy.engines.cpmpy.creating:check_installed")(self.variant)
+        from cpbenchy.engines.cpmpy.creating import check_installed
+
+        check_installed(self.variant)
 
     def settings(self, shape: Shape | None, spec: RunSpec, cores: int) -> dict[str, Any]:
         settings = {_CORES[self.base]: cores} if self.base in _CORES else {}

@@ -9,7 +9,7 @@ from cpmpy.exceptions import CPMpyException, NotSupportedError
 from cpmpy.transformations.get_variables import get_variables
 
 from cpbenchy.cpmpy_bridge.expressions import BITS_OF_A_DIVISION, bits_of, calls_in
-from cpbenchy.engines.cpmpy import CPMpy
+from cpbenchy.engines.cpmpy.modules import module_of
 from cpbenchy.processes.system import keeping_signal_handlers
 from cpbenchy.search.catalogue import requirements
 from cpbenchy.support.errors import Unsupported, UsageError
@@ -39,7 +39,7 @@ _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 def check_installed(name: str) -> None:
     solvers, (base, _, subsolver) = dict(cpmpy.SolverLookup.base_solvers()), name.partition(":")
     for needed in requirements():
-        if needed.module in CPMpy(name).modules() and (reason := needed.obstacle()):
+        if needed.module == module_of(base) and (reason := needed.obstacle()):
             raise UsageError(f"the solver {base} cannot run, since {reason}")
     if not solvers[base].supported():
         raise UsageError(

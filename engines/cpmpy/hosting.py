@@ -11,9 +11,9 @@ from cpbenchy.engines import ENGINES
 from cpbenchy.engines.cpmpy import CPMpy
 from cpbenchy.engines.cpmpy.search import Search
 from cpbenchy.search.formulations import ModelFormulation
-from cpbenchy.search.portfolio import arguments_for, cpmpy_status
-from cpbenchy.search.race import Race, Runner
 from cpbenchy.search.task import Task
+from cpbenchy.worker.portfolio import arguments_for, cpmpy_status
+from cpbenchy.worker.race import Race, Runner
 
 if TYPE_CHECKING:
     from cpbenchy.worker.context import WorkerContext

@@ -32,7 +32,9 @@ class CPSAT(BuiltIn):
         return key in imported("ortools.sat.sat_parameters_pb2:SatParameters").DESCRIPTOR.fields_by_name
 
     def prepare(self, params: Mapping[str, Any]) -> None:
-        imported("cpbenchy.engines.cpsat.search:sat_parameters")(params)
+        from cpbenchy.engines.cpsat.search import sat_parameters
+
+        sat_parameters(dict(params))
 
 
 def _search_for(shape: Shape) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from pysat.examples.rc2 import RC2, RC2Stratified
 from pysat.formula import WCNF
 
 from cpbenchy.engines.clausal import clause_blocks, costs_of, values_of
-from cpbenchy.engines.sat.search import full_name, is_satisfiable
+from cpbenchy.engines.sat.oracles import full_name, is_satisfiable
 from cpbenchy.search.task import Task
 from cpbenchy.support.errors import UsageError, did_you_mean
 

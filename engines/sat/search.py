@@ -4,9 +4,10 @@ from collections import deque
 from typing import Any
 
 import pysolvers
-from pysat.solvers import NoSuchSolverError, Solver, SolverNames
+from pysat.solvers import Solver
 
 from cpbenchy.engines.clausal import clause_blocks, costs_of, values_of
+from cpbenchy.engines.sat.oracles import full_name, is_satisfiable
 from cpbenchy.search.task import Task
 from cpbenchy.support.errors import EngineError, UsageError
 
@@ -37,24 +38,6 @@ def search(task: Task, variant: str) -> bool:
     if proof:
         proof.finish()
     return True
-
-
-def is_satisfiable(solver: Any) -> bool:
-    if (status := solver.solve()) is None:
-        raise EngineError("the SAT solver gave up")
-    return bool(status)
-
-
-def full_name(name: str) -> str:
-    names = {full: aliases for full, aliases in vars(SolverNames).items() if isinstance(aliases, tuple)}
-    for full, aliases in names.items():
-        if name in (full, *aliases):
-            try:
-                Solver(aliases[0])
-            except (NoSuchSolverError, AssertionError, ImportError) as error:
-                raise UsageError(f"PySAT cannot create {name}: {error}") from None
-            return aliases[-1] if full not in aliases else full
-    raise UsageError(f"pysat has no solver {name!r}; its solvers are: {', '.join(names)}")
 
 
 def _configure(solver: Any, name: str, params: dict[str, Any]) -> None:

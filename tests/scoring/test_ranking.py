@@ -106,9 +106,10 @@ def test_the_rules_of_each_track_can_be_used(project):
     plugin = project.plugin("""
         from cpbenchy.config import run_options
         from cpbenchy.config.options import Parser
+        from cpbenchy.hookspecs import plugin_manager
         for name in sys.argv[1:]:
             run_options.add_to(parser := Parser("run", "", ""), many=True)
-            (config := cpbenchy.Config(parser, ["--rules", name])).load_plugins()
+            (config := cpbenchy.Config(plugin_manager(), parser, ["--rules", name])).load_plugins()
             assert any(run_options.limits(config)[:2]) and config.rules.formats
     """)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import subprocess
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from cpbenchy.experiment.executors import cpus, keeper
 from cpbenchy.experiment.executors.measurement import Measurement
@@ -13,10 +13,21 @@ from cpbenchy.processes.child import Child, with_news
 from cpbenchy.support.errors import EngineError
 
 if TYPE_CHECKING:
-    from cpbenchy.session import Run, Session
+    from cpbenchy.config import Config
+    from cpbenchy.experiment.run import Run
+    from cpbenchy.experiment.store import Store
 
 Ended = list[tuple["Run", Exception | None]]  # each with the reason why its keeper failed, if it did
 _POLL_S = 0.05
+
+
+class SessionState(Protocol):
+    """What an executor needs of a session."""
+
+    config: Config
+    store: Store
+    runs: list[Run]
+    signal: int | None
 
 
 class Executor:
@@ -57,7 +68,7 @@ class Executor:
     _keepers: dict[Child, Run]
     _slots: cpus.Slots
 
-    def open(self, session: Session) -> None:
+    def open(self, session: SessionState) -> None:
         self._keepers = {}
         cores = max((run.spec.cores for run in session.runs), default=1)
         self._slots = cpus.Slots(min(session.config.getoption("jobs") or 1, len(session.runs)), cores)

@@ -22,8 +22,8 @@ from cpbenchy.support.importing import imported
 from cpbenchy.worker.reporting import STATUS_BY_LIMIT, as_error
 
 if TYPE_CHECKING:
+    from cpbenchy.experiment.run import Run
     from cpbenchy.runs.spec import Instance
-    from cpbenchy.session import Run
 
 
 def result_of(run: Run, measurement: Measurement) -> RunResult:

@@ -7,7 +7,7 @@ from contextlib import redirect_stderr
 from typing import TYPE_CHECKING
 
 from cpbenchy.experiment.executors import keeper
-from cpbenchy.experiment.executors.base import Ended, Executor
+from cpbenchy.experiment.executors.base import Ended, Executor, SessionState
 from cpbenchy.experiment.executors.inputs import Postponed
 from cpbenchy.experiment.executors.measurement import Measurement
 from cpbenchy.processes.supervisor import NoSupervisor
@@ -15,7 +15,7 @@ from cpbenchy.worker.job import Job
 from cpbenchy.worker.steps import work
 
 if TYPE_CHECKING:
-    from cpbenchy.session import Run, Session
+    from cpbenchy.experiment.run import Run
 
 
 class InlineExecutor(Executor):
@@ -24,7 +24,7 @@ class InlineExecutor(Executor):
     name = "inline"
     is_inline = True
 
-    def open(self, session: Session) -> None:
+    def open(self, session: SessionState) -> None:
         super().open(session)
         self._ended: Ended = []
 

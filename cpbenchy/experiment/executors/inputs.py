@@ -12,7 +12,7 @@ from cpbenchy.runs.identity import Snapshot, stamp_of
 from cpbenchy.support.errors import EngineError
 
 if TYPE_CHECKING:
-    from cpbenchy.session import Run
+    from cpbenchy.experiment.run import Run
 
 
 class Postponed(EngineError):

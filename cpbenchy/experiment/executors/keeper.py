@@ -27,8 +27,8 @@ from cpbenchy.runs.events import json_line
 from cpbenchy.support.errors import EngineError, FormatError, describe
 
 if TYPE_CHECKING:
+    from cpbenchy.experiment.run import Run
     from cpbenchy.result import RunResult
-    from cpbenchy.session import Run
 
 _CANNOT_START = (126, 127)  # the exit codes of a shell or a loader that lacks a program or a library
 _RESERVED_BYTES = 1 << 14  # for the result, in case the run fills the disk

@@ -13,7 +13,7 @@ from cpbenchy.experiment.executors.measurement import Measurement
 from cpbenchy.support.errors import EngineError, UsageError
 
 if TYPE_CHECKING:
-    from cpbenchy.session import Run
+    from cpbenchy.experiment.run import Run
 
 # runexec gives each run an empty home, where licences, caches and Python's user packages would be missing.
 _AT_HOME = ["/bin/sh", "-c", 'export HOME="$1"; [ -z "$2" ] || export TMPDIR="$2"; shift 2; exec "$@"', "sh"]

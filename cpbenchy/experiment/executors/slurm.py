@@ -17,13 +17,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cpbenchy.experiment.executors.base import Ended, Executor
+from cpbenchy.experiment.executors.base import Ended, Executor, SessionState
 from cpbenchy.experiment.executors.slurm_site import Site, call, minutes_of, tasks_alive
 from cpbenchy.experiment.executors.slurm_task import done_marker
 from cpbenchy.support.errors import ExperimentError, UsageError, writing_to
 
 if TYPE_CHECKING:
-    from cpbenchy.session import Run, Session
+    from cpbenchy.experiment.run import Run
 
 _BATCH_S = 600  # schedulers cope badly with many short tasks
 _OVERHEAD_S = 2
@@ -37,7 +37,7 @@ _FILE_DELAY_POLLS = 3  # a shared file system shows new files late
 class SlurmExecutor(Executor):
     name = "slurm"
 
-    def open(self, session: Session) -> None:
+    def open(self, session: SessionState) -> None:
         if not shutil.which("sbatch"):
             raise UsageError("--executor slurm needs Slurm's programs, and sbatch is not on the PATH")
         if not all(run.spec.limits.longest_walltime_s for run in session.runs):

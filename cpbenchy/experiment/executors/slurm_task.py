@@ -22,7 +22,7 @@ from cpbenchy.search.preparing import prepare
 from cpbenchy.support.errors import EngineError, UsageError
 
 if TYPE_CHECKING:
-    from cpbenchy.session import Run
+    from cpbenchy.experiment.run import Run
 
 _MOST_ATTEMPTS = 3
 

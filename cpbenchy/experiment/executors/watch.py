@@ -22,7 +22,7 @@ from cpbenchy.processes import system, usage
 from cpbenchy.runs.events import Event, Tail, append_event
 
 if TYPE_CHECKING:
-    from cpbenchy.session import Run
+    from cpbenchy.experiment.run import Run
 
 MAX_OUTPUT_BYTES = 2 << 30
 _SHORTEST_PAUSE_S, _LONGEST_PAUSE_S = 0.005, 0.05

@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from cpbenchy.search.race import Race, Runner
 from cpbenchy.support.errors import UsageError
+from cpbenchy.worker.race import Race, Runner
 
 if TYPE_CHECKING:
     from cpbenchy.search.engine import Engine

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from cpbenchy.formats import read_dzn
 from cpbenchy.plugins.markers import hookimpl
 from cpbenchy.plugins.references import Reference
 from cpbenchy.registry.detection import candidates, remark_on
 from cpbenchy.registry.formats import FORMATS, refuse_needless_data
 from cpbenchy.support import files
-from cpbenchy.support.errors import FormatError, InstanceError, UsageError, describe, did_you_mean, excerpt
+from cpbenchy.support.errors import FormatError, InstanceError, UsageError, describe, did_you_mean
 from cpbenchy.support.importing import imported
 
 if TYPE_CHECKING:
@@ -33,9 +32,9 @@ def load_by_format(instance: Instance) -> Any:
     choices = ", ".join(FORMATS)
     if instance.format is None and (names := candidates(instance.path)):
         raise FormatError(f"the content is both {' and '.join(names)}; say which with --format")
-    if instance.format is None and files.unpacked_name(instance.path).lower().endswith(".dzn"):
-        fields = excerpt(", ".join(read_dzn(instance.path)))  # which says why, if it cannot read the file
-        raise FormatError(f"expected the data of a known scheduling model, found {fields}; name its .mzn file first")
+    for row in FORMATS.values() if instance.format is None else ():
+        if row.data_alone and files.unpacked_name(instance.path).lower().endswith(row.data_suffixes):
+            raise FormatError(imported(row.data_alone)(instance.path))
     if instance.format is None:
         raise FormatError(f"expected a known format ({choices}), found none; name it with --format, or use --loader")
     if instance.format not in FORMATS:

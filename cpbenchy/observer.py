@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
+from cpbenchy.plugins.base import Plugin
 from cpbenchy.plugins.markers import hookimpl
 from cpbenchy.support.errors import UsageError, did_you_mean, nearest
 
@@ -16,24 +17,7 @@ if TYPE_CHECKING:
     from cpbenchy.worker.context import WorkerContext
 
 
-class Recreatable:
-    """It remembers its arguments, so that a worker can create it again."""
-
-    def __new__(cls, *args: Any, **keywords: Any) -> Self:
-        created = super().__new__(cls)
-        vars(created)["_created_with"] = args, keywords
-        return created
-
-    def __init__(self) -> None:
-        """Without this, `__new__` would let stray arguments pass."""
-
-    def created_again(self) -> Self:
-        """With the same arguments, and none of what it has seen since."""
-        args, keywords = vars(self)["_created_with"]
-        return type(self)(*args, **keywords)
-
-
-class Observer(Recreatable):
+class Observer(Plugin):
     """Override any of the ten methods. The first five run in the worker, and the others in the parent."""
 
     formats: Collection[str] | None = None  # those of the instances to observe; None means all
@@ -70,6 +54,9 @@ class Observer(Recreatable):
 
     def observes(self, format: str | None) -> bool:
         return self.formats is None or format in ([self.formats] if isinstance(self.formats, str) else self.formats)
+
+    def is_dropped_for(self, format: str | None) -> bool:
+        return not self.observes(format)
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         """Give the class a hook for each method that it overrides, which makes its objects plugins."""
