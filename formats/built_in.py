@@ -51,4 +51,7 @@ FORMATS = {
     "rcpsp": _schedule("rcpsp", ".sm", ".mm", ".rcp", ".sch")._replace(
         signature=rb"(?is)(?:.{0,2000}?\n)?(?:jobs +\(incl\. supersource|PRECEDENCE RELATIONS:\s*jobnr)"
     ),
+    "cpmpy": _row("cpmpy", "loading:load_cpmpy", "ModelChecker", "PlainOutput", ".py", ".pickle", ".pkl")._replace(
+        runs_code=True, takes_data=True, sense=None, includes=f"{_HERE}.cpmpy.inputs:included_files"
+    ),
 }

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from cpbenchy.api.arguments import Path, given, listed, options_and_objects
 from cpbenchy.commands import run as command
 from cpbenchy.commands import stored
 from cpbenchy.experiment.store import Store
@@ -11,8 +12,6 @@ from cpbenchy.plugins import references
 from cpbenchy.result import Results
 from cpbenchy.scoring.entrants import Labels
 from cpbenchy.support.errors import UsageError
-
-Path = str | os.PathLike[str]
 
 
 def run(
@@ -30,13 +29,12 @@ def run(
     """
     if references.importing:
         raise UsageError('an experiment at the top level of a plugin must be under `if __name__ == "__main__":`')
-    plugins = _listed(plugins)
-    options |= {"solver": solvers and _listed(solvers), "time_limit": time_limit, "out": out}
-    words = [f"--plugin={plugin}" for plugin in plugins if isinstance(plugin, str | os.PathLike)]
+    options |= {"solver": solvers and listed(solvers), "time_limit": time_limit, "out": out}
+    words, objects = options_and_objects(listed(plugins))
     session = command.experiment(
-        [*words, *map(str, args), "--", *map(os.fspath, _listed(sources))],
-        settings={name: value for name, value in options.items() if value is not None},
-        objects=[plugin for plugin in plugins if not isinstance(plugin, str | os.PathLike)],
+        [*words, *map(str, args), "--", *map(os.fspath, listed(sources))],
+        settings=given(options),
+        objects=objects,
     )
     if session.signal:
         raise KeyboardInterrupt
@@ -57,7 +55,3 @@ def _labelled(results: Results) -> Results:
     for result in results:
         result.label = labels.solver(result)
     return results
-
-
-def _listed(items: Any) -> list[Any]:
-    return [items] if isinstance(items, str) or not isinstance(items, Iterable) else list(items)

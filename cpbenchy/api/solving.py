@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from cpbenchy.api.arguments import Path, given, is_name, listed, options_and_objects
 from cpbenchy.config import Config, run_options
 from cpbenchy.config.options import Parser
 from cpbenchy.hookspecs import plugin_manager
@@ -14,6 +15,7 @@ from cpbenchy.plugins.markers import hookimpl
 from cpbenchy.problem import Problem
 from cpbenchy.processes.supervisor import NoSupervisor
 from cpbenchy.registry.detection import detect
+from cpbenchy.registry.formats import runs_code
 from cpbenchy.runs.spec import Instance
 from cpbenchy.search.engine import Engine
 from cpbenchy.support.errors import UsageError, located
@@ -22,7 +24,6 @@ from cpbenchy.worker.context import WorkerContext
 from cpbenchy.worker.loading import load_by_format, load_with
 from cpbenchy.worker.steps import work
 
-Path = str | os.PathLike[str]
 _NEED_A_SUPERVISOR = ("cpu_time_limit", "memory_limit")
 
 
@@ -40,9 +41,11 @@ def read(path: Path, data: Path | Iterable[Path] | None = None, *, format: str |
     """Raises `FormatError` for a broken file, and `Unsupported` for one that cpbenchy cannot solve exactly."""
     instance = _instance(path, data, format)
     with located(instance.path):
-        loaded = load_by_format(instance)
+        loaded = None if runs_code(instance.format) else load_by_format(instance)
     if not isinstance(loaded, Problem):
-        raise UsageError(f"{path}: the format {instance.format} gives a CPMpy model, and no Problem")
+        raise UsageError(
+            f"{path}: the format {instance.format} gives a CPMpy model, and no Problem; use cpbenchy.solve"
+        )
     return loaded
 
 
@@ -63,14 +66,14 @@ def solve(
     """
     for name in filter(options.get, _NEED_A_SUPERVISOR):
         raise UsageError(f"cpbenchy.solve cannot keep {name}, since it runs in your process; use cpbenchy.run")
-    plugins = [plugins] if isinstance(plugins, str) or not isinstance(plugins, Iterable) else list(plugins)
+    plugins = listed(plugins)
     if not isinstance(solver, str):
         if not isinstance(engine := created(solver), Engine):
             raise UsageError(f"expected a name or a cpbenchy.Engine as the solver, found {solver!r}")
         plugins, solver = [*(plugin for plugin in plugins if plugin is not solver), engine], engine.name
-    is_file, is_named = isinstance(instance, str | os.PathLike), isinstance(loader, str | os.PathLike)
+    is_file, is_named = is_name(instance), is_name(loader)
     options |= {"solver": solver, "time_limit": time_limit, "loader": os.fspath(loader) if is_named else None}
-    config = _config(plugins, {name: value for name, value in options.items() if value is not None})
+    config = _config(plugins, given(options))
     format = config.getoption("format")
     spec = run_options.run_spec(config, _instance(instance, data, format) if is_file else Instance("", format))
     spec.params |= params or {}
@@ -93,16 +96,15 @@ def _config(plugins: list[Any], settings: dict[str, Any]) -> Config:
     """Nothing is printed, unless an output is among the plugins."""
     parser = Parser("solve", "", "")
     run_options.add_to(parser)
-    names = [os.fspath(plugin) for plugin in plugins if isinstance(plugin, str | os.PathLike)]
-    config = Config(plugin_manager(), parser, [f"--plugin={name}" for name in ["no:output", *names]], settings)
-    objects = [plugin for plugin in plugins if not isinstance(plugin, str | os.PathLike)]
+    words, objects = options_and_objects(["no:output", *plugins])
+    config = Config(plugin_manager(), parser, words, settings)
     config.pluginmanager.is_sent_to_workers = False
     config.load_plugins(objects=objects)
     return config
 
 
 def _instance(path: Path, data: Path | Iterable[Path] | None, format: str | None) -> Instance:
-    paths = [os.fspath(one) for one in [path, *([data] if isinstance(data, str | os.PathLike) else data or ())]]
+    paths = [os.fspath(one) for one in [path, *listed(data or ())]]
     for one in paths:
         os.stat(one)  # a missing file raises as it does anywhere in Python
     return Instance.of_files(paths, format.lower() if format else detect(paths[0]))

@@ -79,10 +79,13 @@ def _second_opinion(instance: Instance, claimed: Verdict, seconds: float) -> tup
     import subprocess
     import sys
 
-    paths = [os.path.abspath(path) for path in instance.paths]
-    command = [sys.executable, "-P", "-m", "cpbenchy", "solve", f"--format={instance.format}", f"-t{seconds}", *paths]
-    # Elsewhere, so that the settings and plugins of this folder cannot change the instance.
-    done = subprocess.run(command, cwd=os.path.dirname(__file__), capture_output=True, encoding="utf-8")
+    from cpbenchy.config import IGNORE_SETTINGS
+    from cpbenchy.plugins.manager import LOCAL_PLUGIN
+
+    # The settings and plugins of this folder must not change the instance.
+    options = [f"--format={instance.format}", f"-t{seconds}", f"--plugin=no:{LOCAL_PLUGIN}"]
+    command = [sys.executable, "-P", "-m", "cpbenchy", "solve", *options, "--", *instance.paths]
+    done = subprocess.run(command, env=os.environ | {IGNORE_SETTINGS: "1"}, capture_output=True, encoding="utf-8")
     own, claim = judge(instance, read_answer(instance.format, done.stdout)), claimed.answer.claim
     if own.is_verified and not claimed.is_verified:
         return WRONG, [f"it claims {claim}, but a search has found a solution"]
@@ -100,7 +103,7 @@ def _check_folder(options: Namespace) -> int:
 
     if options.search or options.exit_code is not None:
         raise UsageError("--search and --exit-code apply to one output, and not to the folder of an experiment")
-    results, obstacles = recheck(options.paths[0], options.official)
+    results, obstacles = recheck(options.paths[0], options.official, options.format)
     faults = faults_among(results, labels := Labels(results))
     for heading, reasons in ("wrong", faults), ("cannot check", obstacles):
         for result in (result for result in results if result.run_id in reasons):

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from cpbenchy.rules import Rules
 
 SETTINGS_FILE = "cpbenchy.toml"
+IGNORE_SETTINGS = "CPBENCHY_IGNORE_SETTINGS"  # with this environment variable, that file is not read
 _ADDING_UP = ("plugins", "params")  # any other option replaces that of the layers below
 _COMMANDS = ("solve", "run")  # a table of such a name holds the settings of that command alone
 _NO_DEFAULT: Any = object()
@@ -122,7 +123,7 @@ def default_out() -> str:
 
 
 def _saved_settings() -> dict[str, Any]:
-    return read_toml(SETTINGS_FILE) if os.path.exists(SETTINGS_FILE) else {}
+    return read_toml(SETTINGS_FILE) if os.path.exists(SETTINGS_FILE) and IGNORE_SETTINGS not in os.environ else {}
 
 
 def _json_safe(value: Any) -> Any:

@@ -7,20 +7,28 @@ from pathlib import Path
 
 from cpbenchy.experiment.executors import conclusion
 from cpbenchy.experiment.store import Store
+from cpbenchy.registry.formats import runs_code
 from cpbenchy.result import Results, RunResult
 from cpbenchy.runs.identity import Identities
 from cpbenchy.runs.spec import Instance
 from cpbenchy.support.errors import UsageError
 
 
-def recheck(folder: str, is_official: bool) -> tuple[Results, dict[str, str]]:
-    """The results, and by run why one could not be checked. A changed verdict supersedes the stored one."""
+def recheck(folder: str, is_official: bool, format: str | None = None) -> tuple[Results, dict[str, str]]:
+    """The results, and by run why one could not be checked. A changed verdict supersedes the stored one.
+
+    The folder may be a stranger's. So the code of its instances runs only if the user has named their `format`.
+    """
     store, obstacles, changed = Store(folder), {}, []
     finder = _InstanceFinder(store.folder)
     results, unfinished = store.load(), store.unfinished_ids()
     size = store.file.stat().st_size
     for place, result in enumerate(results):
         if not (result.has_solution or result.checked is False or (result.status == "unsat" and not result.sense)):
+            continue
+        if runs_code(result.format) and format != result.format:
+            if result.status != "unsat":
+                obstacles[result.run_id] = f"a check runs the file's code; allow that with --format {result.format}"
             continue
         instance = finder.instance_of(result)
         output_file = store.folder / "logs" / f"{result.run_id}.out"

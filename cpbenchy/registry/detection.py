@@ -35,6 +35,8 @@ def _by_suffix(path: str) -> list[str]:
 def candidates(path: str, is_instance: bool = True) -> list[str]:
     """More than one if the file is ambiguous. A broken file needs its extension, unless it surely is an instance."""
     by_suffix = _by_suffix(path)
+    if any(FORMATS[name].runs_code for name in by_suffix):
+        return by_suffix if is_instance else []
     if not os.path.isfile(path):  # a pipe can be read only once
         return by_suffix
     for size in _HEAD_SIZES:

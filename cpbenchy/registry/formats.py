@@ -27,6 +27,7 @@ class Format(NamedTuple):
     also_reads: str | None = None  # a format whose files pose another problem in this one; the extension tells which
     data_suffixes: tuple[str, ...] = ()  # of its data files
     data_alone: str | None = None  # a function from the path of a data file to the reason why it is no instance
+    runs_code: bool = False  # loading runs the file, so only one that the user has named is an instance
 
     @property
     def package(self) -> str:
@@ -53,6 +54,10 @@ FORMATS = _Formats("cpbenchy.formats.built_in:FORMATS")
 
 def main_rules(format: str | None) -> str | None:
     return row.rules if (row := FORMATS.get(format or "")) else None
+
+
+def runs_code(format: str | None) -> bool:
+    return bool((row := FORMATS.get(format or "")) and row.runs_code)
 
 
 def refuse_needless_data(format: str | None, data: str | None) -> None:

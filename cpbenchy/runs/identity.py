@@ -69,10 +69,9 @@ class InstanceFiles(Hashable, Protocol):
     def format(self) -> str | None: ...
 
 
-def files_of(instance: InstanceFiles) -> list[str]:
-    paths = list(map(os.fspath, instance.paths))
-    row = FORMATS.get(instance.format or "")
-    return paths + imported(row.includes)(paths[0]) if row and row.includes else paths
+def _included_files(path: str, format: str | None) -> list[str]:
+    row = FORMATS.get(format or "")
+    return imported(row.includes)(path) if row and row.includes else []
 
 
 class Identities:
@@ -80,11 +79,13 @@ class Identities:
 
     def __init__(self) -> None:
         self.snapshot = cache(Snapshot.of)
+        self._included_files = cache(_included_files)
         self.snapshots_of = cache(self._snapshots_of)
         self.of_instance = cache(self._of_instance)
 
     def _snapshots_of(self, instance: InstanceFiles) -> list[Snapshot]:
-        return list(map(self.snapshot, files_of(instance)))
+        paths = list(map(os.fspath, instance.paths))
+        return list(map(self.snapshot, paths + self._included_files(paths[0], instance.format)))
 
     def _of_instance(self, instance: InstanceFiles) -> str:
         return digest(instance.format, *(file.digest for file in self.snapshots_of(instance)))

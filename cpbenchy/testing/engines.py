@@ -41,10 +41,11 @@ def check_engine(
     """Run the engine alone on small instances, and raise `AssertionError` at a crash, a false bound or a false proof.
 
     With `complete`, it must also close each instance within the time limit. Without `cases`, it gets `examples`
-    instances of each format that it takes, but MiniZinc models, which reach it as FlatZinc.
+    instances of each format that it takes, but CPMpy models, and MiniZinc models, which reach it as FlatZinc.
     """
     test = _Test(created(engine), created(loader), time_limit, complete, params or {})
-    formats = [name for name in FORMATS if name != "minizinc" and not test.engine.refusal(None, name)]
+    flat = [name for name, row in FORMATS.items() if name != "minizinc" and not row.runs_code]
+    formats = [name for name in flat if not test.engine.refusal(None, name)]
     groups = [(instances(name), typical_cases(name)) for name in formats] if cases is None else []
     for strategy, typical in groups if cases is None else [(cases, one_of_each_kind(cases))]:
         test.run_on(strategy, examples - examples // 2)

@@ -30,7 +30,7 @@ def cpbenchy_worker_load(ctx: WorkerContext) -> Any:
 
 def load_by_format(instance: Instance) -> Any:
     choices = ", ".join(FORMATS)
-    if instance.format is None and (names := candidates(instance.path)):
+    if instance.format is None and len(names := candidates(instance.path)) > 1:
         raise FormatError(f"the content is both {' and '.join(names)}; say which with --format")
     for row in FORMATS.values() if instance.format is None else ():
         if row.data_alone and files.unpacked_name(instance.path).lower().endswith(row.data_suffixes):
