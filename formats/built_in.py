@@ -22,7 +22,10 @@ FORMATS = {
         rules="xcsp3-2025", signature=rb"\s*<(?:[?i]|!--|!DOCTYPE inst)"
     ),
     "cnf": _row("dimacs", "translation:load_cnf", "SATChecker", "SATOutput", ".cnf", ".dimacs")._replace(
-        rules="sat-2026", sense=None, signature=_AFTER_C_LINES + rb"p[ \t]+cnf\s"
+        rules="sat-2026",
+        sense=None,
+        check_proof=f"{_HERE}.dimacs.proofs:check_proof",
+        signature=_AFTER_C_LINES + rb"p[ \t]+cnf\s",
     ),
     "wcnf": _row("dimacs", "translation:load_wcnf", "MaxSATChecker", "MaxSATOutput", ".wcnf")._replace(
         rules="maxsat-2026", also_reads="cnf", signature=_AFTER_C_LINES + rb"(?:p[ \t]+wcnf\s|[-\d\s]*+h[-\d \t]*\b0\s)"

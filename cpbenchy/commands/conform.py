@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cpbenchy.config.options import ArgumentParser, amount, count
 from cpbenchy.experiment.executors.rivals import check_command
-from cpbenchy.registry.formats import main_rules
+from cpbenchy.registry.formats import FORMATS, main_rules
 from cpbenchy.rules import Rules, Track, find_rules
 from cpbenchy.runs.spec import Limits
 from cpbenchy.support.errors import UsageError
@@ -61,8 +61,12 @@ def conforms(binary: Binary, formats: list[str], options: Namespace, own_command
         signal.signal(number, signal.default_int_handler)
     if not formats:
         raise UsageError("these rules name no format, so give --format too")
-    if binary.writes_proof and formats != ["cnf"]:
-        raise UsageError(f"proofs can be checked only for the format cnf, and these instances are in {formats[0]}")
+    with_proofs = [name for name, row in FORMATS.items() if row.check_proof]
+    if binary.writes_proof and (others := [name for name in formats if name not in with_proofs]):
+        raise UsageError(
+            f"proofs can be checked only for the format {' or '.join(with_proofs)}, "
+            f"and these instances are in {others[0]}"
+        )
     if options.repeat:
         failure = repeated(binary, options.repeat)
         own_command = [word for word in own_command if word.partition("=")[0] not in ("--repeat", options.repeat)]

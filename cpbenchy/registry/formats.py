@@ -25,6 +25,7 @@ class Format(NamedTuple):
     program: str | None = None  # one that `load` calls, whose version is part of a run's identity
     sense: str | None = None  # a function from a path to `min`, `max`, or None without an objective
     also_reads: str | None = None  # a format whose files pose another problem in this one; the extension tells which
+    check_proof: str | None = None  # a function of an instance's text and the path of a proof that it has no solution
     data_suffixes: tuple[str, ...] = ()  # of its data files
     data_alone: str | None = None  # a function from the path of a data file to the reason why it is no instance
     runs_code: bool = False  # loading runs the file, so only one that the user has named is an instance
@@ -58,6 +59,11 @@ def main_rules(format: str | None) -> str | None:
 
 def runs_code(format: str | None) -> bool:
     return bool((row := FORMATS.get(format or "")) and row.runs_code)
+
+
+def programs() -> dict[str, str]:
+    """The program that reading calls, for each format that has one."""
+    return {name: row.program for name, row in FORMATS.items() if row.program}
 
 
 def refuse_needless_data(format: str | None, data: str | None) -> None:

@@ -10,6 +10,7 @@ import tarfile
 import zipfile
 from pathlib import Path
 
+from cpbenchy.registry import formats
 from cpbenchy.rules import Rules, Track
 from cpbenchy.submission.building import MANIFEST, layout_of
 from cpbenchy.support.errors import UsageError
@@ -39,8 +40,9 @@ class Rehearsal:
         # The machine's Python, and no environment's. The entry looks at none of its packages.
         own = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
         (programs / f"python{sys.version_info.major}.{sys.version_info.minor}").symlink_to(own)
-        if minizinc := shutil.which("minizinc"):
-            (programs / "minizinc").symlink_to(minizinc)
+        for name in set(formats.programs().values()):
+            if path := shutil.which(name):
+                (programs / name).symlink_to(path)
         self.env = {"PATH": f"{programs}{os.pathsep}{os.defpath}", "HOME": str(self.home)}
         self.can_go_offline = (
             bool(shutil.which("unshare")) and not subprocess.run([*_OFFLINE, "true"], capture_output=True).returncode

@@ -50,6 +50,7 @@ class Generator(NamedTuple):
     hard: Callable[[Traits, int, Random], Case]  # of the given size; at 100, too hard to close in seconds
     edges: Callable[[Traits], Iterable[Case]] = lambda traits: ()
     comment: str | None = None  # what starts a comment line
+    left_out: str | None = None  # what its instances lack unless a trait asks for it, which `conform` tells
 
 
 def by_brute_force(

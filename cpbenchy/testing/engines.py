@@ -44,7 +44,7 @@ def check_engine(
     instances of each format that it takes, but CPMpy models, and MiniZinc models, which reach it as FlatZinc.
     """
     test = _Test(created(engine), created(loader), time_limit, complete, params or {})
-    flat = [name for name, row in FORMATS.items() if name != "minizinc" and not row.runs_code]
+    flat = [name for name, row in FORMATS.items() if not (row.program or row.runs_code)]
     formats = [name for name in flat if not test.engine.refusal(None, name)]
     groups = [(instances(name), typical_cases(name)) for name in formats] if cases is None else []
     for strategy, typical in groups if cases is None else [(cases, one_of_each_kind(cases))]:

@@ -19,7 +19,7 @@ from cpbenchy.checking.verdict import checker_for
 from cpbenchy.observer import Observer
 from cpbenchy.plugins.loader import Loader
 from cpbenchy.plugins.markers import hookimpl
-from cpbenchy.registry.formats import FORMATS
+from cpbenchy.registry.formats import FORMATS, programs
 from cpbenchy.runs.spec import Instance, RunSpec
 from cpbenchy.runs.status import status_line
 from cpbenchy.support.errors import EngineError, FormatError, Unsupported, UsageError
@@ -65,14 +65,18 @@ def check_output(
 def _formats_of(output: Observer) -> list[str]:
     """Those that can be tested. A warning names the others."""
     name, observed = type(output).__name__, [format for format in FORMATS if output.observes(format)]
-    formats = [format for format in observed if format != "minizinc" or shutil.which("minizinc")]
-    if not formats:
-        reason = "only minizinc, and that program is missing" if observed else "no format of cpbenchy's; give cases="
-        raise UsageError(f"{name} observes {reason}")
+    missing = {format: program for format, program in programs().items() if not shutil.which(program)}
+    formats = [format for format in observed if format not in missing]
     named = [output.formats] if isinstance(output.formats, str) else output.formats or observed
-    if others := [format for format in named if format not in formats]:
-        advice = "minizinc needs that program, and a format of your own needs cases="
-        warnings.warn(f"{name} is not tested on {', '.join(others)}: {advice}", stacklevel=3)
+    reasons = [
+        f"{format}, which needs " + (f"the program {missing[format]}" if format in missing else "cases=")
+        for format in named
+        if format not in formats
+    ]
+    if not formats:
+        raise UsageError(f"{name} observes no format that can be tested" + "".join(f"; not {one}" for one in reasons))
+    for reason in reasons:
+        warnings.warn(f"{name} is not tested on {reason}", stacklevel=3)
     return formats
 
 

@@ -30,23 +30,23 @@ TRAITS = (*GOALS, "unweighted", "products", "only-soft", "general")
 
 def instances(format: str, *traits: str) -> st.SearchStrategy[Case]:
     """Small instances, each with its answer by brute force."""
-    return _generator(format).small(_narrowing(traits))
+    return generator_of(format).small(_narrowing(traits))
 
 
 def edge_cases(format: str, *traits: str) -> list[Case]:
     """The corners that the competition's rules name."""
-    return list(_generator(format).edges(_narrowing(traits)))
+    return list(generator_of(format).edges(_narrowing(traits)))
 
 
 def hard_case(format: str, *traits: str, size: int = 100, seed: int = 0) -> Case:
     """One that keeps a solver busy. If it has an objective, solutions are easy to find."""
-    return _generator(format).hard(_narrowing(traits), size, Random(seed))
+    return generator_of(format).hard(_narrowing(traits), size, Random(seed))
 
 
 @st.composite
 def as_saved(draw: st.DrawFn, case: Case) -> bytes:
     """The same instance as some editor or tool would write it: line ends, spaces, comments, BOM, compression."""
-    (first, *lines), comment = case.text.splitlines() or [""], _generator(case.format).comment
+    (first, *lines), comment = case.text.splitlines() or [""], generator_of(case.format).comment
     extras = ["", " \t", *([f"{comment} 1 0 ; é", comment] if comment else ())]
     for extra in draw(st.lists(st.sampled_from(extras), max_size=3)):
         lines.insert(draw(st.integers(0, len(lines))), extra)
@@ -67,7 +67,7 @@ def damaged(draw: st.DrawFn, text: str) -> bytes:
     return data
 
 
-def _generator(format: str) -> Generator:
+def generator_of(format: str) -> Generator:
     if format not in FORMATS:
         raise UsageError(f"no instances of the format {format!r} can be made{did_you_mean(format, FORMATS)}")
     return imported(f"{FORMATS[format].package}.cases:GENERATORS")[format]

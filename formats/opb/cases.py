@@ -135,7 +135,8 @@ def _covers(size: int, random: Random, price: int | None = None) -> list[_Row]:
     return [_Row([(1, [column]) for column in row], ">=", 1, price) for row in cover_rows(size, random)]
 
 
+_LEFT_OUT = "products of variables, which a solver may lack; --rules pb26-dec-nlc and pb26-opt-nlc send them"
 GENERATORS = {
-    "opb": Generator(_small, _hard_opb, _opb_edges, "*"),
+    "opb": Generator(_small, _hard_opb, _opb_edges, "*", _LEFT_OUT),
     "wbo": Generator(partial(_small, is_wbo=True), _hard_wbo, _wbo_edges, "*"),
 }

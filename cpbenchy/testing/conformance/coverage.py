@@ -6,6 +6,7 @@ from typing import NamedTuple
 from cpbenchy.support.errors import counted
 from cpbenchy.testing.conformance.trial import Binary, Trial
 from cpbenchy.testing.kinds import kind_of
+from cpbenchy.testing.strategies import generator_of
 
 
 class Gap(NamedTuple):
@@ -61,5 +62,5 @@ def omissions(binary: Binary, format: str) -> Iterator[str]:
         yield "SIGTERM at random moments, since these rules ask for no answer to it"
     if binary.track.needs_proof and not binary.writes_proof:
         yield "the proofs that these rules ask for; --proof checks them"
-    if format == "opb" and not binary.track.traits:
-        yield "products of variables, which a solver may lack; --rules pb26-dec-nlc and pb26-opt-nlc send them"
+    if not binary.track.traits and (left_out := generator_of(format).left_out):
+        yield left_out

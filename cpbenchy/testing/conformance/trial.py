@@ -16,11 +16,12 @@ from cpbenchy.checking.checker import Violation
 from cpbenchy.checking.verdict import Verdict, judge, read_answer
 from cpbenchy.experiment.executors import rivals
 from cpbenchy.processes.system import cause_of_death, die_with_parent
+from cpbenchy.registry.formats import FORMATS
 from cpbenchy.rules import Track
 from cpbenchy.runs.spec import Instance, Limits, RunSpec
 from cpbenchy.support.errors import Unsupported, UsageError
+from cpbenchy.support.importing import imported
 from cpbenchy.testing.case import Case
-from cpbenchy.testing.conformance.proofs import check_proof
 
 _MOST_OUTPUT_BYTES = 1 << 26
 _SPARE_S = 2  # of the time limit that a binary is told, after the moment of SIGTERM
@@ -156,7 +157,7 @@ def _fault_of_claim(case: Case, verdict: Verdict) -> str | None:
 
 def _with_proof(trial: Trial, path: Path) -> Trial:
     try:
-        check_proof(trial.case.text, path)
+        imported(str(FORMATS[trial.case.format].check_proof))(trial.case.text, path)
     except Violation as violation:
         return trial._replace(fault=str(violation))
     except Unsupported as obstacle:

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from cpbenchy.checking import Violation
-from cpbenchy.testing.conformance.proofs import check_proof
+from cpbenchy.formats.dimacs.proofs import check_proof
 from project import pigeons, slow, thorough
 
 # Solves the generated XCSP3 instances by brute force. On an objective it has the fault that its first argument names.
