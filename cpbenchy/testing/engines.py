@@ -1,6 +1,7 @@
 """A property test of an engine against brute force, in one call."""
 
 import io
+import shutil
 import tempfile
 import threading
 from contextlib import redirect_stderr, suppress
@@ -12,7 +13,7 @@ from hypothesis.errors import Unsatisfiable
 
 from cpbenchy.plugins.loader import Loader
 from cpbenchy.plugins.markers import hookimpl
-from cpbenchy.registry.formats import FORMATS
+from cpbenchy.registry.formats import FORMATS, programs
 from cpbenchy.runs.spec import RunSpec
 from cpbenchy.search.catalogue import Catalogue
 from cpbenchy.search.engine import Engine
@@ -41,10 +42,12 @@ def check_engine(
     """Run the engine alone on small instances, and raise `AssertionError` at a crash, a false bound or a false proof.
 
     With `complete`, it must also close each instance within the time limit. Without `cases`, it gets `examples`
-    instances of each format that it takes, but CPMpy models, and MiniZinc models, which reach it as FlatZinc.
+    instances of each format that it takes, but CPMpy models. A format that needs another program, as MiniZinc
+    does, is tested only if the engine names it in `formats`.
     """
     test = _Test(created(engine), created(loader), time_limit, complete, params or {})
-    flat = [name for name, row in FORMATS.items() if not (row.program or row.runs_code)]
+    skipped = [name for name, program in programs().items() if not (test.engine.formats and shutil.which(program))]
+    flat = [name for name, row in FORMATS.items() if name not in skipped and not row.runs_code]
     formats = [name for name in flat if not test.engine.refusal(None, name)]
     groups = [(instances(name), typical_cases(name)) for name in formats] if cases is None else []
     for strategy, typical in groups if cases is None else [(cases, one_of_each_kind(cases))]:
