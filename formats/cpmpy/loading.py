@@ -27,6 +27,8 @@ def load_cpmpy(path: str, *data: str) -> Any:
             model, holders = _unpickled(content), {}
         model = copy.copy(model)
         model.own_variables = named_variables(model, holders)
+        if not model.own_variables:
+            raise FormatError("expected a model with variables, found one without any")
     return model
 
 

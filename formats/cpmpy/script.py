@@ -7,12 +7,12 @@ import os
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any
 
 import cpmpy
 
-from cpbenchy.formats.cpmpy.interception import watching_solvers
+from cpbenchy.formats.cpmpy.interception import CREATING, SOLVING, watching
 from cpbenchy.formats.cpmpy.source import Source
 from cpbenchy.support.errors import FormatError, InstanceError, describe
 
@@ -49,20 +49,21 @@ class Script:
         self.module.__file__ = os.path.abspath(source.path)
         self.globals = vars(self.module)
         self.holders: dict[str, Any] = {}  # the local variables of the function that has solved or returned the model
+        self.creator: FrameType | None = None  # the call of the script's function that has last created a model
         self.outcome: Any = None  # the model, or a `FormatError`, once that is known
 
     def model_and_holders(self) -> tuple[Any, dict[str, Any]]:
         """The model, and the script's own variables, which may hold those of the model."""
         usual_arguments, sys.argv, sys.modules[_MODULE] = sys.argv, self.arguments, self.module
         try:
-            with watching_solvers(self._see):
+            with watching(SOLVING, self._see), watching(CREATING, self._note_creator):
                 model = self._find_model()
         finally:
             sys.argv = usual_arguments
             sys.modules.pop(_MODULE, None)
         if self._has_unread_data():
             raise FormatError(f"the file does not read its data file {self.data[0]}, whose path is in sys.argv[1]")
-        return model, self.globals | self.holders
+        return model, {**self.globals, **(self.creator.f_locals if self.creator else {}), **self.holders}
 
     def _find_model(self) -> Any:
         self._execute(self.source.tree)
@@ -148,8 +149,7 @@ class Script:
             raise _Stop
         if not isinstance(argument, cpmpy.Model):
             return
-        stack = [frame for frame, _ in traceback.walk_stack(None)]
-        if not (frames := [frame for frame in stack if frame.f_globals is self.globals]):
+        if not (frames := self._own_frames()):
             return
         holders = {name: value for frame in reversed(frames) for name, value in frame.f_locals.items()}
         names, line = [name for name, value in holders.items() if value is argument], frames[0].f_lineno
@@ -160,6 +160,14 @@ class Script:
         if is_the_instance:
             self.holders, self.outcome = holders, self._ambiguity(line, names) or _snapshot(argument)
             raise _Stop
+
+    def _note_creator(self, argument: object) -> None:
+        if isinstance(argument, cpmpy.Model):
+            self.creator = next(iter(self._own_frames()), self.creator)
+
+    def _own_frames(self) -> list[FrameType]:
+        """The calls under way that run the script's code, the innermost first."""
+        return [frame for frame, _ in traceback.walk_stack(inspect.currentframe()) if frame.f_globals is self.globals]
 
     def _ambiguity(self, line: int, names: list[str]) -> FormatError | None:
         source = self.source

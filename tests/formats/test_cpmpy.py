@@ -85,10 +85,11 @@ def test_the_ways_to_write_a_script(script, text, capsys):
         (f"m = {SMALL}\nm.solve()\nm += x < 2\nm.solve()", "m.py:4: .* after a change again at line 6"),
         (f"{BUILD}def other(): return cp.Model()", "m.py:5: expected one function .* found build, other"),
         (BUILD, "m.py:3: cannot call build: missing a required argument: 'most'"),
+        ("model = cp.Model()", "m.py: expected a model with variables"),
         ("def build():\n    cp.Model()", "m.py:3: expected build to return one cpmpy.Model, found 0"),
         ("model = cp.Model(x < cp.intvar(0, 9, name='x'))", "m.py: two variables are named x"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_an_error_names_the_file_and_the_line(project, script, text, message):
     project.write("broken.py", "\n1 / 0\n")
@@ -107,6 +108,8 @@ def test_variables_without_a_name_get_that_of_their_python_variable(project):
     path = project.write("m.py", textwrap.dedent(text))
     expected = {"_1": 6, "flags[a,1]": 0, "grid[0,0]": 1, "grid[0,1]": 1, "seven": 7, "total": 2}
     assert cpbenchy.solve(path).values == cpbenchy.solve(path).values == expected
+    project.write("m.py", f"def build():\n{text}\n        return model")
+    assert cpbenchy.solve(path).values == expected
 
 
 @pytest.mark.parametrize(
