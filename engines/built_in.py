@@ -50,9 +50,7 @@ class BuiltIn(Engine):
 
     def refusal(self, shape: Shape | None, format: str | None) -> str | None:
         if not shape:
-            return (
-                f"the engine {self.name} takes no CPMpy model, be it from a file, a loader or a plugin; use -s auto"
-            )
+            return f"the engine {self.name} takes no CPMpy model, be it from a file, a loader or a plugin; use -s auto"
         if self.kind < shape.kind:
             return f"the engine {self.name} {_WHAT_IT_TAKES[self.kind]}; use -s auto"
         if self.structure not in (None, shape.structure):

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cpbenchy.engines import fixed
+from cpbenchy.engines.cpsat import CPSAT
 from cpbenchy.engines.cpsat import search as cpsat
 from cpbenchy.engines.cpsat import strategies as cpsat_search
 from cpbenchy.engines.domains import dfs
@@ -137,7 +137,7 @@ def test_the_holes_of_wide_domains_count(model):
 def test_cpsat_finds_the_first_solution_of_the_specification(model):
     """With more values than neighbours no search fails, so CP-SAT can deduce no more than a plain solver."""
     assert cpsat_search.Strategies(translate(parse_flatzinc(flatzinc(*model)))).are_exact
-    assert solutions(flatzinc(*model), cpsat, **fixed.PARAMETERS["ortools"])[0] == next(by_the_specification(*model))
+    assert solutions(flatzinc(*model), cpsat, **CPSAT.fixed_search_params)[0] == next(by_the_specification(*model))
 
 
 @given(colourings(("dom_w_deg", "impact"), ("indomain_random", "outdomain_random", "indomain_split_random")))
