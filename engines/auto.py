@@ -98,7 +98,7 @@ def search_part(task: Task) -> None:
     """For `task.solve`, and to complete an assignment. It runs in the caller's process, within `task.time_limit`."""
     shape = task.formulation.shape
     (engine,) = _first_usable([[MAIN, _FOR_WIDE_SUMS]], shape) if shape else choose(None)
-    task.params = engine.settings(shape, RunSpec(Instance(""), seed=task.seed), task.cores)
+    task.params, task.kinds = engine.settings(shape, RunSpec(Instance(""), seed=task.seed), task.cores), engine.kinds
     engine.search(task)
 
 

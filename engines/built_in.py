@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 from cpbenchy.engines import ENGINES, OTHER_SOLVERS
+from cpbenchy.problem.constraints import BASIC_KINDS
 from cpbenchy.search.engine import SEED_LIMIT, Engine
 from cpbenchy.search.requirement import Requirement
 from cpbenchy.search.shape import BOOLEAN, CLAUSAL, GENERAL, LINEAR, UNSCHEDULED, Shape
@@ -26,6 +27,7 @@ _WHAT_IT_TAKES = {
 
 class BuiltIn(Engine):
     is_built_in = True
+    kinds: Collection[type] | None = BASIC_KINDS
     function: str  # the search, as `module:function` below this package
     requirement: Requirement  # the library that it stands on
     kind = GENERAL  # the widest class of problems that it takes

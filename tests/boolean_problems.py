@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 import pytest
 
-from cpbenchy.problem.checking import is_solution, mend_penalties
-from cpbenchy.problem.constraints import Implications
+from cpbenchy.problem import Definitions
+from cpbenchy.problem.checking import is_solution
 from cpbenchy.support import files
 
 BROKEN = object()  # the cost of an assignment that is no solution
@@ -29,16 +29,10 @@ def in_small_blocks(size):
 def costs_of(problem):
     """What the Problem makes of each assignment of its own variables."""
     own = problem.own_variables()
-    costs = []
+    costs, definitions = [], Definitions(problem, own)
     for assignment in itertools.product((0, 1), repeat=len(own)):
         values = np.zeros(problem.variable_count, np.int64)
         values[own] = assignment
-        for constraint in problem.constraints:
-            if isinstance(constraint, Implications):  # these define products
-                factors = constraint.literals
-                values[constraint.conditions[:, 0]] = np.where(factors < 0, 1 - values[~factors], values[factors]).all(
-                    1
-                )
-        mend_penalties(problem, values)
+        definitions.complete(values)
         costs.append(problem.objective_value(values) if is_solution(problem, values) else BROKEN)
     return costs

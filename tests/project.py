@@ -15,6 +15,7 @@ import pytest
 
 from cpbenchy.checking.verdict import judge, read_answer
 from cpbenchy.plugins.manager import PluginManager
+from cpbenchy.problem.constraints import BASIC_KINDS
 from cpbenchy.processes.supervisor import NoSupervisor
 from cpbenchy.runs.spec import Instance, RunSpec
 from cpbenchy.search.catalogue import Catalogue
@@ -148,4 +149,4 @@ def task_for(problem, hear, params, **more):
     def send(message):
         hear((message[0], message[1][0]) if message[0] == "solution" else message)
 
-    return Task(ProblemFormulation(problem), send, params, **more)
+    return Task(ProblemFormulation(problem), send, params, kinds=BASIC_KINDS, **more)

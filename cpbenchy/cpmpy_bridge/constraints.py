@@ -1,4 +1,4 @@
-"""Each kind of constraint in CPMpy's terms."""
+"""Each basic kind of constraint in CPMpy's terms."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -112,8 +112,9 @@ class Translator:
             case kinds.Automaton(words, transitions, finals):
                 triples = list(map(tuple, transitions.tolist()))
                 yield from (cp.Regular(self._variables(word), triples, 0, finals.tolist()) for word in words)
-            case kinds.Circuit():
-                yield from self._circuit(constraint)
+            case kinds.Arcs(literals, tails, heads):
+                for row in literals.tolist():
+                    yield from self._circuit(list(zip(tails.tolist(), heads.tolist(), row, strict=True)))
             case kinds.NoOverlap(dimensions, present):
                 for row, literals in enumerate(present.tolist()):
                     if len(dimensions) > 1:
@@ -138,9 +139,8 @@ class Translator:
         has_ends = needs_ends or not sizes.is_constant
         return self.operands(starts), self._terms(sizes), self.operands(ends) if has_ends else None
 
-    def _circuit(self, circuit: kinds.Circuit) -> Iterator[Any]:
+    def _circuit(self, arcs: list[tuple[int, int, int]]) -> Iterator[Any]:
         """CPMpy's own circuit visits every node. Any other numbers its nodes from one root, so it has one cycle."""
-        arcs = [(tail, head, literal) for tail, head, literal in zip(*(part.tolist() for part in circuit), strict=True)]
         size = max(max(tail, head) for tail, head, _ in arcs) + 1
         leaving, entering = defaultdict(list), defaultdict(list)
         for tail, head, literal in arcs:

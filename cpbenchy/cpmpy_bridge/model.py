@@ -8,11 +8,14 @@ from functools import cached_property
 from typing import Any
 
 import cpmpy
+import numpy as np
 from cpmpy.expressions.variables import _BoolVarImpl, _IntVarImpl
 from cpmpy.solvers.solver_interface import SolverStatus
 
 from cpbenchy.cpmpy_bridge.constraints import Translator
-from cpbenchy.problem import Problem
+from cpbenchy.flatten.lowering import lowered
+from cpbenchy.problem import Definitions, Problem
+from cpbenchy.problem.constraints import BASIC_KINDS
 from cpbenchy.support.arrays import Ints
 
 
@@ -23,9 +26,14 @@ class ProblemModel(cpmpy.Model):  # type: ignore[misc]
         self._problem, self._variables = problem, _Variables(problem)
         self.own_variables = self._variables.create_named()
 
+    @property
+    def basic_problem(self) -> Problem:
+        """The one that the constraints come from."""
+        return self._variables.lower()
+
     @cached_property
     def constraints(self) -> list[Any]:
-        return Translator(self._problem, self._variables).constraints()
+        return Translator(self.basic_problem, self._variables).constraints()
 
     @cached_property
     def objective_(self) -> Any:
@@ -42,13 +50,13 @@ class ProblemModel(cpmpy.Model):  # type: ignore[misc]
 
     def show(self, values: Ints) -> None:
         """Put a solution of the Problem on the variables."""
-        self._variables.show(values.tolist())
+        self._variables.show(values)
 
     def assignment(self) -> Ints:
         """The values on the variables. One that no constraint needs gets its least."""
         values = self._problem.low.copy()
         for number, variable in self._variables.items():
-            if variable._value is not None:
+            if variable._value is not None and number < len(values):
                 values[number] = variable._value
         return values
 
@@ -57,8 +65,14 @@ class _Variables(dict[int, Any]):
     """CPMpy's variables by their numbers in the Problem. An auxiliary one is created when it is first needed."""
 
     def __init__(self, problem: Problem) -> None:
-        self.problem = problem
+        self.problem, self._whole_count = problem, problem.variable_count
         self.solution: list[int] | None = None
+
+    def lower(self) -> Problem:
+        before, self.problem = self.problem, lowered(self.problem, BASIC_KINDS)
+        if self.problem is not before and self.solution:
+            self.show(np.array(self.solution))
+        return self.problem
 
     def create_named(self) -> list[Any]:
         created = []
@@ -82,8 +96,14 @@ class _Variables(dict[int, Any]):
             variable._value = (bool if variable.is_bool() else int)(self.solution[number])
         return variable
 
-    def show(self, solution: list[int]) -> None:
-        self.solution = solution
+    @cached_property
+    def _definitions(self) -> Definitions:
+        return Definitions(self.problem, given=np.arange(self._whole_count))
+
+    def show(self, values: Ints) -> None:
+        if len(values) < self.problem.variable_count:  # it lacks the variables of the decompositions
+            values = self._definitions.complete(np.append(values, self.problem.low[len(values) :])).values
+        self.solution = solution = values.tolist()
         for number, variable in list(self.items()):
             variable._value = bool(solution[number]) if type(variable) is _BoolVarImpl else solution[number]
 

@@ -7,7 +7,7 @@ import numpy as np
 from cpbenchy.flatten.formulas import Formula, Within, all_of, between, compare, equal
 from cpbenchy.flatten.logic import indicators, literals, require
 from cpbenchy.problem import Linear, Problem
-from cpbenchy.problem.constraints import Maximum, Operation
+from cpbenchy.problem.constraints import Choice, Maximum, Operation
 from cpbenchy.problem.domain import INFINITY, union
 from cpbenchy.problem.linear import check_magnitude
 from cpbenchy.support.arrays import Ints, distinct, groups, side_by_side, spans, unique
@@ -21,9 +21,8 @@ _MOST_TERMS_TO_SHARE = 8
 def variables_of(problem: Problem, linear: Linear) -> Ints:
     """Variables that equal the expressions. Equal expressions share one."""
     flat = linear.trimmed().reshape(-1)
-    flat = flat.padded(max(flat.width, 1))
-    result = flat.variables[:, 0].copy()
-    compound = flat.variables[:, 1:].any(axis=1) | (flat.coefficients[:, 0] != 1) | (flat.offset != 0) | (result == 0)
+    result = flat.plain_variables()
+    compound = result == 0
     if compound.any():
         flat = flat[compound]
         firsts, ranks = distinct(side_by_side(flat.variables, flat.coefficients, flat.offset[:, None]))
@@ -83,14 +82,12 @@ def _product_in_bands(problem: Problem, left: Linear, right: Linear, limit: Ints
     So the sizes of the left factor are cut into bands, and each band gets a product of its own.
     """
     left, right = (affine(problem, side).broadcast_to(limit.shape) for side in (left, right))
-    result = Linear.of_variables(problem.add_variables(limit.shape, -limit, limit))
-    require(problem, equal(result, 0), when=literals(problem, equal(left, 0)))
-    least, largest = 1, int(sizes(problem, left).max())
+    result, least, largest = Linear.of(0 * limit), 1, int(sizes(problem, left).max())
     while least <= largest:
         most = min(least * (_LARGEST_BAND // max(int(limit.max()), 1)), largest)
         is_in_band = literals(problem, Within(left, ((-most, -least), (least, most))))
         factors = _small_copy(problem, left, is_in_band, most), _small_copy(problem, right, is_in_band, limit // least)
-        require(problem, equal(result, product(problem, *factors, limit)), when=is_in_band)
+        result = choose(problem, is_in_band, product(problem, *factors, limit), result)
         least = most + 1
     return result
 
@@ -98,16 +95,18 @@ def _product_in_bands(problem: Problem, left: Linear, right: Linear, limit: Ints
 def _small_copy(problem: Problem, value: Linear, condition: Ints, most: Ints | int) -> Linear:
     """Under the condition it equals the value, whose size is then required to be at most `most`. Otherwise it is 0."""
     low, high = problem.bounds(value)
-    copy = Linear.of_variables(problem.add_variables(value.shape, low.clip(-most, 0), high.clip(0, most)))
-    require(problem, equal(copy, value), when=condition)
-    require(problem, equal(copy, 0), when=~condition)
-    return copy
+    return _choice(problem, condition, value, Linear.of(0), low.clip(-most, 0), high.clip(0, most))
 
 
 def sizes(problem: Problem, value: Linear) -> Ints:
     """The greatest absolute values."""
     low, high = problem.bounds(value)
     return np.maximum(-low, high)
+
+
+def check_difference(problem: Problem, first: Linear, second: Linear) -> None:
+    """A decomposition will compare the two. If that could overflow, say so while a format can still tighten bounds."""
+    check_magnitude(sum(float(sizes(problem, side).max(initial=0)) for side in (first, second)))
 
 
 def integer_root(value: int, exponent: int) -> int:
@@ -245,11 +244,17 @@ def choose(problem: Problem, condition: Formula, if_true: Linear, if_false: Line
     if if_true.is_constant and if_false.is_constant:
         return Linear.of_literals(truth) * (if_true.offset - if_false.offset) + if_false
     (low_1, high_1), (low_0, high_0) = problem.bounds(if_true), problem.bounds(if_false)
+    return _choice(problem, truth, if_true, if_false, np.minimum(low_1, low_0), np.maximum(high_1, high_0))
+
+
+def _choice(problem: Problem, truth: Ints, if_true: Linear, if_false: Linear, low: Ints, high: Ints) -> Linear:
     shape = np.broadcast_shapes(truth.shape, if_true.shape, if_false.shape)
-    result = Linear.of_variables(problem.add_variables(shape, np.minimum(low_1, low_0), np.maximum(high_1, high_0)))
-    require(problem, equal(result, if_true), when=truth)
-    require(problem, equal(result, if_false), when=~truth)
-    return result
+    result = problem.add_variables(shape, low, high)
+    branches = [branch.broadcast_to(shape).reshape(-1) for branch in (if_true, if_false)]
+    for branch in branches:
+        check_difference(problem, Linear.of_variables(result), branch)
+    problem.add(Choice(result.ravel(), np.broadcast_to(truth, shape).ravel(), *branches))
+    return Linear.of_variables(result)
 
 
 def odd(problem: Problem, bits: Linear) -> Formula:

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from cpbenchy.flatten.arithmetic import affine, choose, few_values, possible_values
-from cpbenchy.flatten.formulas import Formula, all_along, all_of, any_along, any_of, compare, equal, implies, member
+from cpbenchy.flatten.arithmetic import affine, check_difference, choose, few_values, possible_values
+from cpbenchy.flatten.counting import limit_counts
+from cpbenchy.flatten.formulas import Formula, all_along, any_along, any_of, equal, member
 from cpbenchy.flatten.logic import indicators, literals, require
-from cpbenchy.problem import FALSE, TRUE, Linear, Problem
-from cpbenchy.problem.constraints import AllDifferent
-from cpbenchy.support.arrays import Ints, side_by_side
+from cpbenchy.problem import FALSE, Linear, Problem
+from cpbenchy.problem.constraints import AllDifferent, Lex, RunningOr
+from cpbenchy.support.arrays import Ints, as_rows, side_by_side
 
 _FEW_PAIRS = 50_000
 _CODE_LIMIT = 1 << 30
@@ -23,8 +24,8 @@ def all_different_except(problem: Problem, terms: Linear, exempt: Linear) -> Non
     terms, length = affine(problem, terms), terms.shape[-1]
     values = few_values(problem, terms)
     if values is not None:
-        counts = indicators(problem, equal(terms[..., None, :], values[:, None])).sum()
-        require(problem, any_of(member(Linear.of(values), exempt[..., None, :]), compare(counts, "le", 1)))
+        is_exempt = indicators(problem, member(Linear.of(values), exempt[..., None, :]))
+        limit_counts(problem, terms, Linear.of(values[:, None]), {"le": is_exempt * length + 1})
     else:
         spare_values = Linear.of(problem.bounds(terms)[1].max() + 1 + np.arange(length))
         all_different(problem, choose(problem, member(terms, exempt[..., None, :]), spare_values, terms))
@@ -89,22 +90,19 @@ def lex_ordered(problem: Problem, lists: Linear, relation: str) -> None:
     first, second = lists[..., :-1, :], lists[..., 1:, :]
     if relation in ("ge", "gt"):
         first, second = second, first
-    # tied[i]: the lists agree before position i. A strict order leaves no tie after the last position.
-    strict = relation in ("lt", "gt")
-    later = problem.add_variables((*first.shape[:-1], first.shape[-1] - strict))
-    tied = side_by_side(np.array([TRUE]), later, np.full(int(strict), FALSE))
-    before, after = tied[..., :-1], tied[..., 1:]
-    require(problem, compare(first, "le", second), when=before)
-    require(problem, all_of(before, compare(first, "ge", second)), when=after)
-    require(problem, any_of(~before, after, compare(first, "lt", second)))
+    if first.offset.size:
+        check_difference(problem, first, second)
+        first, second = (side.reshape(-1, lists.shape[-1]) for side in (first, second))
+        problem.add(Lex(first, second, is_strict=relation in ("lt", "gt")))
+    elif relation in ("lt", "gt"):  # empty lists are equal
+        require(problem, np.full(first.shape[:-1], FALSE))
 
 
 def seen_so_far(problem: Problem, truths: Ints) -> Ints:
     """Literals that say whether any of the literals up to that position along the last axis is true."""
     seen = problem.add_variables(truths.shape)
-    earlier = side_by_side(np.array([FALSE]), seen[..., :-1])
-    require(problem, implies(seen, any_of(earlier, truths)))
-    require(problem, all_of(~earlier, ~truths), when=~seen)
+    if seen.size:
+        problem.add(RunningOr(as_rows(seen), as_rows(truths)))
     return seen
 
 

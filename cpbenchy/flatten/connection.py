@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from cpbenchy.flatten.arithmetic import affine, variables_of
+from cpbenchy.flatten.arithmetic import affine, check_difference
 from cpbenchy.flatten.comparison import seen_so_far
 from cpbenchy.flatten.formulas import all_of, any_along, between, equal
 from cpbenchy.flatten.logic import literals, require
 from cpbenchy.problem import FALSE, Linear, Problem
-from cpbenchy.problem.constraints import Circuit, Element
-from cpbenchy.support.arrays import Ints, side_by_side, spans
+from cpbenchy.problem.constraints import Circuit, Element, Inverse, VariableElement
+from cpbenchy.support.arrays import Ints, side_by_side
 
 
 def element(problem: Problem, items: Linear, index: Linear) -> Linear:
@@ -19,9 +19,9 @@ def element(problem: Problem, items: Linear, index: Linear) -> Linear:
     if items.is_constant:
         require(problem, between(positions, 0, items.shape[-1] - 1))
         problem.add(Element(result.ravel(), positions, rows))
-    else:  # CP-SAT 9.15 would expand it like this too, but reads freed memory while it does
-        owners, values, takes = _arcs(problem, positions, items.shape[-1])
-        require(problem, equal(Linear.of_variables(result.ravel()[owners]), rows[owners, values]), when=takes)
+    else:
+        check_difference(problem, Linear.of_variables(result), Linear.of_variables(result))
+        problem.add(VariableElement(result.ravel(), positions, rows))
     return Linear.of_variables(result)
 
 
@@ -47,25 +47,12 @@ def points_at(problem: Problem, index: Linear, truths: Ints) -> None:
     require(problem, ~equal(index[..., None], np.arange(truths.shape[-1])), when=~truths)
 
 
-def _arcs(problem: Problem, pointers: Linear, size: int) -> tuple[Ints, Ints, Ints]:
-    """Each pointer of a flat array, each value in 0..size-1 that it can take, and the literal for that."""
-    require(problem, between(pointers, 0, size - 1))
-    if pointers.width != 1 or (pointers.coefficients != 1).any():
-        pointers = Linear.of_variables(variables_of(problem, pointers))
-    owners, low, high = problem.intervals(pointers.variables[:, 0])
-    low, high = np.maximum(low + pointers.offset[owners], 0), np.minimum(high + pointers.offset[owners], size - 1)
-    counts = np.maximum(high - low + 1, 0)
-    owners, values = owners.repeat(counts), spans(low, counts)
-    return owners, values, literals(problem, equal(pointers[owners], values))
-
-
 def channel(problem: Problem, first: Linear, second: Linear) -> None:
     """If `first[i]` is j, then `second[j]` is i. Both count from 0."""
-    # Lists of one length are inverse permutations, so the converse holds too, and helps propagation.
-    for source, target in [(first, second), (second, first)][: 1 + (first.shape == second.shape)]:
-        owners, values, takes = _arcs(problem, source.reshape(-1), target.shape[-1])
-        constraints, positions = np.divmod(owners, source.shape[-1])
-        require(problem, equal(target.reshape(-1, target.shape[-1])[constraints, values], positions), when=takes)
+    if not second.offset.size:
+        require(problem, np.full(first.shape, FALSE))
+    elif first.offset.size:
+        problem.add(Inverse(*(side.reshape(-1, side.shape[-1]) for side in (first, second))))
 
 
 def circuit(problem: Problem, successors: Linear, may_be_empty: bool = False) -> None:
@@ -74,7 +61,4 @@ def circuit(problem: Problem, successors: Linear, may_be_empty: bool = False) ->
     rows = successors.reshape(-1, size)
     if not may_be_empty:
         require(problem, any_along(~equal(rows, np.arange(size))))
-    for row in range(len(rows)):
-        tails, heads, takes = _arcs(problem, rows[row], size)
-        if len(tails):
-            problem.add(Circuit(tails, heads, takes))
+    problem.add(Circuit(rows))

@@ -14,6 +14,7 @@ from cpbenchy.support.arrays import Ints
 class Within(NamedTuple):
     sums: Linear
     domain: Domain
+    sides: tuple[Linear, ...] = ()  # of an equation as it is written, since it may define one of them
 
     def __invert__(self) -> Within:
         return Within(self.sums, complement(self.domain))
@@ -44,7 +45,7 @@ DIFFERENCES: dict[str, Domain] = {
 
 def compare(left: Linear, relation: str, right: Linear | Ints | int) -> Within:
     """The relation is lt, le, ge, gt, eq or ne."""
-    return Within(left - right, DIFFERENCES[relation])
+    return Within(left - right, DIFFERENCES[relation], (left, Linear.of(right)) if relation == "eq" else ())
 
 
 def equal(left: Linear, right: Linear | Ints | int) -> Within:

@@ -6,9 +6,10 @@ import numpy as np
 
 from cpbenchy.flatten.formulas import Formula, Junction, Within
 from cpbenchy.problem import FALSE, TRUE, Linear, Problem
-from cpbenchy.problem.constraints import Clauses, Implications, LinearRows
+from cpbenchy.problem.constraints import BOTH_WAYS, Clauses, Conjunction, LinearRows, Reified, Sum
 from cpbenchy.problem.domain import Domain, complement
-from cpbenchy.support.arrays import Ints, as_rows, distinct, side_by_side
+from cpbenchy.problem.evaluation import count_true
+from cpbenchy.support.arrays import Ints, Mask, as_rows, distinct, side_by_side
 
 _ALWAYS = np.empty(0, np.int64)
 
@@ -16,6 +17,11 @@ _ALWAYS = np.empty(0, np.int64)
 def require(problem: Problem, formula: Formula, when: Ints | None = None) -> None:
     """The formula holds: everywhere, or where the literal in `when` is true."""
     _require(problem, formula, _ALWAYS if when is None else when[..., None])
+
+
+def define(problem: Problem, variables: Ints, equations: Within) -> None:
+    """Require the equations, each as the definition of its variable if it can be solved for that. 0 names none."""
+    _add_rows(problem, equations, _ALWAYS, variables)
 
 
 def literals(problem: Problem, formula: Formula) -> Ints:
@@ -84,16 +90,37 @@ def _add_clauses(problem: Problem, *blocks: Ints) -> None:
         problem.add(Clauses(clauses))
 
 
-def _add_rows(problem: Problem, formula: Within, conditions: Ints) -> None:
+def _add_rows(problem: Problem, formula: Within, conditions: Ints, defined: Ints | int = 0) -> None:
     shape = np.broadcast_shapes(formula.sums.shape, conditions.shape[:-1])
     sums = formula.sums.broadcast_to(shape).reshape(-1)
     conditions = as_rows(np.broadcast_to(conditions, (*shape, conditions.shape[-1])))
     decided, inside = _decide(problem, sums, formula.domain)
     if decided.any():
         _add_clauses(problem, ~conditions[decided & ~inside])
+    if formula.sides and not conditions.shape[1]:
+        for side in formula.sides:  # a variable that stands alone on one side, unless it has a definition
+            alone = side.plain_variables()
+            defined = np.where(defined, defined, alone * (problem.is_defined[alone] == 0))
+        decided |= _add_sums(problem, np.broadcast_to(defined, shape).ravel() * ~decided, sums)
+    if decided.any():
         sums, conditions = sums[~decided], conditions[~decided]
     if len(sums):
         problem.add(LinearRows(conditions, sums, formula.domain))
+
+
+def _add_sums(problem: Problem, variables: Ints, zeros: Linear) -> Mask:
+    """Solve `zeros = 0` for the variables. Returns where that was possible."""
+    if not variables.any():
+        return np.zeros(len(variables), bool)
+    is_result = zeros.variables == variables[:, None]
+    signs = np.einsum("ij,ij->i", zeros.coefficients, is_result)
+    is_solved = (variables != 0) & (count_true(is_result) == 1) & (np.abs(signs) == 1)
+    if count := int(is_solved.sum()):
+        is_input, signs = ~is_result & is_solved[:, None], -signs[is_solved]
+        inputs, weights = (part[is_input].reshape(count, -1) for part in (zeros.variables, zeros.coefficients))
+        weights = np.where(inputs, weights * signs[:, None], 1)
+        problem.add(Sum(variables[is_solved], Linear(inputs, weights, zeros.offset[is_solved] * signs)))
+    return is_solved
 
 
 def _region(values: Ints, domain: Domain) -> Ints:
@@ -102,7 +129,7 @@ def _region(values: Ints, domain: Domain) -> Ints:
     return edges.searchsorted(values, "right")
 
 
-def _decide(problem: Problem, sums: Linear, domain: Domain) -> tuple[Ints, Ints]:
+def _decide(problem: Problem, sums: Linear, domain: Domain) -> tuple[Mask, Mask]:
     """Where the bounds alone tell whether the sum is in the domain, and what they tell."""
     low, high = (_region(bound, domain) for bound in problem.bounds(sums))
     return low == high, low % 2 == 1
@@ -124,10 +151,8 @@ def _reify(problem: Problem, formula: Formula, exactly: bool) -> Ints:
     undecided = (conjuncts != TRUE).any(axis=1) & (conjuncts != FALSE).all(axis=1)
     result = np.where((conjuncts == TRUE).all(axis=1), TRUE, FALSE)
     result[undecided] = new = problem.add_variables((int(undecided.sum()),))
-    if len(new) and (exactly or formula.is_all):
-        problem.add(Implications(new[:, None], conjuncts[undecided]))
-    if exactly or not formula.is_all:
-        _add_clauses(problem, new[:, None], ~conjuncts[undecided])
+    if len(new):
+        problem.add(Conjunction(new, conjuncts[undecided], BOTH_WAYS if exactly else (formula.is_all,)))
     return (result if formula.is_all else ~result)[ranks].reshape(operands.shape[:-1])
 
 
@@ -159,9 +184,7 @@ def _reify_sums(problem: Problem, sums: Linear, domain: Domain, exactly: bool) -
 def _new_literals(problem: Problem, sums: Linear, domain: Domain, exactly: bool) -> Ints:
     new = problem.add_variables(sums.shape)
     if len(new):
-        for literal, allowed in [(new, domain), (~new, complement(domain))][: 1 + exactly]:
-            if allowed:
-                problem.add(LinearRows(literal[:, None], sums, allowed))
+        problem.add(Reified(new, sums, domain, BOTH_WAYS if exactly else (True,)))
     return new
 
 

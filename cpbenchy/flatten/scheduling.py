@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from cpbenchy.flatten.arithmetic import affine, product
-from cpbenchy.flatten.formulas import all_along, all_of, any_along, any_of, compare, equal
+from cpbenchy.flatten.arithmetic import affine, check_difference, product
+from cpbenchy.flatten.formulas import all_along, all_of, any_along, any_of, compare
 from cpbenchy.flatten.logic import indicators, literals, require
-from cpbenchy.problem import FALSE, TRUE, Linear, Problem
-from cpbenchy.problem.constraints import Cumulative, Intervals, NoOverlap
-from cpbenchy.support.arrays import Ints
+from cpbenchy.problem import TRUE, Linear, Problem
+from cpbenchy.problem.constraints import Boxes, Cumulative, Intervals, NoOverlap, VariableCumulative
+from cpbenchy.support.arrays import Ints, as_rows
 from cpbenchy.support.errors import Unsupported
 
 
@@ -21,61 +21,54 @@ def _intervals(problem: Problem, starts: Linear, sizes: Linear) -> Intervals:
     return Intervals(*parts)
 
 
-def no_overlap(problem: Problem, origins: Linear, sizes: Linear, ignore_empty: bool) -> None:
-    """No two boxes overlap. The last axis holds the dimensions, and the one before it the boxes."""
+def no_overlap(
+    problem: Problem, origins: Linear, sizes: Linear, ignore_empty: bool, present: Ints | int = TRUE
+) -> None:
+    """No two boxes that are present overlap. The last axis holds the dimensions, and the one before it the boxes."""
     count, dimensions = origins.shape[-2:]
-    least = problem.bounds(sizes)[0].min()
-    can_be_empty = least <= 0
-    present = np.full(origins.shape[:-1], TRUE)
-    if can_be_empty and ignore_empty:
-        present = literals(problem, all_along(compare(sizes, "ne", 0)))
-    # Engines disagree on where an empty box may lie, and CP-SAT 9.15 loses solutions with optional rectangles.
-    # So such boxes are kept apart pair by pair.
-    if count > 2 and ((least > 0 and dimensions <= 2) or (least == 0 and ignore_empty and dimensions == 1)):
+    least, present = problem.bounds(sizes)[0].min(), np.broadcast_to(present, origins.shape[:-1])
+    if least <= 0 and ignore_empty:
+        present = literals(problem, all_of(all_along(compare(sizes, "ne", 0)), *_unless_true(present)))
+    is_solid = least > 0 or (least == 0 and ignore_empty)
+    if count <= 2:
+        keep_pairs_apart(problem, origins, origins + sizes, present)
+    elif is_solid and (dimensions == 1 or (dimensions == 2 and (present == TRUE).all())):
         intervals = tuple(_intervals(problem, origins[..., d], sizes[..., d]) for d in range(dimensions))
-        problem.add(NoOverlap(intervals, present.reshape(-1, count)))
-        return
+        problem.add(NoOverlap(intervals, as_rows(present)))
+    else:
+        parts = [part.reshape(-1, count, dimensions) for part in (origins, sizes, origins + sizes)]
+        check_difference(problem, parts[0], parts[2])
+        intervals = tuple(Intervals(*(part[..., d] for part in parts)) for d in range(dimensions))
+        problem.add(Boxes(intervals, as_rows(present)))
+
+
+def keep_pairs_apart(problem: Problem, starts: Linear, ends: Linear, present: Ints) -> None:
+    """Of two boxes that are present, one ends before the other starts, in some dimension."""
+    count, dimensions = starts.shape[-2:]
     first, second = np.triu_indices(count, 1)
-    ends = origins + sizes
-    orders = [compare(ends[..., a, :], "le", origins[..., b, :]) for a, b in ((first, second), (second, first))]
+    orders = [compare(ends[..., a, :], "le", starts[..., b, :]) for a, b in ((first, second), (second, first))]
     apart = [any_along(order) if dimensions > 1 else order._replace(sums=order.sums[..., 0]) for order in orders]
-    absent = (~present[..., first], ~present[..., second]) if can_be_empty else ()
+    absent = (~literal for side in (first, second) for literal in _unless_true(present[..., side]))
     require(problem, any_of(*absent, *apart))
 
 
-def cumulative(problem: Problem, starts: Linear, sizes: Linear, demands: Linear, capacity: Linear) -> None:
-    """At no time do the running tasks demand more than the capacity."""
+def _unless_true(present: Ints) -> list[Ints]:
+    return [] if (present == TRUE).all() else [present]
+
+
+def cumulative(
+    problem: Problem, starts: Linear, sizes: Linear, demands: Linear, capacity: Linear, present: Ints | int = TRUE
+) -> None:
+    """At no time do the running tasks that are present demand more than the capacity."""
     check_sizes(problem, sizes)
     require(problem, compare(capacity, "ge", 0))
-    if (problem.bounds(demands)[0] < 0).any():
-        require(problem, compare(loads(problem, starts, sizes, demands), "le", capacity[..., None]))
-    else:
-        owners, amounts, present = _split(problem, affine(problem, demands).reshape(-1, starts.shape[-1]))
-        tasks = Intervals(*(part[:, owners] for part in _intervals(problem, starts, sizes)))
-        problem.add(Cumulative(tasks, Linear.of(amounts), affine(problem, capacity).reshape(-1), present))
-
-
-def _split(problem: Problem, demands: Linear) -> tuple[Ints, Ints, Ints]:
-    """Each task demands its least, and an optional copy of it adds each binary digit of the rest.
-
-    Returns for the tasks and the copies: the original's position, the amount, and the literal of its presence.
-    """
-    low, high = problem.bounds(demands)
-    unit = np.abs(demands.coefficients).max(axis=-1, initial=1, where=demands.variables != 0)
-    steps = (high - low) // unit
-    places = np.arange(int(steps.max()).bit_length())
-    is_needed = (steps[..., None] >> places) > 0
-    worths = (unit[..., None] * is_needed) << places
-    digits = np.full(is_needed.shape, FALSE)
-    digits[is_needed] = problem.add_variables((int(is_needed.sum()),))
-    if (is_variable := steps > 0).any():
-        require(problem, equal(Linear(digits, worths, low)[is_variable], demands[is_variable]))
-    owners, used = is_needed.any(axis=0).nonzero()
-    return (
-        np.append(np.arange(low.shape[1]), owners),
-        np.hstack([low, worths[:, owners, used]]),
-        np.hstack([np.full(low.shape, TRUE), digits[:, owners, used]]),
-    )
+    present, (low, high) = np.broadcast_to(present, starts.shape), problem.bounds(demands)
+    if (low < 0).any():
+        demands = product(problem, demands, Linear.of_literals(present))
+        return require(problem, compare(loads(problem, starts, sizes, demands), "le", capacity[..., None]))
+    kind, demands = (Cumulative, Linear.of(low)) if (low == high).all() else (VariableCumulative, demands)
+    demands, capacity = affine(problem, demands).reshape(-1, starts.shape[-1]), affine(problem, capacity).reshape(-1)
+    problem.add(kind(_intervals(problem, starts, sizes), demands, capacity, as_rows(present)))
 
 
 def loads(problem: Problem, starts: Linear, sizes: Linear, demands: Linear) -> Linear:

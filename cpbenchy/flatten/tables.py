@@ -2,13 +2,10 @@
 
 import numpy as np
 
-from cpbenchy.flatten.arithmetic import variables_of
-from cpbenchy.flatten.connection import element
-from cpbenchy.flatten.formulas import all_along, any_along, any_of, equal
-from cpbenchy.flatten.logic import literals, require
+from cpbenchy.flatten.arithmetic import affine, variables_of
+from cpbenchy.flatten.logic import require
 from cpbenchy.problem import FALSE, Linear, Problem
-from cpbenchy.problem.constraints import Automaton, Table
-from cpbenchy.problem.domain import of_values
+from cpbenchy.problem.constraints import Automaton, NondeterministicAutomaton, ShortTable, Table
 from cpbenchy.support.arrays import Ints, Mask, distinct, groups, starts_of, unique
 
 # From this many cells in all its copies on, it pays to try a table as a decision diagram.
@@ -22,15 +19,8 @@ def table(problem: Problem, scopes: Linear, tuples: Ints, stars: Mask | None = N
         require(problem, np.full(int(allowed), FALSE))
     elif stars is None:
         _plain_table(problem, variables_of(problem, scopes), tuples, allowed)
-    elif allowed and len(tuples) > 2 * scopes.shape[-1]:
-        _plain_table(problem, *_without_stars(problem, scopes, tuples, stars), allowed)
     else:
-        matches = []
-        for rows in groups(stars.sum(axis=1)):
-            columns = (~stars[rows]).nonzero()[1].reshape(len(rows), -1)
-            cells = literals(problem, equal(scopes[:, columns], tuples[rows[:, None], columns]))
-            matches.append(any_along(all_along(cells)))
-        require(problem, any_of(*matches) if allowed else ~any_of(*matches))
+        problem.add(ShortTable(affine(problem, scopes), tuples, stars, allowed))
 
 
 def _plain_table(problem: Problem, variables: Ints, tuples: Ints, allowed: bool) -> None:
@@ -40,19 +30,6 @@ def _plain_table(problem: Problem, variables: Ints, tuples: Ints, allowed: bool)
             problem.add(Automaton(variables, transitions, transitions[-1:, 2]))
             return
     problem.add(Table(variables, tuples, allowed))
-
-
-def _without_stars(problem: Problem, scopes: Linear, tuples: Ints, stars: Mask) -> tuple[Ints, Ints]:
-    """A plain table on stand-ins, each of which takes its variable's value or a new value that means `*`."""
-    variables, tuples = variables_of(problem, scopes), tuples.astype(np.int64)
-    for column in np.flatnonzero(stars.any(axis=0)):
-        values = unique(tuples[~stars[:, column], column])
-        tuples[stars[:, column], column] = star = int(values.max(initial=0)) + 1
-        stand_ins = problem.add_sparse_variables([of_values([*values.tolist(), star])], np.zeros(len(scopes), np.int64))
-        takes = literals(problem, equal(Linear.of_variables(stand_ins)[:, None], values))
-        require(problem, equal(scopes[:, column, None], values), when=takes)
-        variables[:, column] = stand_ins
-    return variables, tuples
 
 
 def _diagram(tuples: Ints) -> Ints:
@@ -84,11 +61,6 @@ def regular(problem: Problem, words: Linear, transitions: Ints, finals: Ints) ->
     words, transitions = words.reshape(-1, words.shape[-1]), unique(transitions)
     if not (len(transitions) and len(finals)):
         require(problem, np.array([FALSE]))
-    elif len(unique(transitions[:, :2])) == len(transitions):
-        problem.add(Automaton(variables_of(problem, words), transitions, finals))
-    else:  # an automaton that reads which transition is taken is deterministic
-        taken = problem.add_variables(words.shape, 0, len(transitions) - 1)
-        values = Linear.of(transitions[:, 1]).broadcast_to((*words.shape, len(transitions)))
-        require(problem, equal(words, element(problem, values, Linear.of_variables(taken))))
-        numbered = np.column_stack([transitions[:, 0], np.arange(len(transitions)), transitions[:, 2]])
-        problem.add(Automaton(taken, numbered, finals))
+    else:
+        kind = Automaton if len(unique(transitions[:, :2])) == len(transitions) else NondeterministicAutomaton
+        problem.add(kind(variables_of(problem, words), transitions, finals))

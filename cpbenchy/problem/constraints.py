@@ -1,15 +1,19 @@
 """The closed set of constraint kinds. One object holds many constraints: the first axis of its arrays counts them.
 
 A literal is a 0/1 variable `v` or its negation `~v`. A `Linear` called affine has at most one variable in each entry.
+A kind with a `result` is a function, and can serve as the definition of that variable.
 """
 
 from typing import Literal, NamedTuple
 
-import numpy as np
-
 from cpbenchy.problem.domain import Domain
 from cpbenchy.problem.linear import Linear
-from cpbenchy.support.arrays import Ints
+from cpbenchy.support.arrays import Ints, Mask, side_by_side
+
+BOTH_WAYS = (True, False)
+
+
+# Clauses and sums
 
 
 class Clauses(NamedTuple):
@@ -36,20 +40,65 @@ class LinearRows(NamedTuple):
     domain: Domain
 
 
+# Functions
+
+
 class Soft(NamedTuple):
-    """`violated` is 1 exactly where the clause or the row does not hold.
+    """The result is 1 exactly where the clause or the row does not hold.
 
     An engine may set it to 1 needlessly, since the objective pays for it: each solution is mended before it counts.
     """
 
-    violated: Ints
+    result: Ints
     rows: Clauses | LinearRows
 
     def relaxed(self) -> Clauses | LinearRows:
-        """The rows hold unless `violated` is 1."""
+        """The rows hold unless the result is 1."""
         if isinstance(self.rows, Clauses):
-            return Clauses(np.column_stack([self.rows.literals, self.violated]))
-        return self.rows._replace(conditions=np.column_stack([self.rows.conditions, ~self.violated]))
+            return Clauses(side_by_side(self.rows.literals, self.result[:, None]))
+        return self.rows._replace(conditions=side_by_side(self.rows.conditions, ~self.result[:, None]))
+
+
+class Reified(NamedTuple):
+    """The result is 1 exactly where the sum lies in the domain.
+
+    `relied_on` has the values of the result that other constraints rely on. If that is only True, an engine may set
+    the result to 0 needlessly, which halves its work.
+    """
+
+    result: Ints
+    sums: Linear
+    domain: Domain
+    relied_on: tuple[bool, ...] = BOTH_WAYS
+
+
+class Conjunction(NamedTuple):
+    """The result is 1 exactly where all literals of the row are true. `relied_on` is as in `Reified`."""
+
+    result: Ints
+    literals: Ints
+    relied_on: tuple[bool, ...] = BOTH_WAYS
+
+
+class RunningOr(NamedTuple):
+    """There is a result for each literal of a row. It says whether that literal or an earlier one is true."""
+
+    result: Ints
+    literals: Ints
+
+
+class Sum(NamedTuple):
+    result: Ints
+    sums: Linear
+
+
+class Choice(NamedTuple):
+    """Each row has one literal as its condition."""
+
+    result: Ints
+    conditions: Ints
+    if_true: Linear
+    if_false: Linear
 
 
 class Operation(NamedTuple):
@@ -67,15 +116,58 @@ class Maximum(NamedTuple):
 
 
 class Element(NamedTuple):
-    """`result = items[position]`, counted from 0. The position is affine, and the items are constants."""
+    """`result = items[position]`, counted from 0. The position is affine and in range, and the items are constants."""
 
     result: Ints
     position: Linear
     items: Linear
 
 
+class VariableElement(NamedTuple):
+    """As `Element`, with items of any kind. It also states that the position is in range."""
+
+    result: Ints
+    position: Linear
+    items: Linear
+
+
+class DistinctCount(NamedTuple):
+    """The number of different values of the affine terms, apart from the `ignored` ones."""
+
+    result: Ints
+    terms: Linear
+    ignored: Linear
+
+
+# Comparing and counting
+
+
 class AllDifferent(NamedTuple):
     terms: Linear  # affine
+
+
+class Counts(NamedTuple):
+    """Count, cardinality and bin packing. For each set of values, the terms that take one of them have a total weight.
+
+    That total stands in each of the `relations` (lt, le, ge, gt, eq or ne) to the limit that goes with it.
+    """
+
+    terms: Linear  # affine; the axes are constraint and term
+    weights: Ints
+    values: Linear  # the axes are constraint, set and member
+    relations: tuple[str, ...]
+    limits: tuple[Linear, ...]  # the axes are constraint and set
+
+
+class Lex(NamedTuple):
+    """The first list comes before the second in lexicographic order. Unless `is_strict`, they may be equal."""
+
+    first: Linear
+    second: Linear
+    is_strict: bool
+
+
+# Tuples and words
 
 
 class Table(NamedTuple):
@@ -83,6 +175,15 @@ class Table(NamedTuple):
 
     variables: Ints
     tuples: Ints  # may be of a narrower type
+    allowed: bool
+
+
+class ShortTable(NamedTuple):
+    """As `Table`, on affine terms. Where a tuple has a star, any value matches."""
+
+    terms: Linear
+    tuples: Ints
+    stars: Mask
     allowed: bool
 
 
@@ -94,12 +195,37 @@ class Automaton(NamedTuple):
     finals: Ints
 
 
-class Circuit(NamedTuple):
-    """One constraint: the arcs whose literals are true form one cycle, and a loop on each node outside it."""
+class NondeterministicAutomaton(NamedTuple):
+    variables: Ints
+    transitions: Ints
+    finals: Ints
 
-    tails: Ints
-    heads: Ints
+
+# Pointers
+
+
+class Inverse(NamedTuple):
+    """Each `first[i]` is a position j in `second`, and `second[j]` is i. Both count from 0."""
+
+    first: Linear
+    second: Linear
+
+
+class Circuit(NamedTuple):
+    """The nodes that are not their own successor form one cycle, if there are any. Nodes count from 0."""
+
+    successors: Linear
+
+
+class Arcs(NamedTuple):
+    """A circuit on literals: the arcs whose literals are true form one cycle, and a loop on each node outside it."""
+
     literals: Ints
+    tails: Ints  # the same for all rows
+    heads: Ints
+
+
+# Tasks and boxes
 
 
 class Intervals(NamedTuple):
@@ -111,7 +237,17 @@ class Intervals(NamedTuple):
 
 
 class NoOverlap(NamedTuple):
-    """Any two boxes whose `present` literals are true are apart in some dimension. With two, all boxes are present."""
+    """Any two boxes whose `present` literals are true are apart in some dimension.
+
+    A box that is present has no size of 0. There are at most two dimensions, and with two all boxes are present.
+    """
+
+    dimensions: tuple[Intervals, ...]
+    present: Ints
+
+
+class Boxes(NamedTuple):
+    """`NoOverlap` without its restrictions. Sizes may even be negative, and the ends need not be affine."""
 
     dimensions: tuple[Intervals, ...]
     present: Ints
@@ -120,7 +256,7 @@ class NoOverlap(NamedTuple):
 class Cumulative(NamedTuple):
     """At no time do the running tasks whose `present` literals are true demand more than the capacity.
 
-    The capacity is affine. The demands are constant, since CP-SAT 9.15 loses solutions if not. Neither is negative.
+    The capacity is affine, and the demands are constant. Neither is negative.
     """
 
     tasks: Intervals
@@ -129,24 +265,51 @@ class Cumulative(NamedTuple):
     present: Ints
 
 
-Constraint = (
-    Clauses
-    | Implications
-    | LinearRows
-    | Soft
+class VariableCumulative(NamedTuple):
+    """As `Cumulative`, with affine demands."""
+
+    tasks: Intervals
+    demands: Linear
+    capacity: Linear
+    present: Ints
+
+
+Function = (
+    Soft
+    | Reified
+    | Conjunction
+    | RunningOr
+    | Sum
+    | Choice
     | Operation
     | Maximum
     | Element
+    | VariableElement
+    | DistinctCount
+)
+Constraint = (
+    Function
+    | Clauses
+    | Implications
+    | LinearRows
     | AllDifferent
+    | Counts
+    | Lex
     | Table
+    | ShortTable
     | Automaton
+    | NondeterministicAutomaton
+    | Inverse
     | Circuit
+    | Arcs
     | NoOverlap
+    | Boxes
     | Cumulative
+    | VariableCumulative
 )
 
-
-def count_of(constraints: Constraint) -> int:
-    if isinstance(constraints, Circuit):
-        return 1
-    return next(len(part) for part in constraints if isinstance(part, np.ndarray | Linear))
+# What is left when the other kinds are decomposed. Most constraint solvers have these.
+BASIC_KINDS: frozenset[type] = frozenset(
+    {Clauses, Implications, LinearRows, Soft, Operation, Maximum, Element}
+    | {AllDifferent, Table, Automaton, Arcs, NoOverlap, Cumulative}
+)

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from cpbenchy.problem import Problem
 from cpbenchy.problem import constraints as kinds
+from cpbenchy.problem.problem import Problem
 from cpbenchy.support.arrays import Mask
 
 
 def can_have_holes(problem: Problem) -> Mask:
-    """For each variable. Sums, products, maxima and constraints on tasks are taken to move only bounds."""
+    """For each variable of a Problem of the basic kinds. Arithmetic and tasks are taken to move only bounds."""
     holed, pairs = problem.sparse != 0, [np.zeros((0, 2), np.int64)]
     for constraint in problem.constraints:
         match constraint:

@@ -114,7 +114,14 @@ class Linear:
         return self if used.all() else Linear(self.variables[..., used], self.coefficients[..., used], self.offset)
 
     def value(self, values: Ints) -> Ints:
-        return (self.coefficients * values[self.variables]).sum(axis=-1) + self.offset
+        return np.einsum("...k,...k->...", self.coefficients, values[self.variables]) + self.offset
+
+    def plain_variables(self) -> Ints:
+        """Where an expression is nothing but a variable, that variable, and 0 elsewhere."""
+        if not self.width:
+            return np.zeros(self.shape, np.int64)
+        is_plain = (self.coefficients[..., 0] == 1) & (self.offset == 0) & ~self.variables[..., 1:].any(axis=-1)
+        return self.variables[..., 0] * is_plain
 
     def merged(self) -> Linear:
         """A single expression with one term for each variable, and none that is zero."""

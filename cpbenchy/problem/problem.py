@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cpbenchy.problem.constraints import Constraint, count_of
+from cpbenchy.problem.constraints import Constraint
 from cpbenchy.problem.domain import INFINITY, Domain
+from cpbenchy.problem.fields import count_of, results_of
 from cpbenchy.problem.linear import Linear, check_magnitude
 from cpbenchy.problem.search import Phase
 from cpbenchy.support.arrays import Ints, spans, starts_of
@@ -50,16 +51,17 @@ class Problem:
 
     def __init__(self) -> None:
         self.variable_count = 1
-        self._columns = np.zeros((3, 1024), np.int64)
+        self._columns = np.zeros((4, 1024), np.int64)
         self.sparse_domains: list[Domain] = [()]
         self.named: list[NamedArray] = []
         self.constraints: list[Constraint] = []
+        self.implied: list[Constraint] = []  # these follow from the constraints, and serve only as definitions
         self.objective: Linear | None = None
         self.maximize = False
         self.start: Ints | None = None  # a solution to begin with, as a value for each variable
         self.search: list[Phase] = []  # the order in which the instance asks for decisions
         self.structure: Any = None  # what the format knows beyond the constraints, such as a `Project`
-        self.has_free_auxiliaries = True  # cheaper, but then several assignments stand for one solution
+        self.has_free_auxiliaries = True  # see `Reified.relied_on`; then several assignments stand for one solution
         self.unprovable: set[str] = set()  # `unsat` or `optimal`, if the bounds are narrower than the instance's
         self.best_outside: int | None = None  # if so: no solution outside the bounds has a better objective
         self.value_literals: dict[int, int] = {}  # flattening's cache of the literals for `variable == value`
@@ -67,7 +69,7 @@ class Problem:
     def copy(self) -> "Problem":
         """One that can get more variables and constraints, and leave this one as it is."""
         other = copy.copy(self)
-        for name in ("_columns", "sparse_domains", "constraints", "value_literals"):
+        for name in ("_columns", "sparse_domains", "constraints", "implied", "value_literals"):
             setattr(other, name, getattr(self, name).copy())
         return other
 
@@ -84,11 +86,16 @@ class Problem:
         """For each variable, its index in `sparse_domains`, or 0 if its domain has no holes."""
         return self._columns[2, : self.variable_count]
 
+    @property
+    def is_defined(self) -> Ints:
+        """For each variable, 1 if it is a function's result, or is going to be. An equation then defines another."""
+        return self._columns[3, : self.variable_count]
+
     def add_variables(self, shape: tuple[int, ...], low: Ints | int = 0, high: Ints | int = 1) -> Ints:
         start, end = self.variable_count, self.variable_count + math.prod(shape)
         check_variable_count(end - 1)  # number 0 is no variable of the instance
         if end > self._columns.shape[1]:
-            columns = np.zeros((3, 2 * end), np.int64)
+            columns = np.zeros((4, 2 * end), np.int64)
             columns[:, :start] = self._columns[:, :start]
             self._columns = columns
         self._columns[0, start:end].reshape(shape)[...] = low
@@ -117,6 +124,8 @@ class Problem:
 
     def add(self, constraint: Constraint) -> None:
         self.constraints.append(constraint)
+        if (results := results_of(constraint)) is not None:
+            self.is_defined[results] = 1
 
     def constraint_count(self) -> int:
         return sum(map(count_of, self.constraints))

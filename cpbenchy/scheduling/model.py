@@ -1,11 +1,13 @@
 """A Project as a Problem that minimises the makespan."""
 
+from functools import cached_property
+
 import numpy as np
 
 from cpbenchy.flatten.formulas import compare, equal
 from cpbenchy.flatten.logic import require
-from cpbenchy.problem import TRUE, Linear, Problem
-from cpbenchy.problem.constraints import Cumulative, Intervals, Maximum, NoOverlap
+from cpbenchy.problem import TRUE, Definitions, Linear, Problem
+from cpbenchy.problem.constraints import Cumulative, Intervals, Maximum, NoOverlap, Reified
 from cpbenchy.problem.linear import check_magnitude
 from cpbenchy.scheduling.construction import first_schedule
 from cpbenchy.scheduling.project import Project
@@ -40,7 +42,6 @@ class Model:
     def __init__(self, project: Project) -> None:
         self.project, self.problem = project, Problem()
         self.problem.structure = project
-        self.definitions: list[tuple[Ints, Linear]] = []  # variables that follow from the starts and the modes
         self._add_variables()
         self._choose_one_mode()
         self._name_the_answer()
@@ -53,10 +54,11 @@ class Model:
         values = np.zeros(self.problem.variable_count, np.int64)
         values[self.start_variables] = starts
         values[self.chosen[modes][self.chosen[modes] != TRUE]] = 1
-        for variables, definition in self.definitions:
-            values[variables] = definition.value(values)
-        values[self.makespan] = (starts + self.project.durations[modes]).max()
-        return values
+        return self._definitions.complete(np.maximum(values, self.problem.low)).values
+
+    @cached_property
+    def _definitions(self) -> Definitions:
+        return Definitions(self.problem, given=np.append(self.start_variables, self.chosen[self.chosen != TRUE]))
 
     def _add_variables(self) -> None:
         project, problem = self.project, self.problem
@@ -87,7 +89,6 @@ class Model:
     def _defined(self, definition: Linear, bounds: tuple[Ints, Ints] | None = None) -> Ints:
         variables = self.problem.add_variables(definition.shape, *(bounds or self.problem.bounds(definition)))
         require(self.problem, equal(Linear.of_variables(variables), definition))
-        self.definitions.append((variables, definition))
         return variables
 
     def _by_mode(self, numbers: Ints, tasks: Ints) -> Linear:
@@ -117,6 +118,9 @@ class Model:
             labels = self._defined(self._by_mode(_labels(project), tasks))
             name = "mode" if project.machines is None else "machine"
             self.problem.name(name, labels, suffixes=[places[task] for task in tasks.tolist()])
+            modes = (self.chosen != TRUE).nonzero()[0]
+            of_modes = Linear.of_variables(labels[tasks.searchsorted(project.task_of_mode[modes])])
+            self.problem.implied.append(Reified(self.chosen[modes], of_modes - _labels(project)[modes], ((0, 0),)))
 
     def _keep_the_order(self) -> None:
         before, after = self.project.precedences.T

@@ -21,10 +21,10 @@ def solution_on(model: Any, problem: Problem | None, reader: SolutionReader | No
     own_values = [variable.value() for variable in getattr(model, "own_variables", ())]
     if not (problem and own_values) or None in own_values or (values := completed(problem, own_values)) is None:
         return None
-    whole = ProblemSolution(problem, values)
     if not reader:
-        return whole
-    whole.assign(model)
+        return ProblemSolution(problem, values)
+    # The model has the variables of the decompositions too, and not all of those have a definition.
+    model.show(completed(model.basic_problem, own_values))
     return _checked_on_model(model, reader)
 
 
@@ -35,11 +35,11 @@ def _checked_on_model(model: Any, reader: SolutionReader) -> Solution | None:
     formulation = ModelFormulation(model, reader)
     values = dict(zip(solution.names(), solution.numbers().tolist(), strict=True))
     found = Task(formulation, lambda message: None).report(values)
-    return formulation.received(found.assignment, found.objective, is_checked=True) if found else None
+    return formulation.trusted(found.assignment, found.objective) if found else None
 
 
 def completed(problem: Problem, own_values: list[int]) -> Ints | None:
-    """The best values of all variables, which an engine mostly finds by propagation."""
+    """The best values of all variables. An engine finds those that the definitions do not give."""
     formulation = ProblemFormulation(problem)
     found = Task(formulation, lambda message: None).report([int(value) for value in own_values])
-    return found.assignment if found else None
+    return found.assignment if found and formulation.checked(found.assignment) else None

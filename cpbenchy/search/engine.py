@@ -23,6 +23,7 @@ class Engine(Plugin):
 
     name = ""  # by default, that of the class in lower case
     formats: Collection[str] | None = None  # those of the instances that it takes; None means all
+    kinds: Collection[type] | None = None  # of constraints that it takes; `task.problem` has the others decomposed
     defaults: ClassVar[Mapping[str, Any]] = {}  # of `task.params`; if there are any, no other parameter is accepted
     max_cores: float = 1  # that one process of it can use; `math.inf` means any number
     uses_seed = True  # so copies with other seeds are worth running on spare cores

@@ -5,19 +5,21 @@ In both, an assignment is an array with a value for each variable, auxiliary one
 
 from __future__ import annotations
 
-import copy
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from cpbenchy.problem import Linear, Problem
-from cpbenchy.problem.checking import is_solution, mend_penalties
-from cpbenchy.problem.constraints import LinearRows, Soft
+from cpbenchy.flatten.formulas import DIFFERENCES
+from cpbenchy.flatten.lowering import lowered
+from cpbenchy.problem import Definitions, Problem
+from cpbenchy.problem.checking import are_in_domains, meets_constraints, mend_literals, mend_penalties
+from cpbenchy.problem.constraints import BASIC_KINDS, LinearRows
 from cpbenchy.problem.domain import Domain
+from cpbenchy.problem.restriction import Restrictions
 from cpbenchy.search.shape import Shape
 from cpbenchy.support.arrays import Ints
 from cpbenchy.support.importing import imported
@@ -26,6 +28,14 @@ if TYPE_CHECKING:
     from cpbenchy.cpmpy_bridge.solutions import ModelSolution, SolutionReader
 
 Labels = Sequence[str] | None
+
+
+class Part(NamedTuple):
+    """What is left to search when some variables are fixed."""
+
+    formulation: Formulation
+    start: Ints | None  # the best solution so far, as an assignment of the part
+    lifted: Callable[[Ints], Ints]  # from an assignment of the part to one of the whole
 
 
 class ProblemSolution:
@@ -86,21 +96,44 @@ class ProblemFormulation:
     def labels(self) -> list[Labels]:
         return [one.labels for one in self.problem.named for _ in range(len(one.defined()))]
 
-    def padded(self, own_values: Ints) -> Ints | None:
-        """The whole assignment, if the other variables need no search."""
-        if not self._has_only_penalties:
+    @cached_property
+    def definitions(self) -> Definitions:
+        return Definitions(self.problem)
+
+    def decisions(self) -> Ints:
+        return self.definitions.decisions
+
+    def lowered(self, kinds: Collection[type]) -> Problem:
+        """The shape's Problem is a good start, since the worker has made it once for all engines."""
+        return lowered(self.shape.basic if BASIC_KINDS.issuperset(kinds) else self.problem, kinds)
+
+    def completed(self, places: Ints, numbers: Ints) -> Ints | None:
+        """The whole assignment, if the definitions give the other variables. It still has to be checked."""
+        problem = self.problem
+        definitions = self._from_own if len(places) == len(self.own) else self.definitions
+        values, is_given = problem.low.copy(), np.zeros(self.size, bool)
+        values[places], is_given[places] = numbers, True
+        if not is_given[definitions.decisions].all():
             return None
-        values = self.problem.low.copy()
-        values[self.own] = own_values
+        if definitions.steps and ((problem.low <= values) & (values <= problem.high)).all():
+            definitions.complete(values)
+            values[places] = numbers  # a given value that contradicts its definition must fail the check
         return values
 
     def checked(self, values: Ints) -> ProblemSolution | None:
+        if len(values) != self.size or not are_in_domains(self.problem, slice(None), values):
+            return None
+        mend_literals(self.problem, values)
         solution = ProblemSolution(self.problem, values)
-        return solution if is_solution(self.problem, values) else None
+        return solution if meets_constraints(self.problem, values) else None
+
+    def trusted(self, values: Ints, objective: int | None) -> ProblemSolution:
+        """Of an assignment that has been checked. It takes no engine's word for the objective."""
+        return ProblemSolution(self.problem, values)
 
     def received(self, values: Ints, objective: int | None, is_checked: bool) -> ProblemSolution | None:
-        """In the worker, which takes no engine's word for the objective."""
-        return ProblemSolution(self.problem, values) if is_checked else self.checked(values)
+        """In the worker."""
+        return self.trusted(values, objective) if is_checked else self.checked(values)
 
     def from_model(self, solution: ModelSolution) -> Ints:
         return self.model.assignment()
@@ -108,21 +141,29 @@ class ProblemFormulation:
     def assignment_of(self, solution: object) -> Ints | None:
         return solution.all_values if isinstance(solution, ProblemSolution) else None
 
-    def with_fixed(self, places: Ints, values: Ints) -> ProblemFormulation:
-        part = copy.copy(self.problem)
-        equalities = LinearRows(np.empty((len(places), 0), np.int64), Linear.of_variables(places) - values, ((0, 0),))
-        part.constraints, part.structure = [*part.constraints, equalities], None
-        return ProblemFormulation(part)
+    def part(self, places: Ints, numbers: Ints, best: Ints | None) -> Part | None:
+        """It has no solution that is worse than the best. None if it plainly has none at all."""
+        if not (restriction := self._restrictions.with_fixed(places, numbers)):
+            return None
+        problem, start = restriction.problem, None
+        if best is not None and (best[places] == numbers).all():
+            start = restriction.narrowed(best)
+        elif best is not None and (objective := problem.objective) is not None:
+            gain = objective[None]
+            gain.offset = gain.offset - self.problem.objective_value(best)
+            problem.add(LinearRows(np.empty((1, 0), np.int64), gain, DIFFERENCES["gt" if self.maximize else "lt"]))
+        return Part(ProblemFormulation(problem), start, restriction.lifted)
 
     def keeping_values(self) -> AbstractContextManager[None]:
         return nullcontext()
 
     @cached_property
-    def _has_only_penalties(self) -> bool:
-        is_open = self.problem.low < self.problem.high
-        for known in [self.own, *(one.violated for one in self.problem.constraints if isinstance(one, Soft))]:
-            is_open[known] = False
-        return not is_open.any()
+    def _from_own(self) -> Definitions:
+        return Definitions(self.problem, given=self.own)
+
+    @cached_property
+    def _restrictions(self) -> Restrictions:
+        return Restrictions(self._from_own)
 
 
 class ModelFormulation:
@@ -149,8 +190,11 @@ class ModelFormulation:
     def labels(self) -> list[Labels]:
         return [getattr(variable, "labels", None) for variable in self._own_variables()]
 
-    def padded(self, own_values: Ints) -> Ints | None:
-        return own_values[self.own.argsort()] if len(self.own) == self.size else None
+    def decisions(self) -> Ints:
+        return np.arange(self.size)
+
+    def completed(self, places: Ints, numbers: Ints) -> Ints | None:
+        return numbers[places.argsort()] if len(places) == self.size else None
 
     def checked(self, values: Ints) -> ModelSolution | None:
         with self._checking, self.keeping_values():
@@ -161,6 +205,9 @@ class ModelFormulation:
                 return None
 
     def received(self, values: Ints, objective: int | None, is_checked: bool) -> ModelSolution:
+        return self.trusted(values, objective)
+
+    def trusted(self, values: Ints, objective: int | None) -> ModelSolution:
         pairs = zip(self.reader.variables, values.tolist(), strict=True)
         return self.reader.solution([bool(value) if one.is_bool() else value for one, value in pairs], objective)
 
@@ -170,12 +217,12 @@ class ModelFormulation:
     def assignment_of(self, solution: Any) -> Ints | None:
         return self.from_model(solution) if getattr(solution, "reader", None) is self.reader else None
 
-    def with_fixed(self, places: Ints, values: Ints) -> ModelFormulation:
+    def part(self, places: Ints, numbers: Ints, best: Ints | None) -> Part:
         """From the reader, since an engine may have added to `task.model`."""
         sense = "maximize" if self.maximize else "minimize"
         part = imported("cpmpy:Model")(self.reader.constraints, **{sense: self.reader.objective})
-        part += [self.reader.variables[place] == value for place, value in zip(places, values.tolist(), strict=True)]
-        return ModelFormulation(part, self.reader)
+        part += [self.reader.variables[place] == value for place, value in zip(places, numbers.tolist(), strict=True)]
+        return Part(ModelFormulation(part, self.reader), best, lambda values: values)
 
     @contextmanager
     def keeping_values(self) -> Iterator[None]:

@@ -5,8 +5,18 @@ from functools import cached_property
 
 import numpy as np
 
+from cpbenchy.flatten.lowering import lowered
 from cpbenchy.problem import Linear, Problem
-from cpbenchy.problem.constraints import Clauses, Cumulative, Implications, LinearRows, NoOverlap, Soft
+from cpbenchy.problem.constraints import (
+    BASIC_KINDS,
+    Clauses,
+    Constraint,
+    Cumulative,
+    Implications,
+    LinearRows,
+    NoOverlap,
+    Soft,
+)
 from cpbenchy.problem.linear import reach
 
 # Each class of problems includes those before it. Only the last has tasks that share resources.
@@ -14,25 +24,38 @@ CLAUSAL, BOOLEAN, LINEAR, UNSCHEDULED, GENERAL = range(5)
 
 
 class Shape:
+    """It goes by the Problem's basic kinds. The others are decomposed when the first such feature is asked for."""
+
     def __init__(self, problem: Problem) -> None:
-        self.problem = problem
-        self._constraints = [one.rows if isinstance(one, Soft) else one for one in problem.constraints]
-        self.has_objective = problem.objective is not None
+        self.problem, self.has_objective = problem, problem.objective is not None
         self.structure: str | None = getattr(problem.structure, "kind", None)
-        self.is_boolean = not problem.low.any() and bool((problem.high[1:] == 1).all())
-        self.is_enumerable = problem.variable_count <= 64  # of 0/1 problems: a plain tree search may get through
+
+    @cached_property
+    def basic(self) -> Problem:
+        return lowered(self.problem, BASIC_KINDS)
+
+    @cached_property
+    def is_boolean(self) -> bool:
+        return not self.basic.low.any() and bool((self.basic.high[1:] == 1).all())
+
+    @property
+    def is_enumerable(self) -> bool:
+        """Of 0/1 problems: a plain tree search may get through."""
+        return self.basic.variable_count <= 64
+
+    @cached_property
+    def kind(self) -> int:
         kinds = set(map(type, self._constraints))
         if self.is_boolean and kinds <= {Clauses, Implications}:
-            self.kind = CLAUSAL
-        elif kinds <= {Clauses, Implications, LinearRows} and not problem.sparse.any():
-            self.kind = BOOLEAN if self.is_boolean else LINEAR
-        else:
-            self.kind = GENERAL if kinds & {Cumulative, NoOverlap} else UNSCHEDULED
+            return CLAUSAL
+        if kinds <= {Clauses, Implications, LinearRows} and not self.basic.sparse.any():
+            return BOOLEAN if self.is_boolean else LINEAR
+        return GENERAL if kinds & {Cumulative, NoOverlap} else UNSCHEDULED
 
     @cached_property
     def bits(self) -> int:
         """Of the largest value that a variable or a sum can reach."""
-        sizes = np.maximum(-self.problem.low, self.problem.high)
+        sizes = np.maximum(-self.basic.low, self.basic.high)
         largest = int(sizes.max())
         for sums in self._sums():
             terms = sums.coefficients if self.is_boolean else sums.coefficients * sizes[sums.variables]
@@ -69,6 +92,10 @@ class Shape:
     def is_mostly_pairs(self) -> bool:
         blocks = [one.literals for one in self._constraints if isinstance(one, Clauses)]
         return sum(len(block) for block in blocks if block.shape[1] == 2) > 0.8 * sum(map(len, blocks))
+
+    @cached_property
+    def _constraints(self) -> list[Constraint]:
+        return [one.rows if isinstance(one, Soft) else one for one in self.basic.constraints]
 
     def _sums(self) -> Iterator[Linear]:
         parts = [self.problem.objective, *(part for constraint in self._constraints for part in constraint)]

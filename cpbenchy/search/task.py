@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Mapping, Sequence
+import threading
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +16,7 @@ import numpy as np
 from cpbenchy.problem import Problem
 from cpbenchy.problem.domain import INFINITY
 from cpbenchy.registry import PART_SEARCH
-from cpbenchy.search.formulations import Formulation, ProblemFormulation
+from cpbenchy.search.formulations import Formulation, Part, ProblemFormulation
 from cpbenchy.search.incumbent import Solution, is_better
 from cpbenchy.search.variables import Variables
 from cpbenchy.support.arrays import Ints
@@ -23,6 +25,8 @@ from cpbenchy.support.importing import imported
 
 if TYPE_CHECKING:
     from cpbenchy.processes.child import Send
+
+_DELAY_S = 0.05  # until a solution of `task.solve` is reported, unless the search ends sooner
 
 
 class Found:
@@ -51,8 +55,9 @@ class Task:
     seed: int = 0
     cores: int = 1
     time_left: Callable[[], float] = lambda: math.inf
+    kinds: Collection[type] | None = None  # as in `Engine`
 
-    # For the engines that come with cpbenchy, which work on whole assignments.
+    # For the engines that come with cpbenchy. These assignments lack the variables that lowering has added.
     start: Ints | None = None  # the best solution when the engine started
     news: Callable[[], Ints | None] = lambda: None  # the best of all engines, if it has changed since the last call
     time_limit: float = math.inf  # at which the engine must return by itself, since no process is there to kill
@@ -73,11 +78,17 @@ class Task:
     def maximize(self) -> bool:
         return self.formulation.maximize
 
-    @property
+    @cached_property
+    def decisions(self) -> list[str]:
+        """The names of those `variables` that no constraint defines, and that have more than one value."""
+        return list(compress(self.formulation.names(), np.isin(self.formulation.own, self.formulation.decisions())))
+
+    @cached_property
     def problem(self) -> Problem:
+        """With only the kinds of constraints that the engine takes."""
         if not isinstance(self.formulation, ProblemFormulation):
             raise Unsupported("task.problem, since a loader or a plugin has given a CPMpy model; use task.model")
-        return self.formulation.problem
+        return self.formulation.problem if self.kinds is None else self.formulation.lowered(self.kinds)
 
     @cached_property
     def model(self) -> Any:
@@ -98,18 +109,18 @@ class Task:
 
         They are a dict by name, or an array in the order of `variables`, or one for all variables of `problem`.
         """
-        own = self.formulation.own
+        own, size = self.formulation.own, self.formulation.size
         if isinstance(values, Mapping):
             places, numbers = self._variables.numbered(values)
         elif len(values) == len(own):
             places, numbers = self._variables.numbered_in_order(values)
-        elif len(values) == self.formulation.size:
-            return self._report_whole(np.array(values).astype(np.int64, casting="safe"))
+        elif len(values) == size or (self.kinds is not None and len(values) == self.problem.variable_count):
+            return self._report_whole(np.array(values[:size]).astype(np.int64, casting="safe"))
         else:
             raise ValueError(f"expected a value for each of the {len(own)} variables, found {len(values)} values")
-        if len(places) == len(own) and (whole := self.formulation.padded(numbers[places.argsort()])) is not None:
+        if (whole := self.formulation.completed(places := own[places], numbers)) is not None:
             return self._report_whole(whole)
-        return self._search_part(own[places], numbers, math.inf, None)
+        return self._search_part(places, numbers, math.inf, None)
 
     def report_bound(self, objective: int) -> None:
         """No solution is better than this."""
@@ -128,7 +139,7 @@ class Task:
 
     def submit(self, assignment: Ints, objective: int | None = None) -> None:
         """Like `report`, but the worker does the check, and drops the engine if this is no solution."""
-        self.send(("solution", (assignment, objective)))
+        self.send(("solution", (assignment[: self.formulation.size], objective)))
 
     def is_proving(self) -> None:
         """A heuristic may be on its way to a final answer, so its turns should not get shorter."""
@@ -140,28 +151,56 @@ class Task:
 
     def _report_whole(self, assignment: Ints) -> Found | None:
         if self.formulation.can_check:
-            return self._take(assignment)
+            return self._take(self._checked(assignment))
         return self._search_part(np.arange(len(assignment)), assignment, math.inf, None)
 
-    def _take(self, assignment: Ints) -> Found | None:
-        if (found := self._checked(assignment)) and found.is_better_than(self.known):
+    def _take(self, found: Found | None) -> Found | None:
+        if found and found.is_better_than(self.known):
             self.known = found
-            self.submit(assignment, found.objective)
+            self.submit(found.assignment, found.objective)
         return found
 
     def _search_part(self, places: Ints, numbers: Ints, seconds: float, start: Found | None) -> Found | None:
-        best: Found | None = None
+        is_in_reach = ((numbers > -INFINITY // 2) & (numbers < INFINITY // 2)).all()
+        if not (part := is_in_reach and self.formulation.part(places, numbers, start.assignment if start else None)):
+            return None
+        with _Listener(self.formulation, part, self._take) as listener, self.formulation.keeping_values():
+            task = Task(part.formulation, listener.hear, seed=self.seed, cores=self.cores, start=part.start)
+            task.time_limit = seconds
+            imported(PART_SEARCH)(task)
+        return listener.best
 
-        def hear(message: tuple[str, Any]) -> None:
-            """What the engine proves is about the part alone."""
-            nonlocal best
-            if message[0] == "solution" and (found := self._take(message[1][0])) and found.is_better_than(best):
-                best = found
 
-        if (np.abs(numbers) < INFINITY // 2).all():
-            part = self.formulation.with_fixed(places, numbers)
-            task = Task(part, hear, seed=self.seed, cores=self.cores, time_limit=seconds)
-            task.start = start.assignment if start else None
-            with self.formulation.keeping_values():
-                imported(PART_SEARCH)(task)
-        return best
+class _Listener:
+    """Takes the solutions of a part. What its engine proves is about the part alone.
+
+    Passing on a solution costs time for each variable of the whole instance. So of a quick series, only the last goes.
+    """
+
+    def __init__(self, whole: Formulation, part: Part, take: Callable[[Found], Found | None]) -> None:
+        self._whole, self._part, self._take, self._lock = whole, part, take, threading.Lock()
+        self._newest: tuple[Solution, Ints] | None = None
+        self._timer: threading.Timer | None = None  # it runs while the newest has not been passed on
+        self.best: Found | None = None
+
+    def __enter__(self) -> _Listener:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pass_on()
+
+    def hear(self, message: tuple[str, Any]) -> None:
+        if message[0] == "solution" and (solution := self._part.formulation.checked(values := message[1][0])):
+            with self._lock:
+                if is_better(solution, self._newest[0] if self._newest else None):
+                    self._newest = solution, values
+                    if not self._timer:
+                        self._timer = threading.Timer(_DELAY_S, self._pass_on)
+                        self._timer.start()
+
+    def _pass_on(self) -> None:
+        with self._lock:
+            if self._timer and self._newest:
+                self._timer.cancel()
+                self._timer, assignment = None, self._part.lifted(self._newest[1])
+                self.best = self._take(Found(self._whole.trusted(assignment, self._newest[0].objective), assignment))

@@ -57,7 +57,7 @@ class Variables:
     def numbered(self, values: Mapping[str, Any]) -> tuple[Ints, Ints]:
         """The places of these variables among the instance's own, and their values as numbers."""
         try:
-            places = np.array([self._places[name] for name in values], np.int64)
+            places = np.fromiter(map(self._places.__getitem__, values), np.int64, len(values))
         except KeyError as error:
             name = error.args[0]
             raise ValueError(f"the instance has no variable {name!r}{did_you_mean(str(name), self._places)}") from None

@@ -37,6 +37,11 @@ def as_rows(array: Ints) -> Ints:
     return array.reshape(math.prod(array.shape[:-1]), array.shape[-1])
 
 
+def rows_at(array: Ints, rows: Ints) -> Ints:
+    """`array[rows]` for distinct rows. If one row stands for all, as after broadcasting, it is not copied."""
+    return array[: len(rows)] if array.size and not array.strides[0] else array[rows]
+
+
 def _packed(keys: Ints) -> list[Ints]:
     """The keys as few columns of natural numbers in the same order, since sorting pays for each column."""
     rows = keys[:, None] if keys.ndim == 1 else keys

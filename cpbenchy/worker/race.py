@@ -179,6 +179,7 @@ class Race:
             seed=((ctx.spec.seed or 0) + runner.copy) % SEED_LIMIT,
             cores=runner.cores,
             time_left=_Clock(ctx, self.deadline, self.reserve_s),
+            kinds=engine.kinds,
             start=self.formulation.assignment_of(ctx.best),
             news=self.shared.read_if_changed,
             proof=ctx.options.get("proof"),

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from cpbenchy.engines.built_in import BuiltIn
+from cpbenchy.engines.cpsat.kinds import KINDS
 from cpbenchy.runs.spec import Limits, RunSpec
 from cpbenchy.search.requirement import Requirement
 from cpbenchy.search.shape import BOOLEAN, CLAUSAL, Shape
@@ -17,7 +18,7 @@ class CPSAT(BuiltIn):
     name = "ortools"
     requirement = Requirement("ortools", "ortools", "9.15", "9.16")
     function = "cpsat.search:search"
-    bits = 61
+    bits, kinds = 61, KINDS
     max_cores = math.inf
     seed_parameter = "random_seed"
     checks_its_solutions = restarts = has_cpmpy_interface = True

@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from ortools.sat.python.cp_model_helper import CpModelProto
 
+from cpbenchy.engines.cpsat.kinds import KINDS
 from cpbenchy.engines.cpsat.strategies import Strategies, Strategy, nearest
+from cpbenchy.flatten.lowering import lowered
 from cpbenchy.problem import TRUE, Linear, Problem
 from cpbenchy.problem import constraints as kinds
 from cpbenchy.problem.domain import INFINITY, Domain
@@ -85,7 +87,7 @@ def build_proto(problem: Problem, hint: Ints | None = None, fixed_search: Strate
 
 class _Writer:
     def __init__(self, problem: Problem, strategies: list[Strategy]) -> None:
-        self.proto = CpModelProto()
+        self.proto, problem = CpModelProto(), lowered(problem, KINDS)
         self._variables(problem)
         for constraint in problem.constraints:
             self._constraints(constraint)
@@ -160,12 +162,13 @@ class _Writer:
             case kinds.Automaton(variables, transitions, finals):
                 names = ("transition_tail", "transition_label", "transition_head", "final_states")
                 self._copies("automaton", variables, dict(zip(names, (*transitions.T, finals), strict=True)))
-            case kinds.Circuit():
-                _fill(self.proto.constraints.add().circuit, **constraint._asdict())
+            case kinds.Arcs(literals, tails, heads):
+                for row in literals:
+                    _fill(self.proto.constraints.add().circuit, literals=row, tails=tails, heads=heads)
             case kinds.NoOverlap((tasks,), present):
                 self._add("no_overlap{", _repeated("intervals", self._intervals(tasks, present)), "}")
-            case kinds.NoOverlap((across, up), present):
-                x, y = self._intervals(across, present), self._intervals(up, present)
+            case kinds.NoOverlap((across, up)):
+                x, y = self._intervals(across), self._intervals(up)
                 self._add("no_overlap_2d{", _repeated("x_intervals", x), _repeated("y_intervals", y), "}")
             case kinds.Cumulative(tasks, demands, capacity, present):
                 loads = _repeated("intervals", self._intervals(tasks, present)), _expressions("demands", demands)

@@ -11,7 +11,6 @@ from cpbenchy.engines.cpsat.model import build_proto
 from cpbenchy.engines.cpsat.near_zero import near_zero
 from cpbenchy.engines.cpsat.strategies import Strategies
 from cpbenchy.problem import Problem
-from cpbenchy.search.shape import Shape
 from cpbenchy.search.task import Task
 from cpbenchy.support.arrays import Ints
 from cpbenchy.support.errors import EngineError, Unsupported, UsageError, did_you_mean
@@ -40,7 +39,7 @@ def search(task: Task) -> bool:
         params |= {"enumerate_all_solutions": True, "num_workers": 1}  # it cannot with more
     if task.time_limit < math.inf:
         params["max_time_in_seconds"] = float(task.time_limit)
-    bits = Shape(problem).bits
+    bits = task.formulation.shape.bits if task.formulation.shape else 64
     parameters = sat_parameters(safe_parameters(bits) | params)
     if fixed_search := Strategies(problem) if parameters.search_branching.name == "FIXED_SEARCH" else None:
         parameters = sat_parameters(safe_parameters(bits) | fixed_search.parameters() | params)

@@ -13,9 +13,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cpbenchy.engines.cpsat.kinds import KINDS
 from cpbenchy.flatten.arithmetic import maximum
 from cpbenchy.flatten.formulas import Formula, any_of, compare, equal
 from cpbenchy.flatten.logic import literals, require
+from cpbenchy.flatten.lowering import lowered
 from cpbenchy.problem import Linear, Problem
 from cpbenchy.problem.holes import can_have_holes
 from cpbenchy.problem.search import Phase, is_static
@@ -47,7 +49,8 @@ class Strategies:
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        holed = can_have_holes(problem) if any("domain" in phase.which for phase in problem.search) else None
+        goes_by_size = any("domain" in phase.which for phase in problem.search)
+        holed = can_have_holes(lowered(problem, KINDS)) if goes_by_size else None
         self._native = [_native(problem, phase, holed) for phase in problem.search]
         phases = zip(problem.search, self._native, strict=True)
         self._by_proxy = [not native and _fits_proxies(problem, phase) for phase, native in phases]

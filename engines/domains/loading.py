@@ -7,6 +7,7 @@ from cpbenchy.engines.domains.recasting import Recast
 from cpbenchy.problem import Linear, Problem
 from cpbenchy.problem import constraints as kinds
 from cpbenchy.problem.domain import INFINITY, Domain, complement
+from cpbenchy.problem.fields import count_of
 from cpbenchy.support.arrays import Ints, groups, side_by_side, spans, starts_of
 from cpbenchy.support.errors import Unsupported
 
@@ -54,9 +55,9 @@ class Loader:
         self.scratch = 1024
         self._add_domains(measured)
         for place, constraint in enumerate(self.problem.constraints):
-            if isinstance(constraint, kinds.Circuit):
+            if isinstance(constraint, kinds.Arcs):
                 self._add_arcs(constraint, recast.cycle_lengths[place])
-            elif kinds.count_of(constraint):
+            elif count_of(constraint):
                 self._add(constraint)
         self._add_relays()
         self.m = self._assemble(original.own_variables(), recast.cost)
@@ -182,9 +183,9 @@ class Loader:
         self._post(at.TABLE, scopes, data[None], at.ON_CHANGE)
         self.scratch = max(self.scratch, words)
 
-    def _add_arcs(self, circuit: kinds.Circuit, length: int) -> None:
+    def _add_arcs(self, circuit: kinds.Arcs, length: int) -> None:
         order = np.argsort(circuit.tails, kind="stable")
-        tails, heads, literals = (part[order] for part in circuit)
+        tails, heads, literals = circuit.tails[order], circuit.heads[order], circuit.literals[0, order]
         degrees = np.bincount(tails, minlength=heads.max(initial=0) + 1)
         nodes = self.end + at.NODE_WIDTH * np.arange(len(degrees))
         arcs = nodes[-1] + at.NODE_WIDTH + (at.SCOPE + 5) * np.append(0, degrees.cumsum())

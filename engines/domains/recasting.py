@@ -1,14 +1,14 @@
-"""A Problem with only the forms that have propagators: each operand is a plain variable, and automata are tables."""
+"""A Problem with only the forms that have propagators, and a plain variable for each operand."""
 
 import numpy as np
 
-from cpbenchy.engines.clausal import rows_of
-from cpbenchy.flatten.formulas import any_of, compare
-from cpbenchy.flatten.logic import require
+from cpbenchy.flatten.lowering import lowered
 from cpbenchy.problem import Linear, Problem
 from cpbenchy.problem import constraints as kinds
-from cpbenchy.support.arrays import Ints, distinct, groups, unique
+from cpbenchy.problem.constraints import BASIC_KINDS
+from cpbenchy.support.arrays import Ints, distinct, unique
 
+_WITH_PROPAGATORS = BASIC_KINDS - {kinds.Soft, kinds.Implications, kinds.Element, kinds.Automaton, kinds.NoOverlap}
 _ZERO = ((0, 0),)
 _MOST_TUPLES_TO_COMPLEMENT = 100_000
 
@@ -17,6 +17,7 @@ class Recast:
     """The variables of the original keep their numbers."""
 
     def __init__(self, original: Problem) -> None:
+        original = lowered(original, _WITH_PROPAGATORS)
         self.problem = original.copy()
         self.problem.constraints = []
         self.cycle_lengths: dict[int, int] = {}  # by the circuit's place among the constraints
@@ -46,45 +47,23 @@ class Recast:
     def _add(self, constraint: kinds.Constraint) -> None:
         add = self.problem.add
         match constraint:
-            case kinds.Soft():
-                self._add(constraint.relaxed())
-            case kinds.Implications():
-                add(kinds.Clauses(rows_of(constraint)))
             case kinds.Operation(operator, result, left, right):
                 add(kinds.Operation(operator, result, self._plain(left), self._plain(right)))
             case kinds.Maximum(result, terms):
                 add(kinds.Maximum(result, self._plain(terms)))
             case kinds.AllDifferent(terms):
                 add(kinds.AllDifferent(self._plain(terms)))
-            case kinds.Element(result, position, items):
-                scopes = np.column_stack([self._variables(position), result])
-                for rows in groups(items.offset):
-                    pairs = np.column_stack([np.arange(items.shape[1]), items.offset[rows[0]]])
-                    add(kinds.Table(scopes[rows], pairs, True))
             case kinds.Table(variables, tuples, False):
                 add(self._as_supports(variables, tuples) or constraint)
-            case kinds.Automaton():
-                self._add_automata(*constraint)
-            case kinds.Circuit():
-                self._add_circuit(constraint)
-            case kinds.NoOverlap():
-                self._add_orders(constraint)
+            case kinds.Arcs(literals, tails, heads):
+                for row in literals:
+                    self._add_circuit(row, tails, heads)
             case kinds.Cumulative(tasks, demands, capacity, present):
                 add(
                     kinds.Cumulative(kinds.Intervals(*map(self._plain, tasks)), demands, self._plain(capacity), present)
                 )
             case _:
                 add(constraint)
-
-    def _add_orders(self, boxes: kinds.NoOverlap) -> None:
-        """Of two boxes that are present, one ends before the other starts, in some dimension."""
-        first, second = np.triu_indices(boxes.present.shape[1], 1)
-        orders = [
-            compare(ends[:, a], "le", starts[:, b])
-            for starts, _, ends in boxes.dimensions
-            for a, b in ((first, second), (second, first))
-        ]
-        require(self.problem, any_of(~boxes.present[:, first], ~boxes.present[:, second], *orders))
 
     def _as_supports(self, variables: Ints, conflicts: Ints) -> kinds.Table | None:
         """A table of allowed tuples propagates more than one of forbidden tuples."""
@@ -95,18 +74,9 @@ class Recast:
         is_allowed[tuple((conflicts[((conflicts >= low) & (conflicts <= high)).all(axis=1)] - low).T)] = False
         return kinds.Table(variables, np.argwhere(is_allowed) + low, True)
 
-    def _add_automata(self, words: Ints, transitions: Ints, finals: Ints) -> None:
-        count, length = words.shape
-        highs = np.append(0, np.full(length, transitions[:, ::2].max(initial=0)))
-        states = self.problem.add_variables((count, length + 1), 0, highs)
-        self.problem.add(
-            kinds.Table(np.stack([states[:, :-1], words, states[:, 1:]], axis=-1).reshape(-1, 3), transitions, True)
-        )
-        self.problem.add(kinds.Table(states[:, -1:], finals[:, None], True))
-
-    def _add_circuit(self, circuit: kinds.Circuit) -> None:
-        tails, heads = distinct(np.concatenate([circuit.tails, circuit.heads]))[1].reshape(2, -1)
-        count, arcs = int(max(tails.max(), heads.max())) + 1, Linear.of_literals(circuit.literals)
+    def _add_circuit(self, literals: Ints, tails: Ints, heads: Ints) -> None:
+        tails, heads = distinct(np.concatenate([tails, heads]))[1].reshape(2, -1)
+        count, arcs = int(max(tails.max(), heads.max())) + 1, Linear.of_literals(literals)
         for ends in tails, heads:
             order, degrees = np.argsort(ends, kind="stable"), np.bincount(ends, minlength=count)
             for degree in unique(degrees):
@@ -115,4 +85,4 @@ class Recast:
         length = int(self._variables((count - arcs[tails == heads].sum())[None])[0])
         self.cycle_lengths[len(self.problem.constraints)] = length
         is_real = tails != heads
-        self.problem.add(kinds.Circuit(tails[is_real], heads[is_real], circuit.literals[is_real]))
+        self.problem.add(kinds.Arcs(literals[None, is_real], tails[is_real], heads[is_real]))

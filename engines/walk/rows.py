@@ -35,10 +35,10 @@ def rows_for(problem: Problem) -> Rows:
     blocks, is_penalty = [], np.zeros(problem.variable_count, bool)
     for constraint in problem.constraints:
         if isinstance(constraint, Soft):  # its penalty variables stay 0, since each solution is mended
-            paid = prices[constraint.violated]
+            paid = prices[constraint.result]
             blocks += [(sums[paid > 0], paid[paid > 0]) for sums in _not_negative(constraint.rows)]
-            prices[constraint.violated] = 0
-            is_penalty[constraint.violated] = True
+            prices[constraint.result] = 0
+            is_penalty[constraint.result] = True
         else:
             blocks += [(sums, np.zeros(len(sums), np.int64)) for sums in _not_negative(constraint)]
     priced = prices.nonzero()[0]

@@ -79,7 +79,7 @@ def _begin(rows: Rows, walk: Walk) -> int:
 
 
 def _adopt(rows: Rows, walk: Walk, values: Ints) -> None:
-    walk.values[:] = values
+    walk.values[: len(values)] = values
     _begin(rows, walk)
     if walk.counters[COST] < walk.counters[BEST]:
-        walk.counters[BEST], walk.best_values[:] = walk.counters[COST], values
+        walk.counters[BEST], walk.best_values[:] = walk.counters[COST], walk.values

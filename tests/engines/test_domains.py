@@ -11,7 +11,7 @@ from cpbenchy.engines.domains import search as engine
 from cpbenchy.formats.xcsp3.translation import translate
 from cpbenchy.problem import Linear, Problem
 from cpbenchy.problem.checking import is_solution
-from cpbenchy.problem.constraints import Circuit, LinearRows, Table
+from cpbenchy.problem.constraints import Arcs, LinearRows, Table
 from cpbenchy.problem.domain import of_values
 from cpbenchy.search.shape import GENERAL, Shape
 from project import task_for
@@ -76,7 +76,7 @@ def test_the_shortest_tour(seed):
     distances, problem = np.random.default_rng(seed).integers(1, 99, (7, 7)), Problem()
     tails, heads = (~np.eye(7, dtype=bool)).nonzero()
     problem.name("arc", arcs := problem.add_variables(tails.shape))
-    problem.add(Circuit(tails, heads, arcs))
+    problem.add(Arcs(arcs[None], tails, heads))
     problem.objective = (Linear.of_variables(arcs) * distances[tails, heads]).sum()
     shortest = min(distances[(0, *tour), (*tour, 0)].sum() for tour in itertools.permutations(range(1, 7)))
     assert problem.objective_value(solved(problem, seed)[-1]) == shortest

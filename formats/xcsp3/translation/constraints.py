@@ -78,6 +78,15 @@ class Constraints:
         inside = member(value, low, None if operand.high is operand.low else high)
         return inside if operator == "in" else ~inside
 
+    def _limit_counts(self, terms: Linear, sets: Linear, condition: Condition, weights: Linear | None = None) -> None:
+        """For each set of values, the count or the total weight of the terms that take one meets the condition."""
+        operator, operand = condition
+        low, high = self._ranges(operand)
+        if operator == "notin" or low.shape[1] != 1:
+            return self._require(self._meets(counting.total_weights(self.problem, terms, sets, weights), condition))
+        limits = {"ge": low, "le": high} if operator == "in" else {operator: low}
+        counting.limit_counts(self.problem, terms, sets, limits, weights)
+
     def _require(self, formula: Formula) -> None:
         require(self.problem, formula)
 
@@ -188,7 +197,7 @@ class Constraints:
         self._require(self._meets(self._weighted("coeffs").sum()))
 
     def count(self) -> None:
-        self._require(self._meets(counting.count(self.problem, self._terms(), self._terms("values"))))
+        self._limit_counts(self._terms(), self._terms("values")[:, None], self.batch["condition"])
 
     def n_values(self) -> None:
         operator, operand = self.batch["condition"]
@@ -200,8 +209,9 @@ class Constraints:
 
     def cardinality(self) -> None:
         terms, values = self._terms(), self._terms("values")
-        counts, (low, high) = counting.occurrences(self.problem, terms, values), self._ranges(self.batch["occurs"])
-        self._require(equal(counts, low) if high is low else between(counts, low, high))
+        low, high = self._ranges(self.batch["occurs"])
+        limits = {"eq": low} if high is low else {"ge": low, "le": high}
+        counting.limit_counts(self.problem, terms, values[..., None], limits)
         if self.batch.attribute("values", "closed", "false") == "true":
             self._require(member(terms, values[:, None]))
 
@@ -296,25 +306,21 @@ class Constraints:
 
     def bin_packing(self) -> None:
         items, sizes = self._terms(), self._terms("sizes")
-
-        def loads(bins: Ints) -> Linear:
-            return counting.occurrences(self.problem, items, Linear.of(bins), sizes)
-
-        bins = arithmetic.few_values(self.problem, items) if "condition" in self.batch else None
-        if "condition" in self.batch and bins is None:  # for the bin of each item, rather than for each bin
-            self._require(self._meets(counting.occurrences(self.problem, items, items, sizes)))
-        elif bins is not None:
-            fits = self._meets(loads(bins))
-            # The condition is for the bins in use. An empty bin meets an upper limit anyway if any other does.
-            if self.batch["condition"].operator not in ("le", "lt") or (self.problem.bounds(sizes)[0] < 0).any():
-                fits = any_of(all_along(~equal(items[:, None, :], bins[:, None])), fits)
-            self._require(fits)
-        elif "conditions" in self.batch:
+        if "conditions" in self.batch:
             for number, condition in enumerate(self.batch.all("conditions")):
-                self._require(self._meets(loads(np.array([number])), condition))
-        else:
+                self._limit_counts(items, Linear.of(np.array([[number]])), condition, sizes)
+        elif "condition" not in self.batch:
             relation, bounds = ("le", self._terms("limits")) if "limits" in self.batch else ("eq", self._terms("loads"))
-            self._require(compare(loads(np.arange(bounds.shape[1])), relation, bounds))
+            bins = Linear.of(np.arange(bounds.shape[1])[:, None])
+            counting.limit_counts(self.problem, items, bins, {relation: bounds}, sizes)
+        elif (values := arithmetic.few_values(self.problem, items)) is None:  # for the bin of each item instead
+            self._limit_counts(items, items[..., None], self.batch["condition"], sizes)
+        # The condition is for the bins in use. An empty bin meets an upper limit anyway if any other does.
+        elif self.batch["condition"].operator in ("le", "lt") and (self.problem.bounds(sizes)[0] >= 0).all():
+            self._limit_counts(items, Linear.of(values[:, None]), self.batch["condition"], sizes)
+        else:
+            fits = self._meets(counting.occurrences(self.problem, items, Linear.of(values), sizes))
+            self._require(any_of(all_along(~equal(items[:, None, :], values[:, None])), fits))
 
     def knapsack(self) -> None:
         for tag, condition in zip(("weights", "profits"), self.batch.all("condition"), strict=True):

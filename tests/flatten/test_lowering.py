@@ -1,0 +1,39 @@
+"""Each decomposition against the meaning of its kind in plain Python."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from constraint_kinds import ASSIGNMENTS, KINDS, problem_with
+from cpbenchy import Unsupported
+from cpbenchy.engines.cpsat.search import search
+from cpbenchy.flatten.lowering import lowered
+from cpbenchy.problem import constraints as kinds
+from project import task_for
+
+FEWEST = kinds.BASIC_KINDS - {kinds.Implications, kinds.Soft, kinds.Element, kinds.Automaton, kinds.NoOverlap}
+
+
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if getattr(kinds, kind) not in {*FEWEST, kinds.Soft}])
+@given(seed=st.integers(0, 10**6))
+def test_a_decomposition_has_the_same_solutions(kind, seed):
+    problem, holds = problem_with(kind, seed)
+    flat, messages = lowered(problem, FEWEST), []
+    assert {type(one) for one in flat.constraints} <= FEWEST
+    assert (problem.variable_count, [type(one).__name__ for one in problem.constraints]) == (7, [kind])
+    assert search(task_for(flat, messages.append, {}, wants_all_solutions=True))
+    found = sorted(values[:7].tolist() for name, values in messages if name == "solution")
+    assert found == [values.tolist() for values in ASSIGNMENTS if holds(values)]
+
+
+def test_a_kind_that_is_taken_stays_whole():
+    problem, _ = problem_with("Circuit", 0)
+    problem.add(kinds.Implications(np.array([[1]]), np.array([[2]])))
+    flat = lowered(problem, [kinds.Circuit, kinds.Clauses])
+    assert [type(one) for one in flat.constraints] == [kinds.Circuit, kinds.Clauses]
+
+
+def test_a_kind_without_a_decomposition_is_refused():
+    with pytest.raises(Unsupported, match="the kind Maximum"):
+        lowered(problem_with("Maximum", 0)[0], [kinds.Clauses])
