@@ -24,17 +24,22 @@ FORMATS = {
     "cnf": _row("dimacs", "translation:load_cnf", "SATChecker", "SATOutput", ".cnf", ".dimacs")._replace(
         rules="sat-2026",
         sense=None,
+        write=f"{_HERE}.dimacs.writer:write_cnf",
         check_proof=f"{_HERE}.dimacs.proofs:check_proof",
         signature=_AFTER_C_LINES + rb"p[ \t]+cnf\s",
     ),
     "wcnf": _row("dimacs", "translation:load_wcnf", "MaxSATChecker", "MaxSATOutput", ".wcnf")._replace(
-        rules="maxsat-2026", also_reads="cnf", signature=_AFTER_C_LINES + rb"(?:p[ \t]+wcnf\s|[-\d\s]*+h[-\d \t]*\b0\s)"
+        rules="maxsat-2026",
+        write=f"{_HERE}.dimacs.writer:write_wcnf",
+        also_reads="cnf",
+        signature=_AFTER_C_LINES + rb"(?:p[ \t]+wcnf\s|[-\d\s]*+h[-\d \t]*\b0\s)",
     ),
     "wbo": _row("opb", "translation:load_opb", "PBChecker", "PBOutput", ".wbo")._replace(
         rules="pb26", signature=_AFTER_STAR_LINES + rb"soft[ \t]*:"
     ),
     "opb": _row("opb", "translation:load_opb", "PBChecker", "PBOutput", ".opb", ".pbo", ".pbs")._replace(
         rules="pb26",
+        write=f"{_HERE}.opb.writer:write_opb",
         signature=_AFTER_STAR_LINES
         + rb"(?:(?:min|max)[ \t]*:\s*[-+\d;]|[-+]?\s*\d+[\s*]*~?x\d|[-+]\d+ [^\n=]*=[^\n]*;)",
     ),

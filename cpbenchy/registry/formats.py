@@ -29,6 +29,7 @@ class Format(NamedTuple):
     data_suffixes: tuple[str, ...] = ()  # of its data files
     data_alone: str | None = None  # a function from the path of a data file to the reason why it is no instance
     runs_code: bool = False  # loading runs the file, so only one that the user has named is an instance
+    write: str | None = None  # a function that writes a Problem to a binary file, and returns a `Written`
 
     @property
     def package(self) -> str:
