@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from cpbenchy.engines.built_in import BuiltIn, built_in_engine, cpmpy_engine
 from cpbenchy.engines.cpmpy import CPMpy
-from cpbenchy.runs.spec import Instance, RunSpec
+from cpbenchy.runs.spec import Instance, Limits, RunSpec
 from cpbenchy.search.policy import Policy
 from cpbenchy.search.shape import BOOLEAN, CLAUSAL, GENERAL, LINEAR, Shape
 from cpbenchy.support.errors import Unsupported, UsageError
@@ -98,7 +98,8 @@ def search_part(task: Task) -> None:
     """For `task.solve`, and to complete an assignment. It runs in the caller's process, within `task.time_limit`."""
     shape = task.formulation.shape
     (engine,) = _first_usable([[MAIN, _FOR_WIDE_SUMS]], shape) if shape else choose(None)
-    task.params, task.kinds = engine.settings(shape, RunSpec(Instance(""), seed=task.seed), task.cores), engine.kinds
+    spec = RunSpec(Instance(""), seed=task.seed, limits=Limits(walltime_s=task.time_limit))
+    task.params, task.kinds = engine.settings(shape, spec, task.cores), engine.kinds
     engine.search(task)
 
 

@@ -33,13 +33,13 @@ def _recompute(functions: list[kinds.Function], values: Ints) -> None:
 
 def is_solution(problem: Problem, values: Ints) -> bool:
     is_whole = len(values) == problem.variable_count
-    return is_whole and are_in_domains(problem, slice(None), values) and meets_constraints(problem, values)
+    return is_whole and are_in_domains(problem, slice(None), values) and are_met(problem.constraints, values)
 
 
-def meets_constraints(problem: Problem, values: Ints) -> bool:
+def are_met(constraints: list[kinds.Constraint], values: Ints) -> bool:
     """The values lie within their bounds."""
     assignment = Assignment(values)
-    return all(holds(constraint, assignment).all() for constraint in problem.constraints)
+    return all(holds(constraint, assignment).all() for constraint in constraints)
 
 
 def are_in_domains(problem: Problem, variables: Ints | slice, values: Ints) -> bool:

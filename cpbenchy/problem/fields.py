@@ -1,5 +1,6 @@
 """Working on constraints of any kind. The name of a field says whether it holds variables, literals or plain data."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
@@ -55,10 +56,42 @@ def some_of(constraint: Kind, rows: Ints) -> Kind:
 
     def select(_: str, part: Any) -> Any:
         if isinstance(part, Linear):
-            return Linear(*(rows_at(array, rows) for array in (part.variables, part.coefficients, part.offset)))
+            return Linear(*(rows_at(array, rows) for array in part.arrays))
         return rows_at(part, rows)
 
     return constraint if len(rows) == count_of(constraint) else changed(constraint, select)
+
+
+def joined(constraints: list[Constraint], most_rows: float = math.inf) -> list[Constraint]:
+    """The same constraints in fewer objects, since each costs some calls. Those with more rows are not copied."""
+    alike: dict[Any, list[Constraint]] = {}
+    for constraint in constraints:
+        form = _form_of(constraint) if count_of(constraint) <= most_rows else len(alike)
+        alike.setdefault(form, []).append(constraint)
+    return [group[0] if len(group) == 1 else _concatenated(group) for group in alike.values()]
+
+
+def _form_of(part: Any, name: str = "") -> Any:
+    """Equal for constraints that one object can hold."""
+    if isinstance(part, Linear):
+        return _form_of(part.coefficients), _form_of(part.offset)
+    if isinstance(part, np.ndarray):  # an array that stands for all rows would have to be copied for each
+        return id(part) if name in _SHARED or (part[1:].size and not part.strides[0]) else (part.shape[1:], part.dtype)
+    if name in _SHARED:
+        return part
+    return type(part), *(_form_of(one, field) for field, one in _named_parts(part, name))
+
+
+def _concatenated(group: list[Constraint]) -> Constraint:
+    columns = zip(*([part for _, part in fields_of(one)] for one in group), strict=True)
+
+    def join(_: str, first: Any) -> Any:
+        parts = next(columns)
+        if isinstance(first, Linear):
+            return Linear(*map(np.concatenate, zip(*(part.arrays for part in parts), strict=True)))
+        return np.concatenate(parts)
+
+    return changed(group[0], join)
 
 
 def scope_of(constraint: Constraint) -> Ints:

@@ -70,6 +70,10 @@ class Linear:
         return self.offset.shape
 
     @property
+    def arrays(self) -> tuple[Ints, Ints, Ints]:
+        return self.variables, self.coefficients, self.offset
+
+    @property
     def width(self) -> int:
         """The number of terms in each expression."""
         return self.variables.shape[-1]

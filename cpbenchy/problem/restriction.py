@@ -1,6 +1,5 @@
 """What is left of a Problem when some of its variables are fixed."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,14 +7,12 @@ import numpy as np
 from cpbenchy.problem import constraints as kinds
 from cpbenchy.problem.checking import are_in_domains, holds
 from cpbenchy.problem.definitions import Definitions
-from cpbenchy.problem.domain import INFINITY
-from cpbenchy.problem.evaluation import Assignment, count_true
-from cpbenchy.problem.fields import LITERALS, VARIABLES, changed, scope_of, some_of
+from cpbenchy.problem.evaluation import Assignment
+from cpbenchy.problem.fields import LITERALS, VARIABLES, changed, joined, scope_of, some_of
 from cpbenchy.problem.linear import Linear
 from cpbenchy.problem.problem import FALSE, TRUE, Problem
+from cpbenchy.problem.shortening import add_shortened, narrow_bounds
 from cpbenchy.support.arrays import Ints, Mask, distinct
-
-_MANY_CONSTANTS = 32  # in one list; with fewer, a constraint is left as it is
 
 
 class Restrictions:
@@ -23,35 +20,49 @@ class Restrictions:
 
     def __init__(self, definitions: Definitions) -> None:
         self.definitions, self.problem = definitions, definitions.problem
-        self._scopes = list(map(scope_of, self.problem.constraints))
+        self._constraints = [(one, scope_of(one)) for one in joined(self.problem.constraints)]
 
-    def with_fixed(self, variables: Ints, numbers: Ints) -> "Restriction | None":
-        """None if the fixed values alone violate a constraint."""
+    def with_fixed(self, variables: Ints, numbers: Ints, solution: Ints | None = None) -> "Restriction | None":
+        """None if the fixed values alone violate a constraint. A solution that has these values saves that check."""
         problem = self.problem
+        is_open = problem.low < problem.high
+        is_open[variables] = False
+        for _, results, inputs in self.definitions.steps:
+            is_open[results] = False
+            is_open[results[_rows_with(is_open, inputs)]] = True
+            is_open[0] = False
+        left = [(constraint, _rows_with(is_open, scope)) for constraint, scope in self._constraints]
+        assignment = self._checked(variables, numbers, is_open, left) if solution is None else Assignment(solution)
+        if not assignment:
+            return None
+        constraints = [some_of(*pair) for pair in left if len(pair[1])]
+        return Restriction(problem, constraints, assignment, is_open, has_solution=solution is not None)
+
+    def _checked(
+        self, variables: Ints, numbers: Ints, is_open: Mask, left: list[tuple[kinds.Constraint, Ints]]
+    ) -> Assignment | None:
+        """The values that follow from the fixed ones, if they meet all constraints but those that are left."""
+        problem, values = self.problem, self.problem.low.copy()
         if not are_in_domains(problem, variables, numbers):
             return None
-        values, is_open = problem.low.copy(), problem.low < problem.high
-        values[variables], is_open[variables] = numbers, False
-        assignment = self.definitions.complete(values)
-        for _, results, inputs in self.definitions.steps:
-            is_open[results] = (count_true(is_open[inputs]) > 0)[:, None] & (results != 0)
-        holed = (~is_open & (problem.sparse != 0)).nonzero()[0]
-        if not are_in_domains(problem, holed, values[holed]):
-            return None
-        left = []
-        for constraint, scope in zip(problem.constraints, self._scopes, strict=True):
-            is_left = count_true(is_open[scope]) > 0
-            if not is_left.all() and not (holds(constraint, assignment) | is_left).all():
-                return None
-            if is_left.any():
-                left.append(some_of(constraint, is_left.nonzero()[0]))
-        return Restriction(problem, left, assignment, is_open)
+        values[variables] = numbers
+        assignment, holed = self.definitions.complete(values), (~is_open & (problem.sparse != 0)).nonzero()[0]
+        are_met = (np.delete(holds(constraint, assignment), rows).all() for constraint, rows in left)
+        return assignment if are_in_domains(problem, holed, values[holed]) and all(are_met) else None
+
+
+def _rows_with(is_open: Mask, scopes: Ints) -> Ints:
+    """Those that have an open variable."""
+    rows = is_open.take(scopes.ravel()).nonzero()[0] // max(scopes.shape[1], 1)
+    return rows[np.diff(rows, prepend=-1) != 0]
 
 
 class Restriction:
     """Its `problem` has the open variables under new numbers, their constraints, and the same objective values."""
 
-    def __init__(self, whole: Problem, left: list[kinds.Constraint], assignment: Assignment, is_open: Mask) -> None:
+    def __init__(
+        self, whole: Problem, left: list[kinds.Constraint], assignment: Assignment, is_open: Mask, has_solution: bool
+    ) -> None:
         self.problem = part = Problem()
         self._assignment, self._open = assignment, is_open.nonzero()[0]
         self._numbers = np.zeros(whole.variable_count, np.int64)
@@ -59,11 +70,15 @@ class Restriction:
             self._open.shape, whole.low[self._open], whole.high[self._open]
         )
         part.sparse[new], part.sparse_domains = whole.sparse[self._open], whole.sparse_domains.copy()
+        left = [changed(constraint, self._field) for constraint in left]
         for constraint in left:
-            for smaller in _shortened(changed(constraint, self._field)):
-                part.add(smaller)
+            narrow_bounds(part, constraint)
+        for constraint in left:
+            if isinstance(constraint, kinds.Conjunction):  # joining has lost the order in which these can be mended
+                constraint = constraint._replace(relied_on=kinds.BOTH_WAYS)
+            add_shortened(part, constraint, has_solution)
         part.objective = None if whole.objective is None else self._linear(whole.objective)
-        part.maximize, part.has_free_auxiliaries = whole.maximize, whole.has_free_auxiliaries
+        part.maximize = whole.maximize
         part.name("open", self._still_open(whole.own_variables()))
         phases = (one._replace(variables=self._still_open(one.variables)) for one in whole.search if not one.members)
         part.search = [phase._replace(scopes=()) for phase in phases if len(phase.variables)]
@@ -75,10 +90,8 @@ class Restriction:
         return whole
 
     def narrowed(self, whole: Ints) -> Ints:
-        """The converse of `lifted`, for an assignment that has the fixed values."""
-        values = self.problem.low.copy()
-        values[1 : len(self._open) + 1] = whole[self._open]
-        return values
+        """The values of the open variables, from an assignment of the whole Problem."""
+        return np.append(0, whole[self._open])
 
     def _still_open(self, variables: Ints) -> Ints:
         return (numbers := self._numbers[variables])[numbers != 0]
@@ -108,47 +121,3 @@ class Restriction:
         variables, coefficients = np.zeros(is_used.shape, np.int64), np.ones(is_used.shape, linear.coefficients.dtype)
         variables[is_used], coefficients[is_used] = numbers[is_open], linear.coefficients[is_open]
         return Linear(variables, coefficients, np.asarray(offset, linear.offset.dtype))
-
-
-def _shortened(constraint: kinds.Constraint) -> Iterator[kinds.Constraint]:
-    """The same constraints, without the long runs of constants in their lists."""
-    match constraint:
-        case kinds.Clauses(literals):
-            if len(literals := literals[count_true(literals == TRUE) == 0]):
-                yield kinds.Clauses(literals)
-        case kinds.VariableElement(result, position, items) if position.is_constant and _in_range(position, items):
-            yield kinds.Sum(result, items[np.arange(len(items)), position.offset])
-        case kinds.AllDifferent(terms) | kinds.Counts(terms) if terms.shape[1] > _MANY_CONSTANTS:
-            is_constant = (terms.variables != 0).sum(axis=2) == 0
-            is_long = count_true(is_constant) > _MANY_CONSTANTS
-            if not is_long.all():
-                yield some_of(constraint, (~is_long).nonzero()[0])
-            for row in is_long.nonzero()[0]:
-                yield from _without_constants(some_of(constraint, np.array([row])), is_constant[row])
-        case _:
-            yield constraint
-
-
-def _in_range(position: Linear, items: Linear) -> bool:
-    return bool(((position.offset >= 0) & (position.offset < items.shape[1])).all())
-
-
-def _without_constants(one: kinds.AllDifferent | kinds.Counts, is_constant: Mask) -> Iterator[kinds.Constraint]:
-    terms, constants = one.terms[:, ~is_constant], one.terms.offset[:, is_constant]
-    if not terms.offset.size or (isinstance(one, kinds.Counts) and not one.values.is_constant):
-        yield one
-    elif isinstance(one, kinds.Counts):
-        fixed = one._replace(terms=Linear.of(constants), weights=one.weights[:, is_constant])
-        totals = Assignment(np.zeros(1, np.int64)).result(fixed).astype(np.int64)
-        limits = tuple(limit - totals for limit in one.limits)
-        yield one._replace(terms=terms, weights=one.weights[:, ~is_constant], limits=limits)
-    else:
-        ends = np.concatenate([[-INFINITY - 1], np.sort(constants[0]), [INFINITY + 1]])
-        gaps = (ends[1:] > ends[:-1] + 1).nonzero()[0]
-        if (ends[1:] == ends[:-1]).any() or len(gaps) * terms.shape[1] > 8 * len(ends) + 10_000:
-            yield one
-            return
-        free = tuple(zip((ends[gaps] + 1).tolist(), (ends[gaps + 1] - 1).tolist(), strict=True))
-        yield kinds.LinearRows(np.empty((terms.shape[1], 0), np.int64), terms[0], free)
-        if terms.shape[1] > 1:
-            yield kinds.AllDifferent(terms)

@@ -16,9 +16,10 @@ import numpy as np
 from cpbenchy.flatten.formulas import DIFFERENCES
 from cpbenchy.flatten.lowering import lowered
 from cpbenchy.problem import Definitions, Problem
-from cpbenchy.problem.checking import are_in_domains, meets_constraints, mend_literals, mend_penalties
-from cpbenchy.problem.constraints import BASIC_KINDS, LinearRows
+from cpbenchy.problem.checking import are_in_domains, are_met, mend_literals, mend_penalties
+from cpbenchy.problem.constraints import BASIC_KINDS, Constraint, LinearRows
 from cpbenchy.problem.domain import Domain
+from cpbenchy.problem.fields import joined
 from cpbenchy.problem.restriction import Restrictions
 from cpbenchy.search.shape import Shape
 from cpbenchy.support.arrays import Ints
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
     from cpbenchy.cpmpy_bridge.solutions import ModelSolution, SolutionReader
 
 Labels = Sequence[str] | None
+
+_FEW_ROWS = 100  # for so few constraints, the calls cost more than the check itself
 
 
 class Part(NamedTuple):
@@ -125,7 +128,7 @@ class ProblemFormulation:
             return None
         mend_literals(self.problem, values)
         solution = ProblemSolution(self.problem, values)
-        return solution if meets_constraints(self.problem, values) else None
+        return solution if are_met(self._constraints, values) else None
 
     def trusted(self, values: Ints, objective: int | None) -> ProblemSolution:
         """Of an assignment that has been checked. It takes no engine's word for the objective."""
@@ -143,19 +146,24 @@ class ProblemFormulation:
 
     def part(self, places: Ints, numbers: Ints, best: Ints | None) -> Part | None:
         """It has no solution that is worse than the best. None if it plainly has none at all."""
-        if not (restriction := self._restrictions.with_fixed(places, numbers)):
+        fitting = best if best is not None and (best[places] == numbers).all() else None
+        if not (restriction := self._restrictions.with_fixed(places, numbers, fitting)):
             return None
         problem, start = restriction.problem, None
-        if best is not None and (best[places] == numbers).all():
-            start = restriction.narrowed(best)
+        if fitting is not None:
+            start = restriction.narrowed(fitting)
         elif best is not None and (objective := problem.objective) is not None:
             gain = objective[None]
-            gain.offset = gain.offset - self.problem.objective_value(best)
+            gain.offset = gain.offset - (self.problem.objective_value(best) or 0)
             problem.add(LinearRows(np.empty((1, 0), np.int64), gain, DIFFERENCES["gt" if self.maximize else "lt"]))
         return Part(ProblemFormulation(problem), start, restriction.lifted)
 
     def keeping_values(self) -> AbstractContextManager[None]:
         return nullcontext()
+
+    @cached_property
+    def _constraints(self) -> list[Constraint]:
+        return joined(self.problem.constraints, most_rows=_FEW_ROWS)
 
     @cached_property
     def _from_own(self) -> Definitions:

@@ -1,8 +1,10 @@
 """The instance's own variables as an engine's author sees them: by name, with plain values."""
 
 import operator
+from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, overload
@@ -67,8 +69,10 @@ class Variables:
         return np.arange(len(values)), self._numbers(self._formulation.names, values)
 
     def _numbers(self, names: Callable[[], Iterable[str]], values: Sequence[Any] | Ints) -> Ints:
-        if (numbers := np.array(values)).dtype.kind in "bi" and numbers.ndim == 1:
-            return numbers.astype(np.int64)
+        if isinstance(values, np.ndarray) and values.dtype.kind in "bi" and values.ndim == 1:
+            return values.astype(np.int64)
+        with suppress(TypeError, OverflowError):  # it takes only integers, and is quicker than numpy at that
+            return np.array(array("q", list(values)), np.int64)
         return np.array([self._number(*pair) for pair in zip(names(), values, strict=True)], np.int64)
 
     def _number(self, name: str, value: Any) -> int:

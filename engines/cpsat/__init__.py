@@ -50,4 +50,4 @@ def _search_for(shape: Shape) -> dict[str, Any]:
 def _presolve_for(shape: Shape, limits: Limits) -> dict[str, Any]:
     """Its usual three rounds could take most of a short limit."""
     seconds = min(limits.walltime_s or math.inf, limits.cputime_s or math.inf)
-    return {"max_presolve_iterations": 1} if shape.size > seconds * _SIZE_FOR_A_SECOND else {}
+    return {"max_presolve_iterations": 1} if seconds <= 1 or shape.size > seconds * _SIZE_FOR_A_SECOND else {}

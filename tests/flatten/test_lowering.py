@@ -19,6 +19,7 @@ FEWEST = kinds.BASIC_KINDS - {kinds.Implications, kinds.Soft, kinds.Element, kin
 @given(seed=st.integers(0, 10**6))
 def test_a_decomposition_has_the_same_solutions(kind, seed):
     problem, holds = problem_with(kind, seed)
+    problem.has_free_auxiliaries = seed % 8 == 1  # with those, listing all solutions is slow
     flat, messages = lowered(problem, FEWEST), []
     assert {type(one) for one in flat.constraints} <= FEWEST
     assert (problem.variable_count, [type(one).__name__ for one in problem.constraints]) == (7, [kind])
