@@ -38,14 +38,19 @@ def lowered(problem: Problem, taken: Collection[type]) -> Problem:
     flat, kept, waiting = problem.copy(), [], problem.constraints[::-1]
     while waiting:
         constraint = waiting.pop()
-        if (kind := type(constraint)) in taken:
+        if type(constraint) in taken:
             kept.append(constraint)
-        elif kind in _DECOMPOSITIONS:
+        else:
             flat.constraints = []
-            _DECOMPOSITIONS[kind](flat, *constraint)
+            decompose(flat, constraint)
             flat.implied.append(constraint)
             waiting += flat.constraints[::-1]
-        else:
-            raise Unsupported(f"constraints of the kind {kind.__name__}, which the engine does not take")
     flat.constraints = kept
     return flat
+
+
+def decompose(problem: Problem, constraint: kinds.Constraint) -> None:
+    """Add constraints of simpler kinds that say the same."""
+    if (kind := type(constraint)) not in _DECOMPOSITIONS:
+        raise Unsupported(f"constraints of the kind {kind.__name__}, which the engine does not take")
+    _DECOMPOSITIONS[kind](problem, *constraint)
