@@ -49,7 +49,7 @@ class Assignment:
             case kinds.Choice(_, conditions, if_true, if_false):
                 return np.where(self.truths[conditions], of(if_true), of(if_false))
             case kinds.Operation(operator, _, left, right):
-                return _operate(operator, of(left), of(right))
+                return operate(operator, of(left), of(right))
             case kinds.Maximum(_, terms):
                 return of(terms).max(axis=1)
             case kinds.Element(_, position, items) | kinds.VariableElement(_, position, items):
@@ -85,7 +85,7 @@ def _are_within(totals: Ints, domain: Domain) -> Mask:
     return inside
 
 
-def _operate(operator: str, left: Ints, right: Ints) -> Ints:
+def operate(operator: str, left: Ints, right: Ints) -> Ints:
     if operator == "product":
         return left * right
     quotients = np.sign(left) * (np.abs(left) // np.maximum(right, 1))
