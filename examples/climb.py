@@ -7,7 +7,7 @@ import cpbenchy
 
 class Climb(cpbenchy.Engine):
     def search(self, task):
-        names, sign = list(task.variables), -1 if task.maximize else 1
+        names, sign = task.decisions, -1 if task.maximize else 1
         current = None
         while task.time_left():
             if current is None or random.random() < 0.01:
@@ -16,7 +16,7 @@ class Climb(cpbenchy.Engine):
                 changed = names
             else:
                 changed = random.sample(names, min(len(names), random.randint(1, 3)))
-            values = dict(current.values if current else {})
+            values = {name: current.values[name] for name in names} if current else {}
             values.update((name, random.choice(task.variables[name])) for name in changed)
             found = task.report(values)
             if found and found.objective is None:

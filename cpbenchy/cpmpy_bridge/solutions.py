@@ -34,8 +34,7 @@ class ModelSolution:
         return np.array([self.all_values[i] for i in self.reader.own_positions], np.int64)
 
     def assign(self, model: Any) -> None:
-        for variable, value in zip(self.reader.variables, self.all_values, strict=True):
-            variable._value = value
+        self.reader.assign(self.all_values)
 
 
 class SolutionReader:
@@ -51,6 +50,10 @@ class SolutionReader:
     def can_evaluate(self) -> bool:
         """If not, `read` may pass an assignment that is no solution."""
         return _can_evaluate(self.constraints)
+
+    def assign(self, values: list[Any]) -> None:
+        for variable, value in zip(self.variables, values, strict=True):
+            variable._value = value
 
     def read(self, verify: bool) -> ModelSolution | None:
         """The solution that the variables hold now, or None if they hold none."""

@@ -206,7 +206,7 @@ class ModelFormulation:
 
     def checked(self, values: Ints) -> ModelSolution | None:
         with self._checking, self.keeping_values():
-            self._assign(values.tolist())
+            self.reader.assign(values.tolist())
             try:
                 return self.reader.read(verify=True)
             except imported("cpmpy.exceptions:IncompleteFunctionError"):  # the objective divides by zero, or the like
@@ -239,11 +239,7 @@ class ModelFormulation:
         try:
             yield
         finally:
-            self._assign(values)
-
-    def _assign(self, values: list[Any]) -> None:
-        for variable, value in zip(self.reader.variables, values, strict=True):
-            variable._value = value
+            self.reader.assign(values)
 
     def _own_variables(self) -> list[Any]:
         return [self.reader.variables[place] for place in self.reader.own_positions]

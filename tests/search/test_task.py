@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 
 import cpbenchy
+from cpbenchy.problem import Definitions
+from cpbenchy.problem.constraints import BASIC_KINDS, Clauses
 
 WCNF = "h 1 2 0\nh -1 -2 0\nh 3 -1 0\n3 1 0\n2 2 0\n5 -3 0\n"  # the optimum is 3, at x2 alone
 
@@ -125,3 +127,32 @@ def test_an_experiment_gives_it_a_parameter_that_is_named_like_an_engine(project
 """)
     results = project.run("small.xml", *plugin, "-s", "mine", "-s", "auto", "-P", "tabu=2", "-P", "Mine.y=1")
     assert sorted((one.solver, one.objective) for one in results) == [("auto", 13), ("mine", 8)]
+
+
+TOUR = """<instance format="XCSP3" type="COP">
+  <variables> <array id="x" size="[3]"> 0..2 </array> <var id="cost"> 0..20 </var> </variables>
+  <constraints> <circuit> x[] </circuit> <intension> eq(cost,add(mul(x[0],x[1]),x[2])) </intension> </constraints>
+  <objectives> <maximize> cost </maximize> </objectives>
+</instance>"""
+
+
+@pytest.mark.parametrize(("taken", "seen"), [(None, "Circuit"), (BASIC_KINDS, "Arcs")])
+def test_an_engine_gets_the_kinds_that_it_names(project, taken, seen):
+    class Mine(cpbenchy.Engine):
+        kinds = taken
+
+        def search(self, task):
+            assert {type(one).__name__ for one in task.problem.constraints} & {"Circuit", "Arcs"} == {seen}
+            assert task.decisions == ["x[0]", "x[1]", "x[2]"]
+            values = task.problem.low.copy()
+            values[1:4] = 1, 2, 0
+            assert task.report(Definitions(task.problem).complete(values).values).objective == 2
+
+    result = cpbenchy.solve(project.write("a.xml", TOUR), solver=Mine)
+    assert (result.values["cost"], result.error) == (2, None)
+
+
+def test_an_instance_that_needs_another_kind_is_unsupported(project):
+    mine = type("Mine", (cpbenchy.Engine,), {"kinds": [Clauses], "search": lambda self, task: task.problem and None})
+    with pytest.raises(cpbenchy.Unsupported, match="the kind"):
+        cpbenchy.solve(project.write("a.xml", TOUR), solver=mine)
