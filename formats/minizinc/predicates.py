@@ -169,8 +169,5 @@ CONSTRAINTS: dict[str, tuple[str, Callable[..., Any]]] = {
 }
 
 
-def reify(problem: Problem, formula: Formula, truth: Linear, is_half: bool) -> None:
-    if is_half:
-        require(problem, any_of(equal(truth, 0), formula))
-    else:
-        require(problem, equal(indicators(problem, formula), truth))
+def reified(problem: Problem, formula: Formula, truth: Linear, is_half: bool) -> Formula:
+    return any_of(equal(truth, 0), formula) if is_half else equal(indicators(problem, formula), truth)

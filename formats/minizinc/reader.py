@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any, NamedTuple
 
 from cpbenchy.formats.minizinc.syntax import MAX_DEPTH, TOO_DEEP, Call, Name, Parser
@@ -35,6 +36,7 @@ class Output(NamedTuple):
 class Model:
     variables: list[Variable] = field(default_factory=list)
     constraints: list[tuple[str, list[Any], int]] = field(default_factory=list)  # predicate, arguments, place
+    defined: dict[int, Variable] = field(default_factory=dict)  # by the place of the constraint that defines it
     outputs: list[Output] = field(default_factory=list)
     goal: str = "satisfy"
     objective: Any = None
@@ -42,6 +44,7 @@ class Model:
     parser: Parser | None = None
 
     def line(self, place: int) -> int | None:
+        """A place is a position in the text. A constraint that has none gets a negative one."""
         return self.parser.line(place) if self.parser and place >= 0 else None
 
 
@@ -60,8 +63,8 @@ def set_size(domain: Domain | None) -> int:
     return size
 
 
-def check_set_cells(count: int) -> None:
-    if count > MAX_SET_CELLS:
+def check_set_cells(cells: int) -> None:
+    if cells > MAX_SET_CELLS:
         raise Unsupported(f"sets over more than {MAX_SET_CELLS:,} values together")
 
 
@@ -99,6 +102,12 @@ class _Reader:
         if domain is not None:
             self.model.constraints.append(("set_subset" if kind == "set" else "set_in", [value, Set(domain)], -1))
         return value
+
+    def note_definition(self, place: int, name: Any) -> None:
+        """It is only a hint, so one that names no integer or Boolean variable is ignored."""
+        variable = self.names.get(name) if isinstance(name, str) else None
+        if type(variable) is Variable and variable.kind != "set":
+            self.model.defined[place] = variable
 
     def resolve(self, value: Any, is_annotation: bool = False) -> Any:
         if type(value) is int:
@@ -157,10 +166,17 @@ class _TextReader(_Reader):
         return self.model
 
     def _constraint(self, place: int) -> None:
-        name = self.parser.name()
-        self.parser.expect("(")
-        self.model.constraints.append((str(name), self.resolve(self.parser.items(")")), place))
-        self._annotations()
+        parser = self.parser
+        name = parser.name()
+        parser.expect("(")
+        self.model.constraints.append((str(name), self.resolve(parser.items(")")), place))
+        while parser.accept("::"):
+            match parser.tokens[parser.position : parser.position + 4]:
+                case "defines_var", "(", defined, ")":  # most constraints have it, and this is quicker than parsing
+                    self.note_definition(place, defined.strip("'"))
+                    parser.position += 4
+                case _:
+                    parser.expression()
 
     def _goal(self) -> None:
         self.model.search = self.resolve(self._annotations(), is_annotation=True)
@@ -257,7 +273,9 @@ class _JsonReader(_Reader):
             if "rhs" in fields:
                 predicate = "set_eq" if self.names[name].kind == "set" else "int_eq"
                 self.model.constraints.append((predicate, [self.names[name], self._value(fields["rhs"])], -1))
-        self.model.constraints += [(str(one["id"]), self._value([*one["args"]]), -1) for one in data["constraints"]]
+        for place, one in zip(count(-2, -1), data["constraints"]):
+            self.model.constraints.append((str(one["id"]), self._value([*one["args"]]), place))
+            self.note_definition(place, one.get("defines"))
         self.model.outputs = [Output(name, self._value(name)) for name in data.get("output", ())]
         solve = data["solve"]
         self.model.goal = {goal: goal for goal in ("satisfy", "minimize", "maximize")}[solve["method"]]

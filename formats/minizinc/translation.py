@@ -1,18 +1,21 @@
 """From FlatZinc to a Problem. Constraints of one predicate and one shape are translated together."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from cpbenchy.flatten.formulas import Formula
 from cpbenchy.flatten.logic import require
 from cpbenchy.formats.minizinc import sets
 from cpbenchy.formats.minizinc.annotations import phases
 from cpbenchy.formats.minizinc.bounds import Assumptions, tighten
+from cpbenchy.formats.minizinc.defining import EQUATIONS, Definer
 from cpbenchy.formats.minizinc.other_globals import OTHER_CONSTRAINTS, OTHER_RELATIONS
 from cpbenchy.formats.minizinc.outputs import Outputs
-from cpbenchy.formats.minizinc.predicates import CONSTRAINTS, REIFIED_BY_NAME, RELATIONS, reify
+from cpbenchy.formats.minizinc.predicates import CONSTRAINTS, REIFIED_BY_NAME, RELATIONS, reified
 from cpbenchy.formats.minizinc.reader import Model, Set, Variable, check_flat, parse_flatzinc
 from cpbenchy.formats.minizinc.standard import rewrite_standard_globals
 from cpbenchy.problem import FALSE, Linear, Problem
@@ -47,11 +50,14 @@ def _translate(model: Model, assumptions: Assumptions) -> Problem:
     for number, (name, arguments, place) in enumerate(model.constraints):
         is_alone = name.startswith(("set_", "array_set", "array_var_set")) and not _is_membership(name, arguments)
         batches[name, number if is_alone else _shape(name, arguments)].append((arguments, place))
-    for (name, key), batch in batches.items():
+    definer = Definer(problem, model)
+    for (name, key), batch in sorted(batches.items(), key=lambda item: item[0][0] in EQUATIONS):
+        rows, places = zip(*batch, strict=True)
         try:
-            _add_batch(problem, name, [arguments for arguments, _ in batch], on_sets=isinstance(key, int))
+            if (formula := _formula(problem, name, rows, on_sets=isinstance(key, int))) is not None:
+                definer.require(name, formula, places)
         except InstanceError as error:
-            error.line = model.line(batch[0][1])
+            error.line = model.line(places[0])
             raise
     if model.goal != "satisfy":
         problem.objective, problem.maximize = _linear([model.objective])[0], model.goal == "maximize"
@@ -89,7 +95,8 @@ def _shape(name: str, arguments: list[Any]) -> tuple[Any, ...]:
     return tuple(shape)
 
 
-def _add_batch(problem: Problem, name: str, rows: list[list[Any]], on_sets: bool) -> None:
+def _formula(problem: Problem, name: str, rows: Sequence[list[Any]], on_sets: bool) -> Formula | None:
+    """What has to hold for a batch, besides the constraints that this adds."""
     base, suffix = (name.rpartition("_")[::2]) if name.endswith(("_reif", "_imp")) else (name, "")
     table = sets.PREDICATES if on_sets else _CONSTRAINTS if name in _CONSTRAINTS else _RELATIONS
     if base not in table:
@@ -105,10 +112,7 @@ def _add_batch(problem: Problem, name: str, rows: list[list[Any]], on_sets: bool
     except (TypeError, ValueError):
         raise FormatError(f"expected other kinds of arguments for {name}") from None
     formula = meaning(problem, *arguments)
-    if truth is not None:
-        reify(problem, formula, truth[0] if on_sets else truth, is_half=suffix == "imp")
-    elif formula is not None:
-        require(problem, formula)
+    return formula if truth is None else reified(problem, formula, truth[0] if on_sets else truth, suffix == "imp")
 
 
 def _arguments(signature: str, columns: list[tuple[Any, ...]]) -> list[Any]:
