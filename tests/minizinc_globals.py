@@ -76,6 +76,13 @@ MEANINGS = {
     "count_geq(X,x,x)": lambda x, y, c: c >= x.count(y),
     "count_lt(X,k,k)": lambda x, y, c: c < x.count(y),
     "count_neq(X,k,x)": lambda x, y, c: c != x.count(y),
+    "count_leq(X,k,x)": lambda x, y, c: c <= x.count(y),
+    "count_gt(X,x,k)": lambda x, y, c: c > x.count(y),
+    "count_eq(X,k,x)": lambda x, y, c: c == x.count(y),
+    "x = count(X,k)": lambda c, x, y: c == x.count(y),
+    "at_least(n,X,k)": lambda n, x, v: x.count(v) >= n,
+    "at_most(n,X,k)": lambda n, x, v: x.count(v) <= n,
+    "exactly(n,X,k)": lambda n, x, v: x.count(v) == n,
     "nvalue(x,X)": lambda n, x: n == len(set(x)),
     "member(X,x)": lambda x, y: y in x,
     "distribute(X,X|X)": lambda c, cover, x: c == counts(x, cover),
@@ -115,6 +122,27 @@ MEANINGS = {
     **{f"cumulative({x},N,W,n)": cumulative for x in "XO"},
     "cumulative(X,W,N,n)": cumulative,
     **{f"disjunctive({x},N)": lambda s, d: cumulative(s, d, [1] * len(s), 1) for x in "XO"},
+    "cumulative(O,N,N,m)": cumulative,
+    "disjunctive_strict(O,N)": lambda s, d: all(
+        a + i <= b or b + j <= a for (a, i), (b, j) in combinations(zip(s, d, strict=True), 2) if None not in (a, b)
+    ),
+    "disjunctive([o, o, <>, o], [1, 2, 1, m])": lambda a, b, c, d: cumulative([a, b, c], [1, 2, d], [1, 1, 1], 1),
+    "cumulative([<>, o, o], [1, 0, 2], [1, 2, m], m)": lambda a, b, r, c: cumulative([a, b], [0, 2], [2, r], c),
+    # Index sets that do not start at 1, and empty arrays
+    "bin_packing_load(array1d(-1..0, [m, m]), array1d(3..4, [x, x]), array1d(3..4, [n, n]))": lambda a, b, i, j, *w: (
+        {i, j} <= {-1, 0} and [a, b] == [load([i, j], w, one) for one in (-1, 0)]
+    ),
+    "bin_packing_capa(array1d(0..1, [n, n]), array1d(3..4, [x, x]), array1d(3..4, [n, n]))": lambda a, b, i, j, *w: (
+        {i, j} <= {0, 1} and load([i, j], w, 0) <= a and load([i, j], w, 1) <= b
+    ),
+    "lex_lesseq(array1d(0..2, [x, x, x]), array1d(5..6, [x, x]))": lambda *x: x[:3] <= x[3:],
+    "global_cardinality(array1d(0..1, [x, x]), array1d(4..5, [k, k]), array1d(4..5, [m, m]))": lambda *x: (
+        counts(x[:2], x[2:4]) == [*x[4:]]
+    ),
+    "global_cardinality([x], [1][1..0], [m][1..0])": lambda *_: True,
+    "count_eq([x][1..0], x, m)": lambda _, __, c: c == 0,
+    "count_geq([x][1..0], x, x)": lambda _, __, c: c >= 0,
+    "among(m, [x][1..0], v)": lambda n, *_: n == 0,
     **{f"inverse({x}|{x})": inverse for x in "XO"},
     "symmetric_all_different(X)": lambda x: inverse(x, x),
     "inverse_in_range(X|X)": lambda f, g: inverse(

@@ -155,9 +155,15 @@ class _Relations:
             case "cpbenchy_inverse", [f, f_first, g, g_first]:
                 self._within(f, g_first, g_first + len(g) - 1)
                 self._within(g, f_first, f_first + len(f) - 1)
-            case ("fzn_count_eq", [items, _, count]) | ("fzn_nvalue" | "fzn_among", [count, items, *_]):
+            case "fzn_count_eq" | "cpbenchy_count_eq", [items, _, count]:
                 self._within([count], 0, len(items))
-            case "fzn_global_cardinality" | "fzn_global_cardinality_closed", [items, _, counts]:
+            case "fzn_nvalue" | "fzn_among" | "cpbenchy_nvalue" | "cpbenchy_among", [count, items, *_]:
+                self._within([count], 0, len(items))
+            case "fzn_global_cardinality" | "fzn_global_cardinality_closed" | "cpbenchy_global_cardinality", [
+                items,
+                _,
+                counts,
+            ]:
                 self._within(counts, 0, len(items))
             case "cpbenchy_bin_packing_load", [loads, _, weights, _]:
                 self._within(loads, sum(min(one, 0) for one in weights), sum(max(one, 0) for one in weights))

@@ -11,9 +11,10 @@ import numpy as np
 
 from cpbenchy.flatten import arithmetic, comparison, connection, scheduling, tables
 from cpbenchy.flatten.formulas import Formula, Within, all_along, any_along, any_of, compare, equal
-from cpbenchy.flatten.logic import indicators, require
+from cpbenchy.flatten.logic import indicators, literals, require
 from cpbenchy.formats.minizinc.reader import Set
-from cpbenchy.problem import Linear, Problem
+from cpbenchy.problem import TRUE, Linear, Problem
+from cpbenchy.support.arrays import Ints
 from cpbenchy.support.errors import FormatError
 
 
@@ -69,15 +70,26 @@ RELATIONS: dict[str, tuple[str, Callable[..., Formula]]] = {
 REIFIED_BY_NAME = ("bool_and", "bool_or", "bool_xor", "array_bool_and", "array_bool_or", "array_bool_xor")
 
 
-def _boxes(p: Problem, origins: Linear, sizes: Linear, ignore_empty: bool) -> None:
+def _boxes(p: Problem, origins: Linear, sizes: Linear, ignore_empty: bool, present: Ints | int = TRUE) -> None:
     if origins.shape[1] > 1:
-        scheduling.no_overlap(p, alike(origins, sizes), sizes, ignore_empty)
+        scheduling.no_overlap(p, alike(origins, sizes), sizes, ignore_empty, present)
+
+
+def _present(p: Problem, starts: Linear, occurs: Linear | None) -> Ints | int:
+    """The literals that say which tasks take place. Without `occurs`, all do."""
+    return TRUE if occurs is None else literals(p, equal(alike(occurs, starts), 1))
 
 
 def _disjunctive(ignore_empty: bool) -> Callable[..., None]:
-    def disjunctive(p: Problem, starts: Linear, durations: Linear) -> None:
+    def disjunctive(p: Problem, starts: Linear, durations: Linear, occurs: Linear | None = None) -> None:
         require(p, compare(durations, "ge", 0))
-        _boxes(p, starts[..., None], arithmetic.absolute(p, durations)[..., None], ignore_empty)
+        _boxes(
+            p,
+            starts[..., None],
+            arithmetic.absolute(p, durations)[..., None],
+            ignore_empty,
+            _present(p, starts, occurs),
+        )
 
     return disjunctive
 
@@ -86,9 +98,11 @@ def _diffn(ignore_empty: bool) -> Callable[..., None]:
     return lambda p, x, y, dx, dy: _boxes(p, _pair(alike(x, y, dx, dy), y), _pair(dx, dy), ignore_empty)
 
 
-def _cumulative(p: Problem, starts: Linear, durations: Linear, demands: Linear, capacity: Linear) -> None:
+def _cumulative(
+    p: Problem, starts: Linear, durations: Linear, demands: Linear, capacity: Linear, occurs: Linear | None = None
+) -> None:
     if alike(starts, durations, demands).shape[1]:
-        scheduling.cumulative(p, starts, durations, demands, capacity)
+        scheduling.cumulative(p, starts, durations, demands, capacity, _present(p, starts, occurs))
 
 
 def _table(p: Problem, scopes: Linear, cells: Linear) -> None:
@@ -158,6 +172,9 @@ CONSTRAINTS: dict[str, tuple[str, Callable[..., Any]]] = {
     "fzn_cumulative": ("aaax", _cumulative),
     "fzn_disjunctive": ("aa", _disjunctive(ignore_empty=True)),
     "fzn_disjunctive_strict": ("aa", _disjunctive(ignore_empty=False)),
+    "cpbenchy_cumulative_opt": ("aaaxa", _cumulative),
+    "cpbenchy_disjunctive_opt": ("aaa", _disjunctive(ignore_empty=True)),
+    "cpbenchy_disjunctive_strict_opt": ("aaa", _disjunctive(ignore_empty=False)),
     "fzn_diffn": ("aaaa", _diffn(ignore_empty=False)),
     "fzn_diffn_nonstrict": ("aaaa", _diffn(ignore_empty=True)),
     "cpbenchy_table_int": ("aT", _table),

@@ -16,6 +16,7 @@ from cpbenchy.formats.minizinc import pairing, predicates, sets
 from cpbenchy.formats.minizinc.compiler import load_minizinc
 from cpbenchy.formats.minizinc.dzn import parse_dzn
 from cpbenchy.runs.spec import Instance
+from minizinc_globals import MEANINGS
 
 pytestmark = pytest.mark.skipif(not shutil.which("minizinc"), reason="needs the program minizinc")
 SEEDS = range(max(settings().max_examples // 12, 1))
@@ -201,6 +202,7 @@ def test_minizinc_reads_an_installation_in_any_folder(project, monkeypatch):
 
 def test_those_are_all_that_the_reader_knows():
     tested = {one.partition("(")[0] for one in [*BUILTINS, *GLOBALS]}
+    tested |= {one.partition("(")[0] + "_opt" for one in MEANINGS if "(O" in one}  # in test_decompositions.py
     known = {
         re.sub(r"^(fzn|cpbenchy)_(.*?)(_int|_bool)?$", r"\2", name)
         for name in [*predicates.CONSTRAINTS, *sets.PREDICATES]

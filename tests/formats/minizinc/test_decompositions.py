@@ -14,7 +14,11 @@ from project import EXAMPLES, slow
 
 pytestmark = pytest.mark.skipif(not shutil.which("minizinc"), reason="needs the program minizinc")
 
-CORRECTED = r"global_card|preced|arg_sort|inverse\(O|set\(O|6000|sliding|sum_set|symmetric|mdd|except"
+# What the library corrects, or keeps whole.
+IN_LIBRARY = (
+    r"global_card|preced|arg_sort|inverse\(O|set\(O|6000|sliding|sum_set|symmetric|mdd|except"
+    r"|count|among|at_least|at_most\(|exactly|nvalue|lex_|bin_packing|(cumulative|disjunctive\w*)\([O[]"
+)
 NOT_REIFIABLE = r"preced|arg_sort|\((O|S\|K)|cost_mdd|imum_arg|^s ="
 
 
@@ -40,9 +44,9 @@ def trials(signatures, number, is_reified):
 
 
 @pytest.mark.parametrize("is_reified", [False, True])
-@pytest.mark.parametrize("is_corrected", [True, slow(False)])
-def test_globals_on_odd_arguments(project, is_corrected, is_reified):
-    signatures = [one for one in MEANINGS if bool(re.search(CORRECTED, one)) == is_corrected]
+@pytest.mark.parametrize("is_in_library", [True, slow(False)])
+def test_globals_on_odd_arguments(project, is_in_library, is_reified):
+    signatures = [one for one in MEANINGS if bool(re.search(IN_LIBRARY, one)) == is_in_library]
     signatures = [one for one in signatures if not (is_reified and re.search(NOT_REIFIABLE, one))]
     texts, wishes, expected = zip(*trials(signatures, 2 * min(EXAMPLES, 4), is_reified), strict=True)
     own = [

@@ -1,0 +1,2 @@
+predicate fzn_lex_less_bool(array [int] of var bool: x :: promise_ctx_antitone,
+    array [int] of var bool: y :: promise_ctx_monotone);
