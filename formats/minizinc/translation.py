@@ -12,6 +12,7 @@ from cpbenchy.flatten.logic import require
 from cpbenchy.formats.minizinc import sets
 from cpbenchy.formats.minizinc.annotations import phases
 from cpbenchy.formats.minizinc.bounds import Assumptions, tighten
+from cpbenchy.formats.minizinc.conditionals import define_conditionals
 from cpbenchy.formats.minizinc.defining import EQUATIONS, Definer
 from cpbenchy.formats.minizinc.other_globals import OTHER_CONSTRAINTS, OTHER_RELATIONS
 from cpbenchy.formats.minizinc.outputs import Outputs
@@ -59,6 +60,7 @@ def _translate(model: Model, assumptions: Assumptions) -> Problem:
         except InstanceError as error:
             error.line = model.line(places[0])
             raise
+    define_conditionals(problem, model)
     if model.goal != "satisfy":
         problem.objective, problem.maximize = _linear([model.objective])[0], model.goal == "maximize"
     problem.search = list(phases(model, model.search))

@@ -1,7 +1,7 @@
 predicate cpbenchy_nvalue(var int: n, array [int] of var int: x);
 
 predicate fzn_nvalue(var int: n, array [int] of var int: x) =
-  let { int: fixed = card({fix(item) | item in x where is_fixed(item)}) } in
+  let { int: fixed = card(array2set([lb(x[i]) | i in index_set(x) where is_fixed(x[i])])) } in
   if forall(item in x)(is_fixed(item)) then n = fixed
   else
     n in max(fixed, 1)..length(x) /\ cpbenchy_nvalue(n, x)

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from itertools import product
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from cpbenchy.formats.minizinc.reader import parse_flatzinc
 from cpbenchy.formats.minizinc.translation import translate
 from cpbenchy.problem import Definitions
 from cpbenchy.problem import constraints as kinds
+from cpbenchy.problem.checking import meets_constraints
 from cpbenchy.problem.fields import count_of
 
 needs_minizinc = pytest.mark.skipif(not shutil.which("minizinc"), reason="needs the program minizinc")
@@ -38,15 +40,14 @@ def flat(constraints, shown="abc", goal="satisfy"):
         ("int_lin_eq([1, 1, -1], [a, b, c], 0) :: defines_var(unknown) :: defines_var(1)", "abc"),
         ("int_eq_reif(a, 1, b)", "ac"),
         ("bool2int(a, b)", "ac"),
-        ("int_max(a, b, c); constraint int_eq(c, a) :: defines_var(a); constraint int_le(a, b)", None),
+        ("int_max(a, b, c); constraint int_eq(c, a) :: defines_var(a)", "abc"),  # a circle is cut at its names
         ("int_eq(a, b); constraint int_le_reif(c, 0, a) :: defines_var(a)", "c"),
         ("int_le_imp(a, b, c) :: defines_var(c)", "abc"),  # c may be false although a <= b
         ("bool_clause([a], [b]) :: defines_var(b); constraint int_times(a, c, b)", "ac"),
     ],
 )
 def test_the_decisions_are_the_variables_that_no_constraint_defines(constraints, expected):
-    found = decisions(flat(constraints))
-    assert found == list(expected) if expected else "b" in found and None not in found  # a circle is cut at a name
+    assert decisions(flat(constraints)) == list(expected)
 
 
 def test_an_equation_without_annotation_defines_the_objective_or_its_only_hidden_variable():
@@ -101,6 +102,30 @@ def test_globals_stay_whole_and_the_shown_variables_give_all_others(project, kin
     problem = load_minizinc(str(project.write("a.mzn", f'include "globals.mzn"; {"".join(copies)}')))
     assert sum(count_of(one) for one in problem.constraints if type(one) is kind) == len(copies)
     assert set(Definitions(problem, given=problem.own_variables()).decisions) <= set(problem.own_variables())
+
+
+@needs_minizinc
+@pytest.mark.parametrize(
+    ("expression", "meaning"),
+    [
+        ("if a < b then a + 2 * b - 1 else 3 endif", lambda a, b: a + 2 * b - 1 if a < b else 3),
+        ("if a = 1 then b - 1 else b + 1 endif", lambda a, b: b - 1 if a == 1 else b + 1),
+        ("bool2int([b, 2][a] = 2)", lambda a, b: a == 2 or (a, b) == (1, 2)),
+        ("bool2int([|a, 1|b, 2|][a, b] = 1)", lambda a, b: a in (1, 2) and b in (1, 2) and (a, b) != (2, 2)),
+        ("bool2int(3 div a = b)", lambda a, b: a != 0 and 3 // a == b),
+    ],
+)
+def test_conditionals_and_partial_functions_are_computed_from_the_decisions(project, expression, meaning):
+    model = f"var 0..3: a; var 0..3: b; var -9..9: c; constraint c = {expression};"
+    problem = load_minizinc(str(project.write("a.mzn", model)))
+    assert decisions(problem) == ["a", "b"]
+    definitions, own = Definitions(problem), problem.own_variables()
+    for pair in product(range(4), repeat=2):
+        values = problem.low.copy()
+        values[definitions.decisions] = pair
+        definitions.complete(values)
+        assert meets_constraints(problem, values)
+        assert values[own[problem.own_names.index("c")]] == meaning(*pair)
 
 
 @needs_minizinc
