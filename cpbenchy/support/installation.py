@@ -2,5 +2,5 @@
 
 import os
 
-VERSION = "0.4.0"
+VERSION = "0.5.0"
 FOLDER = os.path.dirname(os.path.dirname(__file__))
