@@ -43,6 +43,7 @@ class Engine(Plugin):
     is_built_in = False  # it calls `task.ready` itself, once it has loaded the instance
     checks_its_solutions = False
     restarts = False  # it gains more from a heuristic's solution than it loses by starting again
+    joins_after_s = 0.0  # until then it takes no turns from the others, but it does take a core that is free
     is_silent = False  # it reports only at its end
     is_compiled = False  # an experiment prepares it ahead of the runs, since that takes long the first time
     writes_proofs = False  # of unsatisfiability, to the file `task.proof`

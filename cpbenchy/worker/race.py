@@ -59,7 +59,8 @@ class Race:
     ) -> None:
         """The engines start in the order of the runners."""
         self.ctx, self.formulation, self.runners, self.display = ctx, formulation, runners, display
-        self.waiting = deque(self.runners)
+        self.waiting = deque(runner for runner in runners if not runner.engine.joins_after_s)
+        self.late = [runner for runner in runners if runner.engine.joins_after_s]
         self.running: dict[Child, Runner] = {}
         self.leader: Runner | None = None  # the one that found the best solution
         self.shared = SharedAssignment(formulation.size)
@@ -78,6 +79,7 @@ class Race:
             self._decide_if(True)
         try:
             while self._goes_on() and time.monotonic() < deadline:
+                self._admit_late_engines()
                 while self.waiting and len(self.running) < self.ctx.spec.cores:
                     self._give_turn(self.waiting.popleft())
                 turns = [runner.turn_ends for runner in self.running.values() if self.waiting]
@@ -101,10 +103,18 @@ class Race:
 
     def _goes_on(self) -> bool:
         """Heuristics seldom end by themselves. They end with the other engines, unless those have failed."""
-        left = [*self.waiting, *self.running.values()]
+        left = [*self.waiting, *self.late, *self.running.values()]
         if not self.failures and not all(runner.engine.is_heuristic for runner in self.runners):
             left = [runner for runner in left if not runner.engine.is_heuristic]
         return bool(left) and not (self.is_decided or (self.ctx.terminated and not self.running))
+
+    def _admit_late_engines(self) -> None:
+        for runner in list(self.late):
+            others = [*self.waiting, *self.running.values()]
+            is_needed = len(others) < self.ctx.spec.cores or all(other.engine.is_heuristic for other in others)
+            if is_needed or time.monotonic() >= self.started + runner.engine.joins_after_s:
+                self.late.remove(runner)
+                self.waiting.append(runner)
 
     def _give_turn(self, runner: Runner) -> None:
         if runner.child and self._is_outdated(runner):
