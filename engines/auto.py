@@ -31,7 +31,11 @@ class _Place(NamedTuple):
 
     candidates: list[str]
     suits: Callable[[Shape], bool] = lambda shape: True
+    joins_after_s: float = 0.0
 
+
+# It joins late, so that it costs no time on the instances that the others close soon.
+_ENCODED = _Place(["pysat"], lambda shape: not shape.has_objective, joins_after_s=10.0)
 
 # By the class of problems, in the order in which the engines start.
 _PORTFOLIOS = {
@@ -47,8 +51,8 @@ _PORTFOLIOS = {
         _Place(["domains"], lambda shape: shape.is_enumerable),
         _Place(["walk"], lambda shape: not shape.is_enumerable),
     ],
-    "linear": [_Place(["ortools", "exact"]), _Place(["domains"])],
-    "constraints": [_Place(["ortools"]), _Place(["domains"], lambda shape: shape.kind != GENERAL)],
+    "linear": [_Place(["ortools", "exact"]), _Place(["domains"]), _ENCODED],
+    "constraints": [_Place(["ortools", "exact"]), _Place(["domains"], lambda shape: shape.kind != GENERAL), _ENCODED],
     "scheduling": [
         _Place(["ortools"]),
         _Place(["tabu"], lambda shape: shape.structure == "shop"),
@@ -64,7 +68,7 @@ def choose(shape: Shape | None) -> list[Engine]:
     """In the order in which they start. The shape is None for a CPMpy model."""
     if not shape:
         return [cpmpy_engine(MAIN)]
-    return _first_usable([place.candidates for place in _PORTFOLIOS[_class_of(shape)] if place.suits(shape)], shape)
+    return _first_usable([place for place in _PORTFOLIOS[_class_of(shape)] if place.suits(shape)], shape)
 
 
 def candidates(*classes: str) -> list[str]:
@@ -97,7 +101,7 @@ def solver_for(solver: str, problem: Problem | None, is_fixed: bool, lists_all: 
 def search_part(task: Task) -> None:
     """For `task.solve`, and to complete an assignment. It runs in the caller's process, within `task.time_limit`."""
     shape = task.formulation.shape
-    (engine,) = _first_usable([[MAIN, _FOR_WIDE_SUMS]], shape) if shape else choose(None)
+    (engine,) = _first_usable([_Place([MAIN, _FOR_WIDE_SUMS])], shape) if shape else choose(None)
     spec = RunSpec(Instance(""), seed=task.seed, limits=Limits(walltime_s=task.time_limit))
     task.params, task.kinds = engine.settings(shape, spec, task.cores), engine.kinds
     engine.search(task)
@@ -111,14 +115,17 @@ def _class_of(shape: Shape) -> str:
     return {BOOLEAN: "pseudo-boolean", LINEAR: "linear"}.get(shape.kind, "constraints")
 
 
-def _first_usable(places: Iterable[list[str]], shape: Shape) -> list[Engine]:
-    usable = ((one for one in map(built_in_engine, place) if _is_usable(one, shape)) for place in places)
-    engines: list[Engine] = [first for place in usable if (first := next(place, None))]
+def _first_usable(places: Iterable[_Place], shape: Shape) -> list[Engine]:
+    engines: list[Engine] = []
+    for place in places:
+        if first := next((one for one in map(built_in_engine, place.candidates) if _is_usable(one, shape)), None):
+            first.joins_after_s = place.joins_after_s
+            engines.append(first)
     if engines:
         return engines
     if not (main := built_in_engine(MAIN)).refusal(shape, None):
         raise UsageError(f"no engine can take this instance, since {main.requirement.obstacle()}")
-    reason = built_in_engine(_FOR_WIDE_SUMS).requirement.obstacle() or "it takes only linear constraints"
+    reason = built_in_engine(_FOR_WIDE_SUMS).requirement.obstacle()
     raise Unsupported(f"sums of {shape.bits} bits, which need the solver Exact, but {reason}")
 
 

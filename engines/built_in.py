@@ -34,7 +34,7 @@ class BuiltIn(Engine):
     bits: int | None = None  # of the largest sum that it handles exactly
     structure: str | None = None  # the one that it needs, as `Shape` names it
     seed_parameter = "seed"
-    has_cpmpy_interface = False  # which takes the instances that it cannot take directly
+    has_cpmpy_interface = False  # which takes CPMpy models
 
     def search(self, task: Task) -> bool:
         return bool(imported(f"cpbenchy.engines.{self.function}")(task))
@@ -47,8 +47,7 @@ class BuiltIn(Engine):
             raise UsageError(f"the solver {self.name} cannot run, since {reason}")
 
     def substitute(self, shape: Shape | None, is_alone: bool) -> Engine | None:
-        is_beyond_it = not shape or (is_alone and self.kind < shape.kind)
-        return cpmpy_engine(self.label) if self.has_cpmpy_interface and is_beyond_it else None
+        return cpmpy_engine(self.label) if self.has_cpmpy_interface and not shape else None
 
     def refusal(self, shape: Shape | None, format: str | None) -> str | None:
         if not shape:

@@ -1,6 +1,6 @@
 """A Problem of clauses as SAT and MaxSAT solvers take it: literals are `v` and `-v`, and costs are on literals."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,15 +24,18 @@ def rows_of(constraint: Constraint) -> Ints:
     raise TypeError(f"{type(constraint).__name__} is no clause")
 
 
-def clause_blocks(problem: Problem) -> Iterator[list[list[int]]]:
-    for rows in map(rows_of, problem.constraints):
+def signed(literals: Ints) -> Ints:
+    return literals + (literals < 0)
+
+
+def clause_blocks(constraints: Iterable[Constraint]) -> Iterator[list[list[int]]]:
+    for rows in map(rows_of, constraints):
         step = _LITERALS_AT_ONCE // (rows.shape[1] + 1) + 1
         for block in (rows[start : start + step] for start in range(0, len(rows), step)):
-            signed = block + (block < 0)
-            if signed.all():
-                yield signed.tolist()
+            if (numbers := signed(block)).all():
+                yield numbers.tolist()
             else:  # it has constants
-                yield [list(filter(None, row)) for row in signed[(block != TRUE).all(axis=1)].tolist()]
+                yield [list(filter(None, row)) for row in numbers[(block != TRUE).all(axis=1)].tolist()]
 
 
 class Costs(NamedTuple):

@@ -58,7 +58,8 @@ class Encoder:
 
     def _sums_left(self, constraints: Iterable[Constraint]) -> Iterator[tuple[Sums, Constraint]]:
         """Linear constraints come last, since they choose by the encodings that their variables have by then."""
-        problem, waiting, rows = self.formula.problem, deque((one, one) for one in constraints), deque[tuple]()
+        problem, waiting = self.formula.problem, deque((one, one) for one in constraints)  # each with its origin
+        rows: deque[tuple[Constraint, Constraint]] = deque()
         while waiting or rows:
             is_last = not waiting
             constraint, origin = (waiting or rows).popleft()

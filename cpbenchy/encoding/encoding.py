@@ -9,7 +9,7 @@ from cpbenchy.encoding.encoder import Encoder
 from cpbenchy.encoding.formula import is_constant
 from cpbenchy.encoding.integers import BINARY, DIRECT, ORDER, Listing
 from cpbenchy.encoding.size import MOST_LITERALS
-from cpbenchy.problem import Linear, Problem
+from cpbenchy.problem import TRUE, Linear, Problem
 from cpbenchy.problem.checking import mend_literals, mend_penalties
 from cpbenchy.problem.constraints import Clauses, Constraint, LinearRows, Soft
 from cpbenchy.problem.domain import INFINITY
@@ -55,14 +55,14 @@ class Encoding:
     """`problem` has only 0/1 variables. Several of its solutions may stand for one solution of the original."""
 
     def __init__(self, original: Problem, target: Target, limit: float) -> None:
-        self._original, self._target, self._limit = original, target, limit
+        self.original, self._target, self._limit = original, target, limit
         self._is_unchanged = has_form(original, target)
         self._bound: Linear | None = None  # at least the cost, once a better one has been asked for
         self.problem = original.copy() if self._is_unchanged else self._encode()
 
     def decoded(self, values: Ints) -> Ints:
         """From a value for each variable of `problem`, one for each variable of the original."""
-        original, values = self._original, np.asarray(values, np.int64)
+        original, values = self.original, np.asarray(values, np.int64)
         if self._is_unchanged:
             whole = values[: original.variable_count].copy()
         else:
@@ -76,26 +76,18 @@ class Encoding:
 
     def better_than(self, objective: int) -> list[Clauses]:
         """Clauses that allow only better solutions. They hold together with those of all earlier calls."""
-        original, encoder = self._original, self._encoder
-        assert original.objective is not None
-        sign, rows = -1 if original.maximize else 1, []
-        most, encoder.formula.keeps_sums = sign * objective - 1, False
-        if self._bound is None:
-            cost = original.objective.merged()
-            cost = Linear(cost.variables, sign * cost.coefficients.astype(object), _wide(sign * int(cost.offset)))
-            self._bound = self._bound_on(cost, most) if cost.width > 1 else cost
-            if self._bound is not cost:
-                variables = np.append(cost.variables, self._bound.variables)
-                coefficients = np.append(cost.coefficients, -self._bound.coefficients)
-                rows.append(_at_most(Linear(variables, coefficients, cost.offset), int(self._bound.offset)))
-        encoder.encode([*rows, _at_most(self._bound, most)])
-        clauses = [one for one in self._taken() if isinstance(one, Clauses)]
-        self.problem.add_variables((encoder.formula.output.variable_count - self.problem.variable_count,))
-        return clauses
+        return self._better_if(TRUE, objective)
+
+    def attempt(self, objective: int) -> tuple[int, list[Clauses]]:
+        """A new literal, and clauses that allow only better solutions if it is true. `better_than` comes first."""
+        assert self._bound is not None
+        formula = self._encoder.formula
+        clauses = self._better_if(int((guard := formula.fresh(1))[0]), objective)
+        return int(formula.numbered(guard)[0]), clauses
 
     def phases(self, assignment: Ints) -> Ints:
         """The literals of `problem` that are true in this assignment of the original."""
-        assignment = assignment[: self._original.variable_count]
+        assignment = assignment[: self.original.variable_count]
         if self._is_unchanged:
             return (np.arange(len(assignment)) ^ (assignment - 1))[1:]
         literals = self._encoder.formula.numbered(self._encoder.integers.true_literals(assignment))
@@ -103,7 +95,7 @@ class Encoding:
 
     def meanings(self) -> Meanings:
         """Of the named variables of the original, in their order."""
-        original, own = self._original, self._original.own_variables()
+        original, own = self.original, self.original.own_variables()
         if self._is_unchanged:
             return Meanings(original.own_names, 0 * own, np.ones_like(own), own, np.ones_like(own))
         owners, weights, literals = self._listing
@@ -115,15 +107,17 @@ class Encoding:
 
     @cached_property
     def _encoder(self) -> Encoder:
-        return Encoder(self._original, self._limit, keeps_sums=self._target == "opb")
+        return Encoder(self.original, self._limit, keeps_sums=self._target == "opb")
 
     def _encode(self) -> Problem:
-        original, encoder = self._original, self._encoder
+        original, encoder = self.original, self._encoder
         integers, formula = encoder.integers, encoder.formula
         encoder.encode(original.constraints)
         objective = None if original.objective is None or self._target == "cnf" else original.objective.merged()
         with encoder.blaming(None):
             if objective is not None:
+                if self._target == "wcnf":  # a core over order literals raises a bound, and one over values does not
+                    integers.steps(Linear.of_variables(objective.variables[integers.is_small(objective.variables)]))
                 costs = integers.weighted(objective.variables, np.ones(objective.width, bool))
             variables = np.arange(original.variable_count)
             is_unary = integers.has(variables, DIRECT | ORDER) | ~integers.has(variables, BINARY)
@@ -144,6 +138,24 @@ class Encoding:
             self._encoder.integers.finish()
             return self._encoder.formula.take()
 
+    def _better_if(self, guard: int, objective: int) -> list[Clauses]:
+        original, encoder = self.original, self._encoder
+        assert original.objective is not None
+        sign, rows = -1 if original.maximize else 1, []
+        most, encoder.formula.keeps_sums = sign * objective - 1, False
+        if self._bound is None:
+            cost = original.objective.merged()
+            cost = Linear(cost.variables, sign * cost.coefficients.astype(object), _wide(sign * int(cost.offset)))
+            self._bound = self._bound_on(cost, most) if cost.width > 1 else cost
+            if self._bound is not cost:
+                variables = np.append(cost.variables, self._bound.variables)
+                coefficients = np.append(cost.coefficients, -self._bound.coefficients)
+                rows.append(_at_most(TRUE, Linear(variables, coefficients, cost.offset), int(self._bound.offset)))
+        encoder.encode([*rows, _at_most(guard, self._bound, most)])
+        clauses = [one for one in self._taken() if isinstance(one, Clauses)]
+        self.problem.add_variables((encoder.formula.output.variable_count - self.problem.variable_count,))
+        return clauses
+
     def _bound_on(self, cost: Linear, most: int) -> Linear:
         """A new number up to `most`. The sum is encoded once against it, and each later call only lowers it."""
         problem = self._encoder.formula.problem
@@ -159,6 +171,6 @@ def _wide(numbers: int | list[int]) -> Ints:
     return np.array(numbers, object)
 
 
-def _at_most(total: Linear, most: int) -> LinearRows:
+def _at_most(guard: int, total: Linear, most: int) -> LinearRows:
     excess = Linear(total.variables[None], total.coefficients[None], _wide([int(total.offset) - most]))
-    return LinearRows(np.empty((1, 0), np.int64), excess, ((-INFINITY, 0),))
+    return LinearRows(np.array([[guard]]), excess, ((-INFINITY, 0),))

@@ -39,7 +39,7 @@ class Formula:
 
     def fresh_where(self, is_needed: Mask, others: Ints | int) -> Ints:
         literals = np.array(np.broadcast_to(others, is_needed.shape))
-        literals[is_needed] = self.fresh(np.count_nonzero(is_needed))
+        literals[is_needed] = self.fresh(int(np.count_nonzero(is_needed)))
         return literals
 
     def expect(self, literals: float) -> None:
@@ -59,7 +59,7 @@ class Formula:
         is_open = columns[0] != TRUE
         for column in columns[1:]:
             is_open &= column != TRUE
-        self._spend((count := np.count_nonzero(is_open)) * len(columns))
+        self._spend((count := int(np.count_nonzero(is_open))) * len(columns))
         if count:
             block = np.empty((count, len(columns)), np.int32)
             for place, column in enumerate(columns):
@@ -125,7 +125,7 @@ class Formula:
             self.add(~variables[is_other], literals[is_other])
             is_free[variables], self._aliases = False, []
         numbers = np.where(low[known:] == 1, TRUE, FALSE)
-        numbers[is_free[known:]] = self.output.add_variables((np.count_nonzero(is_free[known:]),))
+        numbers[is_free[known:]] = self.output.add_variables((int(is_free[known:].sum()),))
         self._numbers = np.concatenate([self._numbers, numbers])
         self._numbers = self.numbered(meant)
 

@@ -110,13 +110,13 @@ def _is_point(domain: Domain) -> bool:
 
 def _suits_values(integers: Integers, variables: Ints, is_equation: bool) -> Mask:
     """The literals of values carry holes from one domain to another, which pays if other constraints use them too."""
-    is_small, sizes = integers.is_small(variables).all(axis=1), integers.sizes(variables)
+    is_small, sizes = count_true(~integers.is_small(variables)) == 0, integers.sizes(variables)
     is_direct = integers.has(variables, DIRECT) & (sizes > 2)
     if variables.shape[1] < 3:
         is_ordered = integers.has(variables, ORDER) & (sizes > 2)
         return is_small & (is_direct.any(axis=1) | ~is_ordered.any(axis=1) | (not is_equation))
     is_cheap = np.sort(sizes, axis=1)[:, :2].prod(axis=1, dtype=float) <= _MOST_PAIRS
-    return is_small & is_direct.all(axis=1) & is_cheap & (is_equation and not integers.formula.keeps_sums)
+    return is_cheap & (is_equation and not integers.formula.keeps_sums) & is_small & is_direct.all(axis=1)
 
 
 def _term(sums: Linear, place: int) -> Linear:
@@ -152,5 +152,5 @@ def _bounded(integers: Integers, guards: Ints, sums: Linear, low: int, high: int
     integers.formula.add(~guards[lows > highs])
     is_open = (lows <= highs) & ((lows > 0) | (highs < most))
     is_term = (variables != 0) & is_open[:, None]
-    of_rows = guards, lows, highs, is_term.sum(axis=1)
-    return Sums(*(part[is_open] for part in of_rows), variables[is_term], coefficients[is_term], reach[is_term])
+    of_rows = [part[is_open] for part in (guards, lows, highs, is_term.sum(axis=1))]
+    return Sums(*of_rows, *(part[is_term] for part in (variables, coefficients, reach)))

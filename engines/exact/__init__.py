@@ -3,16 +3,16 @@
 from typing import Any
 
 from cpbenchy.engines.built_in import BuiltIn
+from cpbenchy.engines.encoded import LIMIT
 from cpbenchy.runs.spec import RunSpec
 from cpbenchy.search.requirement import Requirement
-from cpbenchy.search.shape import LINEAR, Shape
+from cpbenchy.search.shape import Shape
 from cpbenchy.support.importing import imported
 
 
 class Exact(BuiltIn):
     requirement = Requirement("exact", "exact", "2.2.1", "2.3", "Linux on x86-64 with Python up to 3.13")
     function = "exact.search:search"
-    kind = LINEAR
     has_cpmpy_interface = True
 
     def settings(self, shape: Shape | None, spec: RunSpec, cores: int) -> dict[str, Any]:
@@ -22,6 +22,8 @@ class Exact(BuiltIn):
         return settings
 
     def has_parameter(self, key: str, value: Any) -> bool:
+        if key == LIMIT:
+            return True
         try:
             imported("exact:Exact")([(key, str(value))])
         except (ValueError, RuntimeError) as error:

@@ -8,10 +8,12 @@ import exact
 import numpy as np
 
 from cpbenchy.engines.clausal import rows_of
+from cpbenchy.engines.encoded import Encoded
 from cpbenchy.problem import Linear, Problem
 from cpbenchy.problem.constraints import Constraint, LinearRows, Soft
 from cpbenchy.problem.domain import INFINITY, Domain
 from cpbenchy.processes.system import keeping_signal_handlers
+from cpbenchy.search.shape import LINEAR
 from cpbenchy.search.task import Task
 from cpbenchy.support.errors import EngineError, UsageError
 
@@ -20,8 +22,8 @@ _TERMS_AT_ONCE = 20_000
 
 
 def search(task: Task) -> bool:
-    problem, params = task.problem, task.params
-    options = {"verbosity": 0} | params
+    instance = Encoded(task, "opb", LINEAR)
+    options = {"verbosity": 0} | instance.params
     try:
         with keeping_signal_handlers():
             solver = exact.Exact(
@@ -29,12 +31,12 @@ def search(task: Task) -> bool:
             )
     except (ValueError, RuntimeError) as error:
         raise UsageError(f"Exact refuses its parameters: {error}") from None
-    loader = _Loader(problem, solver)
+    loader = _Loader(instance.problem, solver)
     deadline = time.monotonic() + task.time_limit
     task.ready()
     while (state := solver.runOnce()) != "UNSAT":
         if state == "SAT":
-            task.submit(np.array(solver.getLastSolutionFor(loader.names), np.int64))
+            instance.submit(np.array(solver.getLastSolutionFor(loader.names), np.int64))
             if not loader.has_objective:
                 break
             solver.boundObjByLastSol()

@@ -3,17 +3,19 @@
 from typing import Any
 
 from cpbenchy.engines.built_in import BuiltIn
+from cpbenchy.engines.encoded import LIMIT
 from cpbenchy.search.requirement import Requirement
-from cpbenchy.search.shape import CLAUSAL
+
+BITS = 60
 
 
 class _Hermax(BuiltIn):
     requirement = Requirement("hermax", "hermax", "1.2.10", "1.3", "Linux on x86-64")
-    kind, bits = CLAUSAL, 60
+    bits = BITS
     is_silent, uses_seed = True, False
 
     def has_parameter(self, key: str, value: Any) -> bool:
-        return False
+        return key == LIMIT
 
 
 class UWrMaxSat(_Hermax):

@@ -8,7 +8,9 @@ from pysat.examples.rc2 import RC2, RC2Stratified
 from pysat.formula import WCNF
 
 from cpbenchy.engines.clausal import clause_blocks, costs_of, values_of
+from cpbenchy.engines.encoded import Encoded
 from cpbenchy.engines.sat.oracles import full_name, is_satisfiable
+from cpbenchy.search.shape import CLAUSAL
 from cpbenchy.search.task import Task
 from cpbenchy.support.errors import UsageError, did_you_mean
 
@@ -16,7 +18,8 @@ _SETTINGS = {"adapt": True, "exhaust": True, "minz": True}  # those of RC2's ent
 
 
 def search(task: Task, variant: str) -> bool:
-    problem, params = task.problem, task.params
+    instance = Encoded(task, "wcnf", CLAUSAL)
+    problem, params = instance.problem, instance.params
     costs = costs_of(problem)
     kind = RC2Stratified if len(set(costs.weights)) > 1 else RC2
 
@@ -30,7 +33,7 @@ def search(task: Task, variant: str) -> bool:
         def report(self) -> None:
             """With `process`, the oracle lacks the variables that were eliminated."""
             model = self.oracle.get_model() or []
-            task.submit(values_of(problem, self.processor.restore(model) if self.processor else model))
+            instance.submit(values_of(problem, self.processor.restore(model) if self.processor else model))
 
         def process_core(self) -> None:
             super().process_core()
@@ -43,7 +46,7 @@ def search(task: Task, variant: str) -> bool:
     if unknown := params.keys() - {"seed", *known}:
         raise UsageError(f"RC2 has no parameter {min(unknown)!r}{did_you_mean(min(unknown), known)}")
     formula = WCNF()
-    formula.nv, formula.hard = problem.variable_count - 1, chain.from_iterable(clause_blocks(problem))
+    formula.nv, formula.hard = problem.variable_count - 1, chain.from_iterable(clause_blocks(problem.constraints))
     formula.soft, formula.wght = [[wish] for wish in costs.wishes], costs.weights
     own = {key: value for key, value in params.items() if key in inspect.signature(kind).parameters}
     solver = Reporting(formula, **{"solver": oracle} | _SETTINGS | own)
@@ -55,5 +58,5 @@ def search(task: Task, variant: str) -> bool:
         solver.report()
     model = solver.compute()
     if model is not None:
-        task.submit(values_of(problem, model))
+        instance.submit(values_of(problem, model))
     return model is not None

@@ -1,13 +1,13 @@
 """PySAT's SAT solvers."""
 
-from collections import deque
 from typing import Any
 
 import pysolvers
-from pysat.solvers import Solver
 
-from cpbenchy.engines.clausal import clause_blocks, costs_of, values_of
-from cpbenchy.engines.sat.oracles import full_name, is_satisfiable
+from cpbenchy.engines.clausal import costs_of, values_of
+from cpbenchy.engines.encoded import Encoded
+from cpbenchy.engines.sat.oracles import add_clauses, created, full_name, is_satisfiable
+from cpbenchy.search.shape import CLAUSAL
 from cpbenchy.search.task import Task
 from cpbenchy.support.errors import EngineError, UsageError
 
@@ -16,37 +16,30 @@ _WITH_PROOFS = ("cadical195", "cadical300")
 
 
 def search(task: Task, variant: str) -> bool:
-    """With an objective, this gives other engines a first solution. Alone, it is the SAT solver inside RC2."""
-    problem, params = task.problem, task.params
+    """On MaxSAT, this gives other engines a first solution. Alone there, it is the SAT solver inside RC2."""
+    instance, name = Encoded(task, "cnf", CLAUSAL), full_name(variant or _DEFAULT)
+    problem, params = instance.problem, instance.params
     if problem.objective is not None and task.is_alone:
         from cpbenchy.engines.sat import rc2
 
         return rc2.search(task, variant)
-    name = full_name(variant or _DEFAULT)
-    owner = Solver(name)  # deletes the solver when it goes
+    if instance.encoding and task.formulation.has_objective:
+        from cpbenchy.engines.sat.descent import Descent
+
+        return Descent(task, instance, name).run()
+    owner = created(name, params)  # deletes the solver when it goes
     solver = owner.solver
-    _configure(solver, name, params)
     proof = _Proof(solver, name, task.proof, bool(params.get("binary"))) if task.proof else None
-    for clauses in clause_blocks(problem):
-        deque(map(solver.add_clause, clauses), maxlen=0)
+    add_clauses(solver, problem.constraints)
     if wishes := costs_of(problem).wishes:
         solver.set_phases(wishes)
     task.ready()
     if is_satisfiable(solver):
-        task.submit(values_of(problem, solver.get_model()))
+        instance.submit(values_of(problem, solver.get_model()))
         return problem.objective is None
     if proof:
         proof.finish()
     return True
-
-
-def _configure(solver: Any, name: str, params: dict[str, Any]) -> None:
-    if name in ("cadical153", *_WITH_PROOFS):
-        if wrong := [key for key, value in params.items() if not isinstance(value, int)]:
-            raise UsageError(f"expected an integer for CaDiCaL's option {wrong[0]}, found {params[wrong[0]]!r}")
-        solver.configure({key: int(value) for key, value in params.items()})
-    elif params.keys() - {"seed"}:
-        raise UsageError(f"{name} takes no parameters; of PySAT's solvers, only CaDiCaL does")
 
 
 class _Proof:

@@ -12,7 +12,7 @@ from pysat.solvers import Solver
 from constraint_kinds import ASSIGNMENTS, KINDS, problem_with
 from cpbenchy.encoding import encoded
 from cpbenchy.encoding.encoding import has_form
-from cpbenchy.engines.clausal import clause_blocks, values_of
+from cpbenchy.engines.clausal import clause_blocks, signed, values_of
 from cpbenchy.formats.xcsp3.translation import translate
 from cpbenchy.problem import TRUE, Linear, Problem
 from cpbenchy.problem import constraints as kinds
@@ -44,11 +44,9 @@ def choosing(choice):
 
 def solver_for(problem):
     """Rows become clauses on the same variables."""
-    return Solver("minisat22", itertools.chain.from_iterable(clause_blocks(encoded(problem, "cnf").problem)))
-
-
-def signed(literals):
-    return (literals + (literals < 0)).tolist()
+    return Solver(
+        "minisat22", itertools.chain.from_iterable(clause_blocks(encoded(problem, "cnf").problem.constraints))
+    )
 
 
 def solutions_of(problem, target):
@@ -66,8 +64,8 @@ def solutions_of(problem, target):
         assert own.tolist() == whole[problem.own_variables()].tolist()
         found[tuple(own.tolist())] = cost = problem.objective_value(whole)
         assert target == "cnf" or flat.objective_value(values) == cost
-        assert solver.solve(signed(encoding.phases(whole)))
-        solver.add_clause(signed(meanings.literals ^ -truths))
+        assert solver.solve(signed(encoding.phases(whole)).tolist())
+        solver.add_clause(signed(meanings.literals ^ -truths).tolist())
     return found
 
 
@@ -80,7 +78,7 @@ def optimum_of(problem, target):
         cost = problem.objective_value(encoding.decoded(values_of(encoding.problem, solver.get_model())))
         assert best is None or (cost > best if problem.maximize else cost < best)
         for clauses in encoding.better_than(best := cost):
-            solver.append_formula(signed(clauses.literals))
+            solver.append_formula(signed(clauses.literals).tolist())
     return best
 
 

@@ -17,10 +17,11 @@ MAXSAT = ("auto", "rc2", "rc2:cadical195", "pysat", "uwrmaxsat", "evalmaxsat", "
 SOLVERS = {
     "cnf": (*MAXSAT, "pysat:kissat404", "pysat:cadical300", "pysat:glucose4", "cpmpy:pysat"),
     "wcnf": (*MAXSAT, "cpmpy:ortools"),
-    "opb": ("auto", "exact", "ortools", "cpmpy:ortools", "cpmpy:exact"),
-    "wbo": ("auto", "exact", "ortools", "cpmpy:ortools"),
+    "opb": ("auto", "exact", "ortools", "cpmpy:ortools", "cpmpy:exact", "pysat", "uwrmaxsat"),
+    "wbo": ("auto", "exact", "ortools", "cpmpy:ortools", "pysat", "rc2"),
 }
 SOLVERS = {format: (*names, "domains") for format, names in SOLVERS.items()}
+SOLVERS["xcsp3"] = ("pysat", "pysat:kissat404", "pysat:cadical300", "pysat:glucose4", "rc2", "uwrmaxsat", "exact")
 REPEATS = [("cnf", solver) for solver in MAXSAT if solver not in ANY_SIZE]  # of what WCNF covers
 PAIRS = [(format, solver) for format in SOLVERS for solver in SOLVERS[format]]
 
