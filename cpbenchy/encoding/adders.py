@@ -30,17 +30,25 @@ def _encode_alike(integers: Integers, sums: Sums) -> None:
     terms, shifts = gates.digits_of(np.abs(sums.coefficients)).nonzero()
     digits = integers.digits(sums.variables[terms])
     copies, columns = digits.nonzero()
-    sides = (2 * sums.rows + (sums.coefficients < 0))[terms[copies]]
-    totals = _totals(formula, 2 * len(low), sides, shifts[copies] + columns, digits[copies, columns])
+    owners = (2 * sums.rows + (sums.coefficients < 0))[terms[copies]]
+    totals = _totals(formula, 2 * len(low), owners, shifts[copies] + columns, digits[copies, columns])
     positive, negative, is_equation = totals[::2], totals[1::2], low == high
-    for is_chosen, require, first, second, gap in (
-        (is_equation, gates.require_same, positive, negative, high),
-        (~is_equation & (sums.high < sums.most), gates.require_at_most, positive, negative, high),
-        (~is_equation & (sums.low > 0), gates.require_at_most, negative, positive, -low),
+    sides = _shifted(formula, positive[is_equation], negative[is_equation], high[is_equation])
+    gates.require_same(formula, sums.guards[is_equation], *sides)
+    for is_bound, first, second, gap in (
+        (sums.high < sums.most, positive, negative, high),
+        (sums.low > 0, negative, positive, -low),
     ):
-        first = gates.plus(formula, first[is_chosen], gates.digits_of(np.maximum(-gap[is_chosen], 0)))
-        second = gates.plus(formula, second[is_chosen], gates.digits_of(np.maximum(gap[is_chosen], 0)))
-        require(formula, sums.guards[is_chosen], first, second)
+        if len(rows := (is_bound & ~is_equation).nonzero()[0]):
+            is_strict = gap[rows] == -1
+            sides = _shifted(formula, first[rows], second[rows], gap[rows] + is_strict)
+            gates.require_at_most(formula, sums.guards[rows], *sides, is_strict)
+
+
+def _shifted(formula: Formula, first: Ints, second: Ints, gap: Ints) -> tuple[Ints, Ints]:
+    """Two natural numbers that compare as `first` and `second + gap` do."""
+    lack, excess = gates.digits_of(np.maximum(-gap, 0)), gates.digits_of(np.maximum(gap, 0))
+    return gates.plus(formula, first, lack), gates.plus(formula, second, excess)
 
 
 def _totals(formula: Formula, count: int, owners: Ints, columns: Ints, literals: Ints) -> Ints:

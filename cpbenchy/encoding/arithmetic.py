@@ -95,6 +95,14 @@ def _division(problem: Problem, operator: str, results: Linear, dividend: Linear
 def maximum(integers: Integers, result: Ints, terms: Linear) -> None:
     """The result is at least each term, and some term is at least the result."""
     problem, formula, results = integers.problem, integers.formula, Linear.of_variables(result)
+    if terms.width == 2 and (terms.variables == terms.variables[:, :1]).all():  # as in the distance of two variables
+        variables = terms.variables[:, 0]
+        is_few = integers.sizes(variables).prod(axis=1, dtype=float) <= _MOST_PAIRS
+        is_few &= integers.is_small(side_by_side(variables, result[:, None])).all(axis=1)
+        _tabulated_maximum(integers, results[is_few], terms[is_few])
+        result, results, terms = result[~is_few], results[~is_few], terms[~is_few]
+    if not len(result):
+        return
     require(problem, compare(results[:, None], "ge", terms))
     if terms.width <= 1 and integers.is_small(side_by_side(parts_of(terms)[0], result[:, None])).all():
         rows, values, reached = integers.steps(results)
@@ -103,3 +111,11 @@ def maximum(integers: Integers, result: Ints, terms: Linear) -> None:
     else:
         is_greatest = one_of(formula, np.full(len(result), TRUE), terms.shape[1])
         require(problem, compare(results[:, None], "le", terms), when=is_greatest)
+
+
+def _tabulated_maximum(integers: Integers, results: Linear, terms: Linear) -> None:
+    rows, firsts, takes_first = integers.values(Linear.of_variables(terms.variables[:, 0, 0]))
+    owners, seconds, takes_second = integers.values(Linear.of_variables(terms.variables[rows, 0, 1]))
+    rows, pairs = rows[owners], np.column_stack([firsts[owners], seconds])
+    values = np.einsum("ijk,ik->ji", terms.coefficients[rows], pairs) + terms.offset[rows].T
+    integers.formula.add(~takes_first[owners], ~takes_second, integers.equals(results[rows], values.max(axis=0)))

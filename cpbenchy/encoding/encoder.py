@@ -9,6 +9,7 @@ import numpy as np
 from cpbenchy.encoding import arithmetic, bounded_sums, circuits, comparison, linear, scheduling, tables
 from cpbenchy.encoding.formula import Formula, NoRoom
 from cpbenchy.encoding.integers import Integers
+from cpbenchy.encoding.narrowing import narrow
 from cpbenchy.encoding.size import TooLargeToEncode, least_literals
 from cpbenchy.encoding.sums import Sums
 from cpbenchy.flatten.lowering import decompose
@@ -39,6 +40,7 @@ class Encoder:
     def __init__(self, problem: Problem, limit: float, keeps_sums: bool) -> None:
         self._original, self._limit = problem, limit
         self.formula = Formula(problem, limit, keeps_sums)
+        narrow(self.formula.problem, problem.constraints)
         self.integers = Integers(self.formula)
 
     def encode(self, constraints: list[Constraint]) -> None:

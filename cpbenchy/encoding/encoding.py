@@ -67,7 +67,7 @@ class Encoding:
             whole = values[: original.variable_count].copy()
         else:
             owners, weights, literals = self._listing
-            whole = original.low.copy()
+            whole = self._low.copy()
             np.add.at(whole, owners, weights * np.where(literals < 0, 1 - values[~literals], values[literals]))
         if (whole <= original.high).all():  # or else it is no solution, which the caller's check will find
             mend_literals(original, whole)
@@ -99,11 +99,16 @@ class Encoding:
         if self._is_unchanged:
             return Meanings(original.own_names, 0 * own, np.ones_like(own), own, np.ones_like(own))
         owners, weights, literals = self._listing
-        offsets, is_open = original.low.copy(), ~is_constant(literals)
+        offsets, is_open = self._low.copy(), ~is_constant(literals)
         np.add.at(offsets, owners[~is_open], (weights * (literals < 0))[~is_open])
         counts = np.bincount(owners[is_open], minlength=original.variable_count)
         places = is_open.nonzero()[0][spans(starts_of(counts)[own], counts[own])]
         return Meanings(original.own_names, offsets[own], counts[own], literals[places], weights[places])
+
+    @property
+    def _low(self) -> Ints:
+        """The values from which the literals count. They can be above the original's lower bounds."""
+        return self._encoder.formula.problem.low[: self.original.variable_count]
 
     @cached_property
     def _encoder(self) -> Encoder:
@@ -128,7 +133,7 @@ class Encoding:
         problem.constraints = constraints
         if objective is not None:
             coefficients = objective.coefficients.astype(object)
-            least = int(objective.offset) + int(coefficients @ original.low[objective.variables].astype(object))
+            least = int(objective.offset) + int(coefficients @ self._low[objective.variables].astype(object))
             problem.objective = formula.numbered_sum(costs.literals, costs.numbers * coefficients[costs.owners], least)
             problem.maximize = original.maximize
         return problem

@@ -69,7 +69,8 @@ class Formula:
     def add_along(self, literals: Ints) -> None:
         """The last axis holds the literals of a clause."""
         self._spend(literals.size)
-        self._clauses[literals.shape[-1]].append(as_rows(literals).astype(np.int32))
+        if len(rows := as_rows(literals)):
+            self._clauses[rows.shape[1]].append(rows.astype(np.int32))
 
     def add_supports(self, heads: Ints, owners: Ints, literals: Ints) -> None:
         """Each head implies one of the literals that it owns. Axes before the last are for further such sets."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from cpbenchy.encoding.formula import Formula, is_constant
 from cpbenchy.problem import FALSE, TRUE
-from cpbenchy.support.arrays import Ints, side_by_side
+from cpbenchy.support.arrays import Ints, Mask, side_by_side
 
 
 def both(formula: Formula, first: Ints, second: Ints) -> Ints:
@@ -78,7 +78,7 @@ def aligned(*numbers: Ints) -> list[Ints]:
 
 def plus(formula: Formula, first: Ints, second: Ints) -> Ints:
     if not (first.any() and second.any()):
-        return first if first.any() else second
+        return second if second.any() else first
     first, second = aligned(first, second)
     digits, carry = [], np.full(len(first), FALSE)
     for one, other in zip(first.T, second.T, strict=True):
@@ -96,14 +96,23 @@ def reaches(formula: Formula, numbers: Ints, constants: Ints) -> Ints:
     return result
 
 
-def require_at_most(formula: Formula, guards: Ints, first: Ints, second: Ints) -> None:
-    """Where the guard is true, the first number is at most the second."""
+def require_at_most(formula: Formula, guards: Ints, first: Ints, second: Ints, is_strict: Mask) -> None:
+    """Where the guard is true, the first number is at most the second, or below it."""
     first, second = aligned(first, second)
-    if first.size:
-        # `tied[i]`: no higher digit than i makes the first number the smaller one.
-        tied = side_by_side(formula.fresh(len(first), first.shape[1] - 1), guards[:, None])
-        formula.add(~tied, ~first, second)
-        formula.add(~tied[:, 1:], np.stack([~first[:, 1:], second[:, 1:]]), tied[:, :-1])
+    # `tied[i]`: no digit from i upwards makes the first number the smaller one.
+    tied = side_by_side(
+        np.where(is_strict, FALSE, TRUE)[:, None], formula.fresh(len(first), first.shape[1] - 1), guards[:, None]
+    )
+    formula.add(~tied[:, 1:], ~first, second)
+    formula.add(~tied[:, 1:], np.stack([~first, second]), tied[:, :-1])
+
+
+def require_different(formula: Formula, guards: Ints, first: Ints, second: Ints) -> None:
+    first, second = aligned(first, second)
+    is_apart = formula.fresh(*first.shape)
+    formula.add_along(side_by_side(~guards[:, None], is_apart))
+    formula.add(~is_apart, first, second)
+    formula.add(~is_apart, ~first, ~second)
 
 
 def require_same(formula: Formula, guards: Ints, first: Ints, second: Ints) -> None:

@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
+from cpbenchy.encoding import gates
 from cpbenchy.encoding.formula import Formula
 from cpbenchy.encoding.integers import DIRECT, ORDER, Integers, parts_of
 from cpbenchy.encoding.sums import Sums
@@ -79,6 +80,13 @@ def _rows_alike(integers: Integers, guards: Ints, sums: Linear, domain: Domain) 
             encode, value = (_equal, domain[0][0]) if _is_point(domain) else (_unequal, gaps[0][0])
             encode(integers, guards[is_direct], sums[is_direct], value)
             guards, sums = guards[~is_direct], sums[~is_direct]
+    if is_narrow and sums.width == 2 and _is_point(gaps):
+        lows = sums.value(integers.problem.low)
+        is_aligned = (sums.coefficients.sum(axis=1) == 0) & (lows == gaps[0][0])  # equal digits are what is forbidden
+        gates.require_different(
+            integers.formula, guards[is_aligned], *map(integers.digits, sums.variables[is_aligned].T)
+        )
+        guards, sums = guards[~is_aligned], sums[~is_aligned]
     if not len(guards):
         return
     if is_narrow and sums.width <= 1:

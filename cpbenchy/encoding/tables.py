@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from cpbenchy.encoding.formula import Formula
 from cpbenchy.encoding.integers import Integers, parts_of
 from cpbenchy.problem import FALSE, TRUE, Linear
-from cpbenchy.support.arrays import Ints, Mask, distinct, groups, side_by_side, unique
+from cpbenchy.support.arrays import Ints, Mask, distinct, groups, side_by_side
 
 
 def table(integers: Integers, variables: Ints, tuples: Ints, allowed: bool) -> None:
@@ -24,7 +25,8 @@ def short_table(integers: Integers, terms: Linear, tuples: Ints, stars: Mask, al
     formula.expect(len(terms) * tuples.size)
     if not len(tuples):
         return formula.add(np.array([FALSE if allowed else TRUE]))
-    columns = [_Column(integers, terms[:, i], tuples[:, i], stars[:, i]) for i in range(tuples.shape[1])]
+    places = np.zeros(len(tuples), np.int64)
+    columns = [_Column(integers, terms[:, i, None], places, tuples[:, i], stars[:, i]) for i in range(tuples.shape[1])]
     if not allowed:
         return formula.add_along(~np.stack([column.cells() for column in columns], axis=-1))
     for column in columns:
@@ -47,16 +49,18 @@ def short_table(integers: Integers, terms: Linear, tuples: Ints, stars: Mask, al
 
 
 class _Column:
-    """One column of a table, with the term that it has in each constraint."""
+    """The cells of one column of a table, or of several end to end, with the terms of each constraint."""
 
-    def __init__(self, integers: Integers, terms: Linear, cells: Ints, stars: Mask) -> None:
+    def __init__(self, integers: Integers, terms: Linear, places: Ints, cells: Ints, stars: Mask) -> None:
+        """`places` says for each cell which of a constraint's terms it is about."""
         self._integers, self._terms, self._stars = integers, terms, stars
-        firsts, self.ranks = distinct(cells[~stars])
-        self._values = cells[~stars][firsts].astype(np.int64)
-        self.literals = integers.equals(terms[:, None], self._values)
+        places, cells = places[~stars], cells[~stars].astype(np.int64)
+        firsts, self.ranks = distinct(np.column_stack([places, cells]))
+        self._places, self._values = places[firsts], cells[firsts]
+        self.literals = integers.equals(terms[:, self._places], self._values)
 
     def cells(self) -> Ints:
-        """For each constraint and tuple, whether the term matches."""
+        """For each constraint and cell, whether the term matches."""
         if not self._stars.any():
             return self.literals[:, self.ranks]
         cells = np.full((len(self._terms), len(self._stars)), TRUE)
@@ -64,12 +68,16 @@ class _Column:
         return cells
 
     def exclude_other_values(self) -> None:
-        if not self._stars.any():
-            integers = self._integers
-            is_small = integers.is_small(parts_of(self._terms)[0])
-            _, values, literals = integers.values(self._terms[is_small])
-            integers.formula.add(~literals[self._values.take(self._values.searchsorted(values), mode="clip") != values])
-            integers.formula.add_along(self.literals[~is_small])
+        if self._stars.any():
+            return
+        integers, (variables, _) = self._integers, parts_of(self._terms)
+        if not (is_small := integers.is_small(variables)).all():
+            integers.formula.add_supports(np.where(is_small, FALSE, TRUE), self._places, self.literals)
+        if np.count_nonzero(self.literals) < integers.sizes(variables).sum(dtype=float) or not is_small.all():
+            owners, values, literals = integers.values(self._terms[is_small])
+            pairs = np.append(self._places, is_small.nonzero()[1][owners]), np.append(self._values, values)
+            listed, found = np.split(distinct(np.column_stack(pairs))[1], [len(self._values)])
+            integers.formula.add(~literals[~np.isin(found, listed)])
 
     def require_supports(self, taken: Ints) -> None:
         formula, owners, supports = self._integers.formula, self.ranks, taken[:, ~self._stars]
@@ -84,38 +92,38 @@ class _Column:
 def automaton(integers: Integers, words: Ints, transitions: Ints, finals: Ints) -> None:
     """A literal for each state and each transition at each position. The automaton need not be deterministic."""
     formula, (count, length) = integers.formula, words.shape
-    layers = _useful_transitions(transitions, finals, length)
-    if not (all(map(len, layers)) if length else 0 in finals):
-        return formula.add(np.array([FALSE]))
-    formula.expect(count * sum(map(len, layers)))
-    states = np.full((count, 1), TRUE)
-    for position, (sources, values, targets) in enumerate(transitions[layer].T for layer in layers):
-        column = _Column(integers, Linear.of_variables(words[:, position]), values, np.zeros(len(values), bool))
-        sources, targets = distinct(sources)[1], distinct(targets)[1]
-        # A transition that is the only one out of its state, or into it, needs no literal of its own.
-        is_only_exit, is_only_entry = np.bincount(sources)[sources] == 1, np.bincount(targets)[targets] == 1
-        taken = formula.fresh_where(np.broadcast_to(~is_only_exit, (count, len(values))), states[:, sources])
-        following = np.full((count, targets.max() + 1), FALSE)
-        following[:, targets[is_only_entry]] = taken[:, is_only_entry]
-        joins = unique(targets[~is_only_entry])
-        following[:, joins] = formula.fresh(count, len(joins))
-        for ends, owners, is_shared in (states, sources, ~is_only_exit), (following, targets, ~is_only_entry):
-            firsts, ranks = distinct(owners[is_shared])
-            formula.add(~taken[:, is_shared], ends[:, owners[is_shared]])
-            formula.add_supports(ends[:, owners[is_shared][firsts]], ranks, taken[:, is_shared])
-        formula.add(~taken, column.cells())
-        column.require_supports(taken)
-        column.exclude_other_values()
-        states = following
+    layers = _useful_transitions(formula, transitions, finals, length)
+    if not (length and all(map(len, layers))):
+        return formula.add(np.array([TRUE if not length and 0 in finals else FALSE]))
+    positions = np.arange(length).repeat(list(map(len, layers)))
+    formula.expect(count * len(positions))
+    sources, values, targets = transitions[np.concatenate(layers)].T
+    nodes = distinct(np.column_stack([np.append(positions, positions + 1), np.append(sources, targets)]))[1]
+    sources, targets = nodes.reshape(2, -1)
+    states = side_by_side(np.array([TRUE]), formula.fresh(count, int(nodes.max())))
+    # A transition that is the only one out of its state, or into it, needs no literal of its own.
+    as_source = np.bincount(sources)[sources] == 1
+    as_target = (np.bincount(targets)[targets] == 1) & ~as_source
+    is_own = np.broadcast_to(~as_source & ~as_target, (count, len(values)))
+    taken = formula.fresh_where(is_own, states[:, np.where(as_source, sources, targets)])
+    for ends, is_other in (sources, ~as_source), (targets, ~as_target):
+        firsts, ranks = distinct(ends := ends[is_other])
+        formula.add(~taken[:, is_other], states[:, ends])
+        formula.add_supports(states[:, ends[firsts]], ranks, taken[:, is_other])
+    column = _Column(integers, Linear.of_variables(words), positions, values, np.zeros(len(values), bool))
+    formula.add(~taken, column.cells())
+    column.require_supports(taken)
+    column.exclude_other_values()
 
 
-def _useful_transitions(transitions: Ints, finals: Ints, length: int) -> list[Ints]:
+def _useful_transitions(formula: Formula, transitions: Ints, finals: Ints, length: int) -> list[Ints]:
     """For each position, those that lie on a path from the start to a final state."""
     sources, _, targets = transitions.T
     size = max(transitions[:, ::2].max(initial=0), finals.max(initial=0)) + 1
-    layers, states = [], np.array([0])
+    layers, states, count = [], np.array([0]), 0
     for _ in range(length):
         layers.append(np.bincount(states, minlength=size)[sources].nonzero()[0])
+        formula.expect(count := count + len(layers[-1]))
         states = targets[layers[-1]]
     states = finals
     for position, layer in reversed(list(enumerate(layers))):

@@ -46,7 +46,8 @@ def clause_counts(integers: Integers, sums: Sums) -> Ints:
     tree = _Tree(sums)
     sizes, end = (tree.cap - tree.floor + 1).astype(float), len(sums.variables)
     sizes[:end] = np.minimum(sizes[:end], integers.sizes(sums.variables))
-    steps, clauses = np.abs(sums.coefficients), np.zeros(len(sizes))
+    steps = np.where(integers.sizes(sums.variables) == 2, sums.reach, np.abs(sums.coefficients))
+    clauses = np.zeros(len(sizes))
     for left, right in tree.levels:
         new = slice(end, end := end + len(left))
         steps = np.append(steps, np.gcd(steps[left], steps[right]))
