@@ -19,7 +19,7 @@ def _schedule(name: str, *suffixes: str) -> Format:
 
 FORMATS = {
     "xcsp3": _row("xcsp3", "translation:load_xcsp3", "XCSP3Checker", "XCSP3Output", ".xml", ".xcsp3")._replace(
-        rules="xcsp3-2025", signature=rb"\s*<(?:[?i]|!--|!DOCTYPE inst)"
+        rules="xcsp3-2025", write=f"{_HERE}.xcsp3.writer:write_xcsp3", signature=rb"\s*<(?:[?i]|!--|!DOCTYPE inst)"
     ),
     "cnf": _row("dimacs", "translation:load_cnf", "SATChecker", "SATOutput", ".cnf", ".dimacs")._replace(
         rules="sat-2026",
@@ -52,7 +52,9 @@ FORMATS = {
         includes=f"{_HERE}.minizinc.pairing:included_files",
     ),
     "flatzinc": _row("minizinc", "translation:load_flatzinc", "FlatZincChecker", "MiniZincOutput", ".fzn")._replace(
-        rules="minizinc-2026", signature=rb'\s*\{\s*"(?:variables|arrays|constraints|version)"'
+        rules="minizinc-2026",
+        write=f"{_HERE}.minizinc.writer:write_flatzinc",
+        signature=rb'\s*\{\s*"(?:variables|arrays|constraints|version)"',
     ),
     "jsplib": _schedule("jsplib", ".jss", ".jsp"),
     "fjsp": _schedule("fjsp", ".fjs", ".fjsp"),

@@ -1,6 +1,7 @@
 """What every writer tells the user about a converted file, in its comments and in the output of `convert`."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 from cpbenchy.formats.text import write_lines
@@ -32,3 +33,13 @@ def on_objective(sign: int, offset: int) -> str:
 def write_comments(file: BinaryIO, start: str, lines: Iterable[str]) -> None:
     """A line break in a user's name must not end the comment."""
     write_lines(file, (f"{start} {printable(line)}" for line in lines))
+
+
+def on_symbols(problem: Problem) -> Iterator[str]:
+    """For variables whose values stand for words."""
+    arrays = defaultdict(list)
+    for array in problem.named:
+        if array.labels:
+            arrays[tuple(array.labels)].append(array.name)
+    for labels, names in arrays.items():
+        yield f"In {', '.join(names)}: " + ", ".join(f"{value} stands for {word}" for value, word in enumerate(labels))

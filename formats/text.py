@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from cpbenchy.problem import Linear
 from cpbenchy.problem.fields import Kind, count_of, fields_of, some_of
 from cpbenchy.support.arrays import Ints, Mask, side_by_side
 
@@ -49,7 +50,8 @@ def digits(numbers: Ints, plus: str = "\0") -> Text:
 
 def joined(*parts: Text | str) -> Text:
     """The parts one after another, broadcast as numpy does."""
-    return side_by_side(*(np.frombuffer(part.encode(), np.uint8) if isinstance(part, str) else part for part in parts))
+    texts: list[Text] = [np.frombuffer(one.encode(), np.uint8) if isinstance(one, str) else one for one in parts]
+    return side_by_side(*texts)
 
 
 def only(where: Mask, *parts: Text | str) -> Text:
@@ -71,12 +73,8 @@ def listed(items: Text, separator: str = "", where: Mask | None = None) -> Text:
     return items.reshape(*items.shape[:-2], items.shape[-2] * items.shape[-1])
 
 
-def unpadded(*parts: Text | str) -> bytes:
-    return joined(*parts).tobytes().translate(None, b"\0")
-
-
 def write(file: BinaryIO, *parts: Text | str) -> None:
-    file.write(unpadded(*parts))
+    file.write(joined(*parts).tobytes().translate(None, b"\0"))
 
 
 def write_lines(file: BinaryIO, lines: Iterable[str]) -> None:
@@ -92,5 +90,6 @@ def slices(count: int, width: int = 1) -> Iterator[slice]:
 def pieces(constraint: Kind) -> Iterator[Kind]:
     """The constraint's rows in parts whose text is small."""
     count = count_of(constraint)
-    cells = sum(getattr(part, "variables", part).size for _, part in fields_of(constraint))
+    parts = (part for _, part in fields_of(constraint))
+    cells = sum(part.variables.size + part.offset.size if isinstance(part, Linear) else part.size for part in parts)
     return (some_of(constraint, np.arange(one.start, one.stop)) for one in slices(count, cells // max(count, 1)))

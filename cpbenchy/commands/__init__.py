@@ -13,6 +13,7 @@ COMMANDS = {
     "score": "rank stored results as a competition does",
     "report": "write one HTML page with the ranking, the runs and plots",
     "check": "check a solver's output, or a stored experiment",
+    "convert": "write an instance in another format",
     "conform": "test any binary against the rules of a competition",
     "submission": "build the archive of an entry, or test one",
     "rules": "list the competitions' tracks, or show one",

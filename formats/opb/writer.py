@@ -11,6 +11,7 @@ import numpy as np
 
 from cpbenchy.formats.boolean import BooleanForm
 from cpbenchy.formats.notes import write_comments
+from cpbenchy.formats.terms import merged_terms
 from cpbenchy.formats.text import Text, digits, joined, listed, pieces, slices, write
 from cpbenchy.problem import Linear, Problem
 from cpbenchy.problem.constraints import Clauses, LinearRows, Soft
@@ -91,7 +92,7 @@ def _all_rows(form: BooleanForm) -> Iterator[_Rows]:
 def _within(form: BooleanForm, sums: Linear, domain: Domain) -> Iterator[_Rows]:
     largest_end = max((abs(end) for end in chain(*domain) if abs(end) != INFINITY), default=0)
     kind = object if reach(sums.coefficients, sums.offset).max(initial=0) + largest_end >= INFINITY // 8 else np.int64
-    variables, coefficients = _merged(sums.variables, sums.coefficients.astype(kind))
+    variables, coefficients = merged_terms(sums.variables, sums.coefficients.astype(kind))
     offsets = sums.offset.astype(kind)
     if len(domain) == 1 and domain[0][0] == domain[0][1]:
         yield _with_terms(_Rows(variables, coefficients, "=", domain[0][0] - offsets))
@@ -110,20 +111,6 @@ def _within(form: BooleanForm, sums: Linear, domain: Domain) -> Iterator[_Rows]:
         else:
             terms, bounds = sides[0] if sides else (0 * coefficients, 0 * offsets + 1)
             yield _with_terms(_Rows(variables, terms, ">=", bounds))
-
-
-def _merged(variables: Ints, coefficients: Ints) -> tuple[Ints, Ints]:
-    """The first term on each variable of a row gets the coefficients of all of them. There is at least one column."""
-    if not variables.shape[1]:
-        return np.zeros((len(variables), 1), np.int64), np.zeros((len(variables), 1), coefficients.dtype)
-    coefficients, ordered = np.where(variables, coefficients, 0), np.sort(variables, axis=1)
-    if not ((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] > 0)).any():
-        return variables, coefficients
-    is_first = np.diff(ordered, axis=1, prepend=-1) != 0
-    terms = np.take_along_axis(coefficients, variables.argsort(axis=1), axis=1)
-    merged = np.zeros_like(terms)
-    merged[is_first] = np.add.reduceat(terms.ravel(), np.flatnonzero(is_first))
-    return ordered, merged
 
 
 def _with_terms(rows: _Rows) -> _Rows:
