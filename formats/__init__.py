@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from cpbenchy.cpmpy_bridge.variables import instance_variables, solution_dict
+from cpbenchy.problem.written import Written
 from cpbenchy.registry import Command
 from cpbenchy.registry.detection import detect
 from cpbenchy.registry.formats import FORMATS, Format
@@ -11,7 +12,17 @@ from cpbenchy.runs.status import status_line
 from cpbenchy.support import files
 from cpbenchy.support.errors import excerpt, located
 
-__all__ = ["FORMATS", "Format", "detect", "instance_variables", "number", "read_dzn", "solution_dict", "status_line"]
+__all__ = [
+    "FORMATS",
+    "Format",
+    "Written",
+    "detect",
+    "instance_variables",
+    "number",
+    "read_dzn",
+    "solution_dict",
+    "status_line",
+]
 
 COMMANDS = {
     "flatzinc": Command(

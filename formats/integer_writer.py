@@ -11,7 +11,7 @@ import numpy as np
 
 from cpbenchy.flatten.formulas import equal
 from cpbenchy.flatten.logic import require
-from cpbenchy.flatten.lowering import lowered
+from cpbenchy.flatten.lowering import decompose, lowered
 from cpbenchy.formats import notes
 from cpbenchy.formats.identifiers import Identifiers
 from cpbenchy.formats.text import Text, digits, joined, pieces, write
@@ -43,12 +43,11 @@ class IntegerWriter:
         self.identifiers = Identifiers(problem.own_names, self.reserved, self.counts_from_zero)
         self.own = self.without_repeats(problem.own_variables()[None])[0]
         self.largest = 0
-        self._too_general: list[kinds.Constraint] = []
 
     def run(self) -> Written:
         with tempfile.SpooledTemporaryFile(1 << 22) as self._body:
             self.begin()
-            while self.problem.constraints or self._too_general:
+            while self.problem.constraints:
                 self._write_round()
             self.largest = max(self.largest, int(self.problem.high.max()), -int(self.problem.low.min()))
             said = [*notes.on_assumed_bounds(self.original), *self._notes()]
@@ -70,17 +69,13 @@ class IntegerWriter:
         raise NotImplementedError
 
     def _write_round(self) -> None:
-        taken = self.taken
-        if not self.problem.constraints:
-            self.problem.constraints, self._too_general = self._too_general, []
-            taken -= set(map(type, self.problem.constraints))
-        self.problem = lowered(self.problem, taken)
+        self.problem = lowered(self.problem, self.taken)
         constraints, self.problem.constraints = self.problem.constraints, []
         for constraint in constraints:
             method = getattr(self, re.sub("(?<=.)(?=[A-Z])", "_", type(constraint).__name__).lower())
             for piece in pieces(constraint):
                 if method(*piece) is NotImplemented:
-                    self._too_general.append(piece)
+                    decompose(self.problem, piece)
 
     def _notes(self) -> Iterator[str]:
         if self.original.objective is not None:

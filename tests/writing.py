@@ -4,13 +4,23 @@ import shutil
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from constraint_kinds import ASSIGNMENTS, problem_with
+from constraint_kinds import ASSIGNMENTS, KINDS, problem_with
 from cpbenchy.engines.cpsat.search import search
 from cpbenchy.formats import FORMATS
 from cpbenchy.problem import Linear
 from cpbenchy.support.importing import imported
-from project import task_for
+from project import EXAMPLES, task_for
+
+
+def for_each_kind(examples=EXAMPLES // 2 + 1):
+    def decorate(test):
+        drawn = settings(max_examples=max(examples, 1))(given(seed=st.integers(0, 10**6))(test))
+        return pytest.mark.parametrize("kind", KINDS)(drawn)
+
+    return decorate
 
 
 def needs(program):

@@ -15,10 +15,10 @@ from cpbenchy.formats.terms import merged_terms
 from cpbenchy.formats.text import Text, digits, joined, listed, pieces, slices, write
 from cpbenchy.problem import Linear, Problem
 from cpbenchy.problem.constraints import Clauses, LinearRows, Soft
-from cpbenchy.problem.domain import INFINITY, Domain, complement
+from cpbenchy.problem.domain import INFINITY, Domain
 from cpbenchy.problem.linear import reach
 from cpbenchy.problem.written import Written
-from cpbenchy.support.arrays import Ints, side_by_side
+from cpbenchy.support.arrays import Ints
 
 
 class _Rows(NamedTuple):
@@ -33,19 +33,20 @@ class _Rows(NamedTuple):
 def write_opb(problem: Problem, file: BinaryIO) -> Written:
     form = BooleanForm(problem, "opb")
     objective = _objective(form) if form.has_cost else None
-    form.variable_count = before = max(form.variable_count, 1)  # a constraint that is always false needs x1
+    form.variable_count = max(form.variable_count, 1)  # a constraint that is always false needs x1
     # The header needs a pass of its own, since the rows are not kept.
     count = equations = 0
     largest = 0 if objective is None else int(np.abs(objective[1]).sum(dtype=object))
-    is_unused = np.ones(before + 1, bool)
+    is_unused = np.ones(form.variable_count + 1, bool)
     for rows in _all_rows(form):
         count += len(rows.bounds)
         equations += len(rows.bounds) * (rows.relation == "=")
         largest = max(largest, int((np.abs(rows.coefficients).sum(axis=1) + np.abs(rows.bounds)).max(initial=0)))
-        is_unused[rows.variables[(rows.coefficients != 0) & (rows.variables <= before)]] = False
+        is_unused[rows.variables[rows.coefficients != 0]] = False
     unused = np.flatnonzero(is_unused[1:]) + 1
-    counts = f"#variable= {form.variable_count} #constraint= {count + len(unused)} #equal= {equations}"
-    write(file, f"* {counts} intsize= {max(largest, 1).bit_length()}\n")
+    write(file, f"* #variable= {form.variable_count} #constraint= {count + len(unused)}\n")
+    # The competition has had these in the first line since 2024, but there they are a syntax error for clasp.
+    write(file, f"* #equal= {equations} intsize= {max(largest, 1).bit_length()}\n")
     written = form.written()
     write_comments(file, "*", chain(written.notes, form.meanings()))
     if objective is not None:
@@ -53,7 +54,6 @@ def write_opb(problem: Problem, file: BinaryIO) -> Written:
         for part in slices(len(objective[0])):
             write(file, _terms(objective[0][part], objective[1][part]))
         write(file, ";\n")
-    form.variable_count = before
     for variables, coefficients, relation, bounds in _all_rows(form):
         write(
             file,
@@ -83,34 +83,25 @@ def _all_rows(form: BooleanForm) -> Iterator[_Rows]:
     for piece in chain.from_iterable(map(pieces, form.constraints)):
         rows = piece.relaxed() if isinstance(piece, Soft) else piece
         if isinstance(rows, Clauses):
-            yield from _within(form, Linear.of_literals(rows.literals).sum(), ((1, INFINITY),))
+            yield from _within(Linear.of_literals(rows.literals).sum(), ((1, INFINITY),))
         else:
             assert isinstance(rows, LinearRows) and not rows.conditions.size
-            yield from _within(form, rows.sums, rows.domain)
+            yield from _within(rows.sums, rows.domain)
 
 
-def _within(form: BooleanForm, sums: Linear, domain: Domain) -> Iterator[_Rows]:
+def _within(sums: Linear, domain: Domain) -> Iterator[_Rows]:
     largest_end = max((abs(end) for end in chain(*domain) if abs(end) != INFINITY), default=0)
     kind = object if reach(sums.coefficients, sums.offset).max(initial=0) + largest_end >= INFINITY // 8 else np.int64
     variables, coefficients = merged_terms(sums.variables, sums.coefficients.astype(kind))
     offsets = sums.offset.astype(kind)
-    if len(domain) == 1 and domain[0][0] == domain[0][1]:
-        yield _with_terms(_Rows(variables, coefficients, "=", domain[0][0] - offsets))
+    ((low, high),) = domain
+    if low == high:
+        yield _with_terms(_Rows(variables, coefficients, "=", low - offsets))
         return
-    for first, last in complement(domain):
-        # The sum lies above this gap or below it. Each side is `terms >= bound`.
-        sides = [(coefficients, last + 1 - offsets)] * (last != INFINITY)
-        sides += [(-coefficients, offsets - first + 1)] * (first != -INFINITY)
-        if len(sides) == 2:
-            extended = side_by_side(variables, form.new_variables(len(offsets))[:, None])
-            for is_above, (terms, bounds) in zip((True, False), sides, strict=True):
-                # The new variable chooses a side, and adds enough to the other one to satisfy it.
-                slack = np.maximum(bounds - np.minimum(terms, 0).sum(axis=1), 1)
-                terms = side_by_side(terms, (-slack if is_above else slack)[:, None])
-                yield _Rows(extended, terms, ">=", bounds - slack * is_above)
-        else:
-            terms, bounds = sides[0] if sides else (0 * coefficients, 0 * offsets + 1)
-            yield _with_terms(_Rows(variables, terms, ">=", bounds))
+    if low != -INFINITY:
+        yield _with_terms(_Rows(variables, coefficients, ">=", low - offsets))
+    if high != INFINITY:
+        yield _with_terms(_Rows(variables, -coefficients, ">=", offsets - high))
 
 
 def _with_terms(rows: _Rows) -> _Rows:

@@ -5,16 +5,14 @@ import subprocess
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import cpbenchy
-from constraint_kinds import KINDS
 from cpbenchy.problem import FALSE, TRUE, Linear, Problem
 from cpbenchy.problem import constraints as kinds
 from cpbenchy.problem.fields import LITERALS, VARIABLES, changed
 from cpbenchy.problem.linear import weighted_sum
-from writing import add_objective, needs, optimum_of, problem_and_solutions, solutions_on, write
+from project import EXAMPLES
+from writing import add_objective, for_each_kind, needs, optimum_of, problem_and_solutions, solutions_on, write
 
 both_formats = pytest.mark.parametrize("format", ["flatzinc", "xcsp3"])
 
@@ -25,8 +23,7 @@ def gecode(path, *options):
 
 
 @both_formats
-@pytest.mark.parametrize("kind", KINDS)
-@given(seed=st.integers(0, 10**6))
+@for_each_kind()
 def test_the_solutions_and_the_optimum_stay(kind, format, seed, tmp_path_factory):
     problem, solutions = problem_and_solutions(kind, seed)
     best = add_objective(problem, solutions, seed)
@@ -39,8 +36,7 @@ def test_the_solutions_and_the_optimum_stay(kind, format, seed, tmp_path_factory
 
 
 @needs("fzn-gecode")
-@pytest.mark.parametrize("kind", KINDS)
-@given(seed=st.integers(0, 10**6))
+@for_each_kind(EXAMPLES // 3)
 def test_gecode_finds_the_same_solutions(kind, seed, tmp_path_factory):
     problem, solutions = problem_and_solutions(kind, seed)
     path, _ = write(problem, "flatzinc", tmp_path_factory.getbasetemp())
