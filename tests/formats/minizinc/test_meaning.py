@@ -13,7 +13,7 @@ from cpbenchy.formats.minizinc.reader import parse_flatzinc
 from cpbenchy.formats.minizinc.translation import translate
 from cpbenchy.problem import Definitions
 from cpbenchy.problem import constraints as kinds
-from cpbenchy.problem.checking import meets_constraints
+from cpbenchy.problem.checking import is_solution
 from cpbenchy.problem.fields import count_of
 
 needs_minizinc = pytest.mark.skipif(not shutil.which("minizinc"), reason="needs the program minizinc")
@@ -124,7 +124,7 @@ def test_conditionals_and_partial_functions_are_computed_from_the_decisions(proj
         values = problem.low.copy()
         values[definitions.decisions] = pair
         definitions.complete(values)
-        assert meets_constraints(problem, values)
+        assert is_solution(problem, values)
         assert values[own[problem.own_names.index("c")]] == meaning(*pair)
 
 
