@@ -27,7 +27,7 @@ _checked: WeakKeyDictionary[WorkerContext, str] = WeakKeyDictionary()  # the sol
 @hookimpl(trylast=True)
 def cpbenchy_worker_start(ctx: WorkerContext) -> None:
     """Refuse an unknown solver before a long load, unless another plugin may know it."""
-    catalogue, name = Catalogue(ctx.plugins.get_plugins()), ctx.spec.solver.lower()
+    catalogue, name = _catalogue(ctx), ctx.spec.solver.lower()
     if "+" in name or catalogue.knows(name) or len(ctx.plugins.hook.cpbenchy_worker_solver.get_hookimpls()) == 1:
         catalogue.check(name)
         _checked[ctx] = name
@@ -38,7 +38,7 @@ def cpbenchy_worker_solver(ctx: WorkerContext) -> Any:
     from cpbenchy.search.formulations import ModelFormulation, ProblemFormulation
     from cpbenchy.worker.portfolio import Portfolio, with_cores
 
-    catalogue, name, proof = Catalogue(ctx.plugins.get_plugins()), _solver_for(ctx), ctx.options.get("proof")
+    catalogue, name, proof = _catalogue(ctx), _solver_for(ctx), ctx.options.get("proof")
     if name != _checked.get(ctx):
         catalogue.check(name)
     flat = ProblemFormulation(ctx.problem) if ctx.problem else None
@@ -56,6 +56,10 @@ def cpbenchy_worker_solver(ctx: WorkerContext) -> Any:
     formulation = flat if flat and shape else ModelFormulation(ctx.model, ctx.reader)
     main = catalogue.main_of(ctx.spec.solver).parameter_prefix
     return Portfolio(ctx, formulation, members, main, catalogue.prefixes(ctx.spec.solver))
+
+
+def _catalogue(ctx: WorkerContext) -> Catalogue:
+    return Catalogue(ctx.plugins.get_plugins(), ctx.spec.programs)
 
 
 def is_fixed_search(ctx: WorkerContext) -> bool:

@@ -52,7 +52,7 @@ class BooleanForm:
         elif self.original.objective is not None:
             said.append("CNF has no objective, so the instance's objective is dropped. Write WCNF or OPB to keep it.")
         said.append("The instance's variables keep their numbers." if self._keeps_numbers else _HOW_TO_READ)
-        return Written(said, self.sign, self.offset, decoded=self._decoded)
+        return Written(said, self.sign, self.offset, decoded=self._decoded, variable_count=self.variable_count)
 
     def meanings(self) -> Iterator[str]:
         if self._keeps_numbers:

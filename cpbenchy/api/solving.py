@@ -53,7 +53,7 @@ def solve(
     instance: Any,
     data: Path | Iterable[Path] | None = None,
     *,
-    solver: str | Engine | type[Engine] = "auto",
+    solver: str | list[str] | Engine | type[Engine] = "auto",
     time_limit: float | None = None,
     params: Mapping[str, Any] | None = None,
     plugins: Iterable[Any] = (),
@@ -63,11 +63,12 @@ def solve(
     """Solve a file, a `Problem` or a `cpmpy.Model`. An error is raised, unless there is an answer all the same.
 
     `plugins`, `solver` and `loader` take objects and classes as well as names. Other options go by name, as `seed=1`.
+    A list as the `solver` is like a repeated `-s`, as in `["mine=./mysat {cnf}", "auto+mine"]`.
     """
     for name in filter(options.get, _NEED_A_SUPERVISOR):
         raise UsageError(f"cpbenchy.solve cannot keep {name}, since it runs in your process; use cpbenchy.run")
     plugins = listed(plugins)
-    if not isinstance(solver, str):
+    if not isinstance(solver, str | list):
         if not isinstance(engine := created(solver), Engine):
             raise UsageError(f"expected a name or a cpbenchy.Engine as the solver, found {solver!r}")
         plugins, solver = [*(plugin for plugin in plugins if plugin is not solver), engine], engine.name
@@ -79,7 +80,8 @@ def solve(
     spec.params |= params or {}
     if not is_file or (loader and not is_named):
         config.pluginmanager.register(_Given(instance, loader if is_file else None), "the instance")
-    ctx = WorkerContext(spec, config.json_options() | {"stdout": True}, config.pluginmanager, NoSupervisor())
+    options = config.json_options() | {"solver": spec.solver, "stdout": True}
+    ctx = WorkerContext(spec, options, config.pluginmanager, NoSupervisor())
     ctx.reports_failures = False
     timer = threading.Timer(min(ctx.time_left(), threading.TIMEOUT_MAX), ctx.stop, ["walltime"])
     timer.start()

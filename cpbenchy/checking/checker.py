@@ -1,12 +1,21 @@
 """The base of each format's checker, which reads the `c`, `o`, `s` and `v` lines."""
 
+from __future__ import annotations
+
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from cpbenchy.runs.spec import Instance
 from cpbenchy.support.errors import UsageError, excerpt
+
+if TYPE_CHECKING:
+    from cpbenchy.problem import Problem
+    from cpbenchy.problem.written import Written
+    from cpbenchy.support.arrays import Ints
+
+    Decoder = Callable[[list[str]], Ints | dict[str, int]]
 
 STATUS_BY_CLAIM = {
     "OPTIMUM FOUND": "optimal",
@@ -16,6 +25,7 @@ STATUS_BY_CLAIM = {
     "UNSUPPORTED": "error",
 }
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
+LEFT_OUT = -1  # in the place of the value of a 0/1 variable
 _MOST_BREACHES = 10
 
 
@@ -33,6 +43,19 @@ class Cost(NamedTuple):
 
     def is_better_than(self, other: int) -> bool:
         return self.value > other if self.sense == "max" else self.value < other
+
+
+class Posed(NamedTuple):
+    """The file that a program is given."""
+
+    path: str
+    problem: Problem
+    written: Written | None  # None if the Problem was read from this file
+
+    @property
+    def variable_count(self) -> int:
+        """Of a file that numbers its variables."""
+        return self.written.variable_count if self.written else len(self.problem.own_variables())
 
 
 @dataclass
@@ -61,9 +84,20 @@ class Checker:
     longest_line: int | None = None  # of a solution
     prints_cost = True
     progress = re.compile(r"o +(-?\d+)(?!\S)")  # a line that announces a better solution
+    # For a program that runs as an engine:
+    can_decode = False  # it has a `decoder`
+    solution_line = re.compile(r"v(?!\S)")
+    last_line = re.compile(r"[os] ")  # with which a solution is finished, if one is being printed
 
     def evaluate(self, instance: Instance, solution: list[str]) -> Cost | None:
         """The solution's cost, or None without an objective. Raises `Violation` for anything else."""
+        raise NotImplementedError
+
+    def decoder(self, posed: Posed) -> Decoder:
+        """A function from a solution to its values: by name, or with that of variable i at index i.
+
+        It takes all forms that solvers are known to print, and checks no constraint. It may raise `Violation`.
+        """
         raise NotImplementedError
 
     def names_cost(self, solution: list[str]) -> bool:

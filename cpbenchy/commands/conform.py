@@ -5,9 +5,9 @@ from argparse import Namespace
 from pathlib import Path
 
 from cpbenchy.config.options import ArgumentParser, amount, count
-from cpbenchy.experiment.executors.rivals import check_command
 from cpbenchy.registry.formats import FORMATS, main_rules
 from cpbenchy.rules import Rules, Track, find_rules
+from cpbenchy.runs.command_lines import check_command, encoded_as
 from cpbenchy.runs.spec import Limits
 from cpbenchy.support.errors import UsageError
 from cpbenchy.testing.conformance.reporting import first_failure, repeated, show_failure
@@ -29,6 +29,10 @@ def main(args: list[str]) -> int:
     name = options.rules or main_rules(options.format)
     rules = find_rules(name) if name else Rules("", Path(), {}, Track())
     check_command(options.command)
+    if name := encoded_as(options.command):
+        raise UsageError(
+            f"conform tries a program on the instances as they are, so expected {{instance}}, found {{{name}}}"
+        )
     binary = binary_for(options.command, rules, options, options.proof)
     formats = [options.format] if options.format else rules.formats
     if not conforms(binary, formats, options, ["cpbenchy", "conform", *args]):

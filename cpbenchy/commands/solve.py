@@ -31,6 +31,5 @@ def main(args: list[str], supervisor: Supervisor, **more_options: object) -> int
     instance = Instance.of_files(config.sources, config.getoption("format") or detect(config.sources[0]))
     spec = run_options.run_spec(config, instance)
     supervisor.watch(spec.limits, config.getoption("grace"))  # a plugin may have changed them
-    return work(
-        WorkerContext(spec, config.json_options() | {"stdout": True, **more_options}, config.pluginmanager, supervisor)
-    )
+    options = config.json_options() | {"solver": spec.solver, "stdout": True, **more_options}
+    return work(WorkerContext(spec, options, config.pluginmanager, supervisor))

@@ -83,6 +83,10 @@ class Config:
         """The values of an option that repeats, without those from files."""
         return self._parser.read_args(self._args, strict=False).get(name, [])
 
+    def given_anywhere(self, name: str) -> list[Any]:
+        """The values of an option that repeats, with those that a higher layer of settings has replaced."""
+        return [value for layer in self._layers for value in layer.get(name, ())]
+
     def json_options(self) -> dict[str, Any]:
         """The options as a worker gets them."""
         return _json_safe(self.options | {"params": dict(self.options.get("params", ()))})
@@ -109,7 +113,7 @@ class Config:
             except UsageError as error:
                 raise UsageError(f"{path}: {error}") from None
         layers.append(self._parser.read_args(self._args, strict))
-        self.options = self._parser.defaults()
+        self.options, self._layers = self._parser.defaults(), layers
         for layer in layers:
             self.options |= layer | {name: self.options[name] + layer[name] for name in _ADDING_UP if name in layer}
         self.sources: list[str] = self.options.pop("sources")

@@ -25,8 +25,10 @@ def add_to(parser: Parser, many: bool = False) -> None:
         "-s",
         "--solver",
         help="auto (the default), fixed (follows search annotations), an engine or any CPMpy solver; A+B runs several "
-        "in turns; cpmpy:NAME forces CPMpy" + "; 'NAME=COMMAND {instance}' is a rival (repeatable)" * many,
-        **repeated or {"default": "auto"},
+        "in turns; cpmpy:NAME forces CPMpy; 'NAME=COMMAND {instance}' is a program, and {cnf}, {wcnf}, {opb}, {fzn} "
+        "or {xcsp3} gives it the instance encoded" + " (repeatable)" * many,
+        action="append",
+        default=[],
     )
     add(
         "-P",
@@ -77,7 +79,20 @@ def limits(config: Config) -> Limits:
 
 def run_spec(config: Config, instance: Instance) -> RunSpec:
     option = config.getoption
-    return RunSpec(instance, option("solver"), dict(option("params")), option("seed"), option("cores"), limits(config))
+    solver, programs = solver_and_programs(config)
+    params = dict(option("params"))
+    return RunSpec(instance, solver, params, option("seed"), option("cores"), limits(config), programs=programs)
+
+
+def solver_and_programs(config: Config) -> tuple[str, dict[str, str]]:
+    """Of a single run: its solver, and the commands of the programs among its engines."""
+    given = config.getoption("solver") or "auto"
+    texts = [given] if isinstance(given, str) else given  # a plugin may have set one name
+    if not any("=" in text or "{" in text for text in [*texts, *config.given_anywhere("solver")]):
+        return texts[-1], {}
+    from cpbenchy.config.programs import chosen_solver, programs_in
+
+    return (solver := chosen_solver(texts)), programs_in(solver, config)
 
 
 def parameter(text: str) -> tuple[str, Any]:

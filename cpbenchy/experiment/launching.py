@@ -8,6 +8,7 @@ import socket
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,10 +17,10 @@ import pluggy
 
 from cpbenchy.experiment.builds.build import Build, without_working_folder
 from cpbenchy.experiment.builds.finder import Builds
-from cpbenchy.experiment.executors import rivals
 from cpbenchy.plugins.references import Reference
 from cpbenchy.registry import WORKER_PLUGINS
 from cpbenchy.registry.formats import FORMATS
+from cpbenchy.runs import command_lines
 from cpbenchy.runs.events import json_line
 from cpbenchy.runs.identity import Identities, digest
 from cpbenchy.runs.spec import RunSpec
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 
 class Launcher:
     builds: Builds
+    catalogue: Catalogue
 
     def __init__(self, config: Config, out: Path) -> None:
         self.config, self.out, self.identities = config, out, Identities()
@@ -45,7 +47,6 @@ class Launcher:
             if not (found := shutil.which(python)):
                 raise UsageError(f"{python}: no such program")
             self.python = os.path.abspath(found)  # not the real path, which would leave its virtual environment
-        self.catalogue = Catalogue(config.pluginmanager.get_plugins())
         self._plugins = cache(self._plugins_of)
         self._known_solvers: set[str] = set()
         self._digest_of = cache(self._digest_of_solver)
@@ -53,6 +54,8 @@ class Launcher:
 
     def identify(self, specs: list[RunSpec]) -> None:
         """Sets each one's `run_id`."""
+        programs = {name: command for spec in specs for name, command in spec.programs.items()}
+        self.catalogue = Catalogue(self.config.pluginmanager.get_plugins(), programs)
         options = self.config.plugin_options()  # any of which a worker may read
         self.builds = Builds(self.identities, self.python, self.catalogue, self._outside, options, self.out, specs)
         for spec in specs:
@@ -83,8 +86,10 @@ class Launcher:
         return preparing.compiled_engines(spec.solver.lower())
 
     def _refuse_what_cannot_run(self, spec: RunSpec) -> None:
+        for name, command in spec.programs.items():
+            command_lines.command_of(replace(spec, solver=name, command=command), Path())
         if spec.command:
-            rivals.command_of(spec, Path())
+            command_lines.command_of(spec, Path())
         elif (name := spec.solver.lower()) not in self._known_solvers:
             self._known_solvers.add(name)
             hooks = self.config.hook.cpbenchy_worker_solver.get_hookimpls()
@@ -103,7 +108,7 @@ class Launcher:
         run.known = {
             **{name: getattr(spec, name) for name in ("run_id", "solver", "params", "seed", "cores")},
             **dict(zip(("build", "format_build"), map(self.builds.save, run.builds), strict=False)),
-            "command": spec.command and without_working_folder(spec.command),
+            "command": without_working_folder(_command_on_record(spec)) or None,
             "instance": instance.name,
             "format": instance.format,
             "path": os.path.abspath(instance.path),
@@ -117,8 +122,8 @@ class Launcher:
             "rules": self.config.rules and self.config.rules.name,
         }
         if spec.command:
-            run.cmd = rivals.with_full_paths(rivals.command_of(spec, run.scratch))
-            run.env = self.environment | rivals.environment_of(spec, run.scratch)
+            run.cmd = command_lines.with_full_paths(command_lines.command_of(spec, run.scratch))
+            run.env = self.environment | command_lines.environment_of(spec, run.scratch)
             return
         run.python, job = self.python, run.artifact("job.json")
         with writing_to(job):
@@ -127,12 +132,18 @@ class Launcher:
                 [self.python, "-P", "-m", "cpbenchy.worker", str(job)],
                 self.environment | self._path(run.out),
             )
+        if spec.programs:  # the keeper removes that folder, however the run ends
+            run.env["TMPDIR"] = str(run.scratch)
 
     def _job(self, run: Run) -> dict[str, Any]:
         spec = run.spec
         own = {"solver": spec.solver, "seed": spec.seed, "out": str(run.out), "stdout": False}
+        programs = {
+            name: command_lines.joined(command_lines.with_full_paths(command_lines.words_of(command)))
+            for name, command in spec.programs.items()
+        }
         return {
-            "spec": vars(spec),
+            "spec": vars(spec) | {"programs": programs},
             "options": self.config.json_options() | own,
             "plugins": self._plugins(spec.solver),
             "events_file": str(run.events_file),
@@ -177,6 +188,12 @@ class Launcher:
             with suppress(FileExistsError):
                 (folder / package.name).symlink_to(package)
         return {"PYTHONPATH": os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))}
+
+
+def _command_on_record(spec: RunSpec) -> str:
+    """For a portfolio, that is `NAME=COMMAND` for each of its programs."""
+    of_parts = "; ".join(f"{name}={command}" for name, command in spec.programs.items())
+    return spec.command or spec.programs.get(spec.solver.lower(), of_parts)
 
 
 def _worker_of(spec: RunSpec) -> str | None:

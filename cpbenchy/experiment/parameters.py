@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 _OF_ALL_SOLVERS = ("time_limit", "display")  # arguments of `solve`, which never reach an engine
 
 
-def params_by_solver(config: Config, solvers: list[str]) -> dict[str, dict[str, Any]]:
-    """The solvers are those of workers. Nothing is left out without a note."""
+def params_by_solver(config: Config, solvers: dict[str, dict[str, str]]) -> dict[str, dict[str, Any]]:
+    """The solvers are those of workers, each with its programs. Nothing is left out without a note."""
     params: dict[str, dict[str, Any]] = {solver: {} for solver in solvers}
     given = dict(config.getoption("params"))
     for key, value in config.given_on_the_command_line("params"):
@@ -29,10 +29,11 @@ def params_by_solver(config: Config, solvers: list[str]) -> dict[str, dict[str, 
                 f"-P {key} is given more than once, and only {key}={given[key]} is run. "
                 f"To compare, repeat the command with -P {key}={value}; both results are kept"
             )
-    catalogue = Catalogue(config.pluginmanager.get_plugins())
+    catalogues = {one: Catalogue(config.pluginmanager.get_plugins(), programs) for one, programs in solvers.items()}
+    solvers = {one: programs for one, programs in solvers.items() if one.lower() not in programs}
     has_plugins = config.getoption("loader") or set(config.pluginmanager.origins.values()) != {"built in"}
     for key, value in given.items():
-        has_it = {solver: _has(catalogue, solver, key, value) for solver in solvers}
+        has_it = {solver: _has(catalogues[solver], solver, key, value) for solver in solvers}
         takers = [one for one in solvers if has_it[one]] or [one for one in solvers if has_it[one] is None]
         if not takers and (has_plugins or config.getoption("python")):  # whose parameters cannot be known here
             takers = solvers

@@ -6,8 +6,9 @@ from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
 from cpbenchy.config import run_options
-from cpbenchy.experiment.executors.rivals import parse_solver
+from cpbenchy.config.programs import programs_in
 from cpbenchy.experiment.parameters import params_by_solver
+from cpbenchy.runs.command_lines import encoded_as, parse_solver
 from cpbenchy.runs.spec import Instance, RunSpec
 from cpbenchy.support.errors import UsageError, counted
 
@@ -21,13 +22,18 @@ def collect_runs(config: Config) -> list[RunSpec]:
     solvers = list(dict.fromkeys(map(parse_solver, option("solver") or ["auto"])))
     if len(dict(solvers)) < len(solvers):
         raise UsageError("expected a name of its own for each solver, found one twice")
-    params = params_by_solver(config, [name for name, command in solvers if not command])
+    # A program that takes the instance encoded is the engine of a worker, which encodes for it.
+    rivals = {name: command for name, command in solvers if command and not encoded_as(command)}
+    programs = {name: programs_in(name, config) for name, _ in solvers if name not in rivals}
+    params = params_by_solver(config, programs)
     cores, seeds = option("cores"), option("seed") or [None]
     return [
-        RunSpec(instance, name, dict(params.get(name, {})), seed, cores, limits, command)
+        RunSpec(
+            instance, name, dict(params.get(name, {})), seed, cores, limits, rivals.get(name), programs.get(name, {})
+        )
         for instance in _instances(config)
         for seed in seeds
-        for name, command in solvers
+        for name, _ in solvers
     ]
 
 

@@ -16,6 +16,7 @@ class Written(NamedTuple):
     # If the file numbers them: a function from an array with the value of variable i at index i to an assignment of
     # the Problem. The array may be shorter or longer than the file needs, and missing values count as 0.
     decoded: Callable[[Ints], Ints] | None = None
+    variable_count: int = 0  # if the file numbers them: up to which a solver gives values
 
     def objective(self, cost: int) -> int:
         return self.sign * cost + self.offset

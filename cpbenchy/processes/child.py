@@ -47,6 +47,10 @@ class Child:
     def is_amid_a_message(self) -> bool:
         return self._inbox.is_amid_a_message
 
+    def processes(self) -> list[Any]:
+        """As psutil has them."""
+        return [system.process_of(self.pid)]
+
     def pause(self) -> None:
         """It leaves the process group meanwhile.
 
@@ -63,6 +67,10 @@ class Child:
         """May be called from any thread."""
         self._killed = True
         self._signal(signal.SIGKILL)
+
+    def finish(self) -> None:
+        """At a stop. This kind of child has sent all that it has found."""
+        self.kill()
 
     def terminate(self) -> None:
         """For a child that takes SIGTERM, to tidy up."""

@@ -53,6 +53,7 @@ class Supervision:
         self.is_piped = stat.S_ISFIFO(os.fstat(1).st_mode)
         self.exit_code: int | None = None  # once the worker has answered
         self.has_exited = False  # of its own accord
+        self.folders: list[str] = []  # temporary ones
         self.signals, signals_in = os.pipe()
         os.set_blocking(signals_in, False)
         hear_signals(signals_in, (*STOP_SIGNALS, signal.SIGCHLD))
@@ -77,6 +78,12 @@ class Supervision:
             if output.is_stand_in:
                 code = output.exit_code if output.exit_code is not None else 0 if self.has_exited else code
         return code
+
+    def remove_folders(self) -> None:
+        for folder in filter(os.path.exists, self.folders):
+            import shutil
+
+            shutil.rmtree(folder, ignore_errors=True)
 
     def _wait_for_worker(self) -> int | None:
         """Returns its exit code, or None if it had to be killed."""
@@ -172,6 +179,9 @@ class Supervision:
     def _on_limits(self, walltime_s: float, cputime_s: float, memory_mib: float, grace_s: float) -> None:
         self.walltime_s, self.cputime_s, self.grace_s = walltime_s, cputime_s, grace_s
         self.memory.limit_mib = memory_mib * _MEMORY_SHARE
+
+    def _on_folder(self, folder: str) -> None:
+        self.folders.append(folder)
 
     def _on_no_stdout(self) -> None:
         del self.outputs[None]

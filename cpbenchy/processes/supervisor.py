@@ -45,6 +45,10 @@ class Supervisor:
     def cputime_s(self) -> float:
         return usage.cputime_s(self.family.members())
 
+    def remove_at_the_end(self, folder: str) -> None:
+        """In case the worker is killed before it can do that."""
+        self._note("folder", folder)
+
     def release_stdout(self) -> None:
         """No answer is due there, as in an experiment."""
         self._stdout.forward = None
@@ -117,6 +121,9 @@ class NoSupervisor:
     def cputime_s(self) -> float:
         return sum(os.times()[:4]) - self._cputime_before
 
+    def remove_at_the_end(self, folder: str) -> None:
+        pass
+
     def write(self, path: str | None, text: str, has_status: bool) -> None:
         if path is None:
             print(text, end="", flush=True)
@@ -143,11 +150,13 @@ def supervise(work: Callable[[Supervisor], int], started: float) -> int:
     family, pipes = system.Family(), Pipes()
     signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
     if worker := system.fork():
+        supervision = Supervision(worker, started, family, pipes)
         try:
-            return Supervision(worker, started, family, pipes).run()
+            return supervision.run()
         finally:
             signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)  # Python drops its handlers as it shuts down
             family.kill_descendants()
+            supervision.remove_folders()
     hear_signals(pipes.stops[1], STOP_SIGNALS)
     os.register_at_fork(after_in_child=forget_signals)
     supervisor = Supervisor(started, family, pipes)

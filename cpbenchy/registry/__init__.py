@@ -42,6 +42,7 @@ SCORINGS = Table[str]("cpbenchy.competitions:SCORINGS")
 _COMPETITIONS = Table[str]("cpbenchy.competitions:COMPETITIONS")
 
 ENGINE_POLICY = "cpbenchy.engines.auto:POLICY"
+PROGRAM_ENGINE = "cpbenchy.engines.program:Program"  # it gets the name and the command of `-s NAME=COMMAND`
 PART_SEARCH = "cpbenchy.engines.auto:search_part"  # the function behind `task.solve`
 
 # The built-in plugins, in the order of loading.

@@ -54,6 +54,7 @@ class RunSpec:
     cores: int = 1
     limits: Limits = field(default_factory=Limits)
     command: str | None = None  # of a rival, with its placeholders; `solver` is then its name
+    programs: dict[str, str] = field(default_factory=dict)  # the commands of those that `solver` names as engines
 
     @cached_property
     def run_id(self) -> str:
@@ -67,4 +68,5 @@ class RunSpec:
         from cpbenchy.runs.identity import digest
 
         limits = [limit and float(limit) for limit in self.limits]
-        return digest(instance, (self.solver, solver or (self.command, self.params), self.seed, self.cores), limits)
+        command = self.command or self.programs or None
+        return digest(instance, (self.solver, solver or (command, self.params), self.seed, self.cores), limits)

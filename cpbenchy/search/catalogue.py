@@ -1,13 +1,13 @@
-"""What the names in `-s` stand for: built-in engines, installed ones, those of plugins, and CPMpy's solvers."""
+"""What the names in `-s` stand for: built-in engines, installed ones, those of plugins, programs, and CPMpy's solvers."""
 
 from __future__ import annotations
 
 import copy
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from cpbenchy.registry import ENGINES
+from cpbenchy.registry import ENGINES, PROGRAM_ENGINE
 from cpbenchy.search.engine import Engine
 from cpbenchy.search.policy import policy
 from cpbenchy.search.requirement import Requirement
@@ -25,7 +25,8 @@ def has_choice(solver: str) -> bool:
 
 
 class Catalogue:
-    def __init__(self, plugins: Iterable[object] = ()) -> None:
+    def __init__(self, plugins: Iterable[object] = (), programs: Mapping[str, str] = {}) -> None:
+        """`programs` has commands by name."""
         self.of_plugins: dict[str, Engine] = {}
         for engine in (plugin for plugin in plugins if isinstance(plugin, Engine)):
             name, where = engine.name.lower(), f"the engine {type(engine).__name__}"
@@ -34,18 +35,21 @@ class Catalogue:
             if name in (*ENGINES, *policy().choices, policy().library, *self.of_plugins):
                 raise UsageError(f"{where} is named {name}, as another engine is; give it another `name`")
             self.of_plugins[name] = engine
+        for name in programs.keys() & {*ENGINES, *policy().choices, policy().library, *self.of_plugins}:
+            raise UsageError(f"the program {name} is named as an engine is; give it another name, such as my-{name}")
+        self.programs = programs
 
     @cached_property
     def installed(self) -> dict[str, str]:
         return {name.lower(): reference for name, reference in installed("cpbenchy.engines").items()}
 
     def names(self) -> list[str]:
-        return list(dict.fromkeys([*ENGINES, *self.of_plugins, *self.installed]))
+        return list(dict.fromkeys([*ENGINES, *self.of_plugins, *self.programs, *self.installed]))
 
     def knows(self, part: str) -> bool:
         """If not, it may be one of CPMpy's solvers."""
         name = part.partition(":")[0]
-        return name in (*policy().choices, *ENGINES, *self.of_plugins) or name in self.installed
+        return name in (*policy().choices, *ENGINES, *self.of_plugins, *self.programs) or name in self.installed
 
     def engine(self, part: str) -> Engine:
         name, _, variant = part.partition(":")
@@ -53,6 +57,8 @@ class Catalogue:
             return policy().library_engine(part.removeprefix(f"{policy().library}:"))
         if name in self.of_plugins:
             engine = copy.copy(self.of_plugins[name])
+        elif name in self.programs:
+            engine = imported(PROGRAM_ENGINE)(name, self.programs[name])
         else:
             kind = imported(reference := ENGINES.get(name) or self.installed[name])
             if not (isinstance(kind, type) and issubclass(kind, Engine)):

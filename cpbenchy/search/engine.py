@@ -46,6 +46,7 @@ class Engine(Plugin):
     joins_after_s = 0.0  # until then it takes no turns from the others, but it does take a core that is free
     is_silent = False  # it reports only at its end
     is_compiled = False  # an experiment prepares it ahead of the runs, since that takes long the first time
+    is_program = False  # it has `run` in the place of `search`, and at a stop it is asked for its last solution
     writes_proofs = False  # of unsatisfiability, to the file `task.proof`
     fixed_search_params: ClassVar[Mapping[str, Any]] = {}  # which make it follow the instance's search annotations
     logging_params: ClassVar[Mapping[str, Any]] = {}  # which make it log its search
@@ -66,6 +67,10 @@ class Engine(Plugin):
     def parameter_prefix(self) -> str:
         """As in `-P ortools.KEY=VALUE`."""
         return self.name
+
+    def run(self, task: Task, spec: RunSpec, folder: str) -> bool:
+        """The search of a program. The folder is for its files, and is removed afterwards."""
+        raise NotImplementedError
 
     def modules(self) -> list[str]:
         """Those that it cannot do without."""

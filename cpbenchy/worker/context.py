@@ -51,6 +51,7 @@ class WorkerContext:
         self.error: str | None = None
         self.exception: BaseException | None = None  # what ended the run early
         self.terminated: str | None = None
+        self.finishing_s = 0.0  # after a stop, the engines have this long for their last solutions
         self.times: dict[str, float] = {}
         self.extra: dict[str, Any] = {}
         self.reports_failures = True  # on standard error; if not, the caller raises `exception`

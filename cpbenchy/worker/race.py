@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -38,6 +39,7 @@ _POLL_S = 0.05  # between two checks of the memory, and of whether an engine is 
 _MEMORY_SHARE = 0.75  # of the limit, beyond which an engine has to go
 # `task.time_left` runs out before the limit, so that an engine can still report what it has: by a tenth, up to this.
 _LONGEST_RESERVE_S = 0.5
+_FINISHING_SHARE = 0.55  # of the grace period, in which a program can still print a solution after its SIGTERM
 
 
 class Runner:
@@ -66,7 +68,7 @@ class Race:
         self.shared = SharedAssignment(formulation.size)
         self.first_bound = ctx.bound
         self.memory = usage.MemorySampler(_MEMORY_SHARE * (ctx.spec.limits.memory_mib or math.inf))
-        self.deadline, self.reserve_s = math.inf, 0.0
+        self.deadline, self.reserve_s, self.stopped_at = math.inf, 0.0, math.inf
         self.failures: list[Exception] = []
         self.started = self.sampled_at = time.monotonic()
         self.is_decided = self.is_loaded = False
@@ -91,6 +93,7 @@ class Race:
                 self.ctx.update_outputs(can_wait=True)
                 if self._goes_on() and time.monotonic() > self.started + _SHORTEST_TURN_S:
                     self.ctx.search_lasts()
+            self._let_programs_finish()
         finally:
             for runner in self.runners:
                 if runner.child:
@@ -106,7 +109,23 @@ class Race:
         left = [*self.waiting, *self.late, *self.running.values()]
         if not self.failures and not all(runner.engine.is_heuristic for runner in self.runners):
             left = [runner for runner in left if not runner.engine.is_heuristic]
-        return bool(left) and not (self.is_decided or (self.ctx.terminated and not self.running))
+        is_stopped = self.ctx.terminated and all(runner.engine.is_program for runner in self.running.values())
+        return bool(left) and not (self.is_decided or is_stopped)
+
+    def _let_programs_finish(self) -> None:
+        """Many print their solution only when they get SIGTERM."""
+        deadline = min(time.monotonic(), self.stopped_at) + self.ctx.finishing_s
+        self.waiting.clear()
+        self.running = {one.child: one for one in self.runners if one.child and one.engine.is_program}
+        for child in self.running if not self.is_decided else ():
+            child.finish()
+        while self.running and not self.is_decided and time.monotonic() < deadline:
+            for child in with_news(list(self.running), deadline - time.monotonic()):
+                self._listen(child)
+            self._end_turns()
+
+    def _note_stop(self) -> None:
+        self.stopped_at = time.monotonic()
 
     def _admit_late_engines(self) -> None:
         for runner in list(self.late):
@@ -126,13 +145,23 @@ class Race:
             return
         else:
             runner.began_at, runner.began_from = time.monotonic(), self.ctx.objective
-            runner.child = Child(partial(self._search, runner))
-            self.ctx.on_stop(runner.child.kill)
+            runner.child = self._start(runner)
+            self.ctx.on_stop(runner.child.finish)
         self.running[runner.child] = runner
         if self.is_loaded:  # the first engine loads undisturbed, so that the search starts soonest
             self._time_turn(runner)
         elif runner.engine.is_heuristic:  # unless it turns out to be compiling
             runner.turn_ends = time.monotonic() + _LONGEST_TURN_S
+
+    def _start(self, runner: Runner) -> Child:
+        if not runner.engine.is_program:
+            return Child(partial(self._search, runner, ""))
+        from cpbenchy.processes.guardian import GuardedChild, name_for_a_folder
+
+        self.ctx.finishing_s = _FINISHING_SHARE * self.ctx.options.get("grace", 1.0)
+        self.ctx.on_stop(self._note_stop)
+        self.ctx.supervisor.remove_at_the_end(folder := name_for_a_folder())
+        return GuardedChild(partial(self._search, runner, folder), folder)
 
     def _time_turn(self, runner: Runner) -> None:
         now = time.monotonic()
@@ -173,13 +202,13 @@ class Race:
         if self.memory.limit_mib == math.inf or len(alive) < 2 or time.monotonic() < self.sampled_at + _POLL_S / 2:
             return
         self.sampled_at = time.monotonic()
-        family = {runner: system.process_of(child.pid) for runner, child in alive.items()}
-        if self.memory.is_over_limit([system.process_of(os.getpid()), *family.values()]):
+        family = {runner: child.processes() for runner, child in alive.items()}
+        if self.memory.is_over_limit([system.process_of(os.getpid()), *chain(*family.values())]):
             family.pop(self.runners[0], None)
-            runner = max(family, key=lambda runner: usage.resident_mib([family[runner]]))
+            runner = max(family, key=lambda runner: usage.resident_mib(family[runner]))
             self._drop(runner, EngineError("the engines together need too much memory"))
 
-    def _search(self, runner: Runner, send: Send) -> None:
+    def _search(self, runner: Runner, folder: str, send: Send) -> None:
         """In the child."""
         ctx, engine = self.ctx, runner.engine
         task = Task(
@@ -196,14 +225,14 @@ class Race:
             is_alone=all(other.engine.name == engine.name or other.engine.is_heuristic for other in self.runners),
             wants_all_solutions=ctx.wants_all_solutions,
         )
-        if not engine.is_built_in:
+        if not (engine.is_built_in or engine.is_program):
             pass_signals_to_children()
             random.seed(task.seed)
             np.random.seed(task.seed)
             with suppress(AttributeError):  # a notebook's stream cannot do this, and need not
                 sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]  # the process ends by a kill
             task.ready()
-        result = engine.search(task)
+        result = engine.run(task, ctx.spec, folder) if engine.is_program else engine.search(task)
         if not isinstance(result, bool | np.bool_ | None):
             raise EngineError(f"expected True, False or None from the search of {runner.name}, found {result!r}")
         if result:

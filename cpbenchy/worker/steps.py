@@ -58,7 +58,7 @@ class _Run:
             self.ctx.stop(reason)
             # Plugins that wrap the search get to do their second half.
             if not self.step or self.step[0] == "solve_s":
-                self.steps_are_over.wait(_UNWINDING_S)
+                self.steps_are_over.wait(self.ctx.finishing_s + _UNWINDING_S)
             supervisor.exit(self._finish())
 
     # The steps

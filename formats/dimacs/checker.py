@@ -1,16 +1,23 @@
 """The answers of the SAT Competition and the MaxSAT Evaluation."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Mapping
-from typing import ClassVar
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from cpbenchy.checking.checker import Checker, Cost, Malformed, Violation
+from cpbenchy.checking.checker import LEFT_OUT, Checker, Cost, Malformed, Posed, Violation
 from cpbenchy.formats.dimacs.reader import Batch, read_dimacs
+from cpbenchy.formats.literals import literals_in, values_of
 from cpbenchy.runs.spec import Instance
-from cpbenchy.support.arrays import Mask
+from cpbenchy.support.arrays import Ints, Mask
 from cpbenchy.support.errors import excerpt
+
+if TYPE_CHECKING:
+    from cpbenchy.checking.checker import Decoder
 
 
 class SATChecker(Checker):
@@ -18,13 +25,15 @@ class SATChecker(Checker):
     claims: tuple[str, ...] = ("SATISFIABLE", "UNSATISFIABLE", "UNKNOWN")
     exit_codes: ClassVar[Mapping[str, int]] = {"SATISFIABLE": 10, "UNSATISFIABLE": 20}
     longest_line = 4096
+    can_decode = True
+    last_line = re.compile(r"[os] |v.* 0$")
+
+    def decoder(self, posed: Posed) -> Decoder:
+        return partial(_sat_values, posed.variable_count)
 
     def evaluate(self, instance: Instance, solution: list[str]) -> None:
         """A partial model is enough if it satisfies each clause."""
-        text = " ".join(solution)
-        if wrong := re.search(r"(?<!\S)(?!-?[0-9]{1,18}(?!\S))\S+", text):
-            raise Malformed(f"expected a literal in the v lines, found {excerpt(wrong[0])}")
-        numbers = np.array(text.split(), np.int64)
+        numbers = literals_in(" ".join(solution))
         if not len(numbers) or numbers[-1] or not numbers[:-1].all():
             raise Malformed("expected one 0, at the end of the last v line")
         count, batches = read_dimacs(instance.path, is_maxsat=False)
@@ -41,6 +50,11 @@ class MaxSATChecker(Checker):
     letters = "csov"
     claims = (*SATChecker.claims, "OPTIMUM FOUND")
     exit_codes: ClassVar[Mapping[str, int]] = {**SATChecker.exit_codes, "OPTIMUM FOUND": 30}
+    can_decode = True
+    last_line = re.compile(r"[os] |v +\S.* 0$")
+
+    def decoder(self, posed: Posed) -> Decoder:
+        return partial(_maxsat_values, posed.variable_count)
 
     def evaluate(self, instance: Instance, solution: list[str]) -> Cost:
         if len(solution) > 1:
@@ -52,6 +66,23 @@ class MaxSATChecker(Checker):
             raise Malformed(f"expected {count} values in the v line, found {len(bits)}")
         values = np.frombuffer(f"0{bits}".encode(), np.uint8) == ord("1")
         return Cost(_cost(batches, np.concatenate([values, ~values[::-1]])))
+
+
+def _sat_values(count: int, solution: list[str]) -> Ints:
+    values = values_of(literals := literals_in(" ".join(solution)))
+    if literals[-1:].tolist() != [0] and np.count_nonzero(values != LEFT_OUT) <= count:
+        raise Malformed("expected one 0, at the end of the last v line")
+    return values
+
+
+def _maxsat_values(count: int, solution: list[str]) -> Ints:
+    """A string of 0 and 1, or literals as before 2020."""
+    lines = [line.strip() for line in solution]
+    if not re.fullmatch("[01]*", bits := "".join(lines)):
+        return values_of(literals_in(" ".join(lines)))
+    if len(lines[-1]) >= count:  # so earlier lines are earlier solutions
+        bits = lines[-1]
+    return np.frombuffer(f"0{bits}".encode(), np.int8) - ord("0")
 
 
 def _cost(batches: list[Batch], truths: Mask) -> int:

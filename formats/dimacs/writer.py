@@ -50,7 +50,7 @@ def write_wcnf(problem: Problem, file: BinaryIO) -> Written:
     # With no header, a solver gives values only up to the largest variable that it has seen.
     if largest < (last := form.variable_count - _unused_at_end(form)):
         write(file, f"h {last} -{last} 0\n")
-    return written
+    return written._replace(variable_count=last)
 
 
 def _unused_at_end(form: BooleanForm) -> int:

@@ -1,13 +1,18 @@
 """Answers in MiniZinc's protocol."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
-from cpbenchy.checking.checker import Answer, Checker, Cost, Malformed
+from cpbenchy.checking.checker import Answer, Checker, Cost, Malformed, Posed
 from cpbenchy.runs.spec import Instance
 from cpbenchy.support import files
 from cpbenchy.support.errors import InstanceError, excerpt
+
+if TYPE_CHECKING:
+    from cpbenchy.checking.checker import Decoder
 
 _CLOSING_LINES = {
     "==========": "OPTIMUM FOUND",
@@ -24,6 +29,14 @@ class MiniZincChecker(Checker):
 
     exit_codes: ClassVar[Mapping[str, int]] = {}
     progress = re.compile(r"_objective = (-?\d+);")
+    can_decode = True
+    solution_line = re.compile(r".*[=;,|\[\]]")  # so plain sentences are left out
+    last_line = re.compile(r"-{10}$|={5}")
+
+    def decoder(self, posed: Posed) -> Decoder:
+        from cpbenchy.formats.minizinc.printed import Printed
+
+        return Printed(posed)
 
     def read(self, output: str) -> Answer:
         """The last complete solution counts."""

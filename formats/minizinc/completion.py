@@ -15,7 +15,7 @@ from cpbenchy.support.errors import Unsupported
 def fix_outputs(model: Model, given: dict[str, Any]) -> None:
     """This comes before the translation, which would assume bounds for a variable that has none."""
     for output in model.outputs:
-        items, values = items_of(output), _flat(given.get(output.name, []))
+        items, values = items_of(output), flat_items(given.get(output.name, []))
         if len(items) != len(values):
             raise Malformed(f"expected {len(items)} values for {output.name}, found {len(values)}")
         for item, value in zip(items, values, strict=True):
@@ -59,5 +59,5 @@ def _fix(model: Model, name: str, item: Any, value: Any) -> None:
         item.domain = ((int(value), int(value)),)
 
 
-def _flat(value: Any) -> list[Any]:
-    return [item for part in value for item in _flat(part)] if isinstance(value, list) else [value]
+def flat_items(value: Any) -> list[Any]:
+    return [item for part in value for item in flat_items(part)] if isinstance(value, list) else [value]

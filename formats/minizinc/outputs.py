@@ -19,7 +19,7 @@ from cpbenchy.support.errors import FormatError
 
 class Outputs:
     def __init__(self, problem: Problem, outputs: list[Output]) -> None:
-        cells = [cell for output in outputs for name, item in _places(output) for cell in _cells(name, item)]
+        cells = [cell for output in outputs for name, item in places_of(output) for cell in _cells(name, item)]
         self.numbers = np.array([number for _, number in cells], np.int64)
         # A variable has one name, so a second use of it gets a copy.
         is_copy, named = np.ones(len(cells), bool), self.numbers.copy()
@@ -28,7 +28,7 @@ class Outputs:
         named[is_copy] = problem.add_variables(originals.shape, *problem.bounds(originals))
         require(problem, equal(Linear.of_variables(named[is_copy]), originals))
         problem.name("", named, suffixes=[name for name, _ in cells])
-        self.assignments = Assignments(outputs)
+        self.outputs, self.assignments = outputs, Assignments(outputs)
 
     def show(self, own_values: list[int], objective: int | None = None) -> list[str]:
         """The lines of a solution. FlatZinc has none for the objective."""
@@ -63,7 +63,7 @@ def _template(output: Output) -> str:
     return f"{output.name.replace('%', '%%')} = {text};"
 
 
-def _places(output: Output) -> Iterator[tuple[str, Any]]:
+def places_of(output: Output) -> Iterator[tuple[str, Any]]:
     """Each item with its name."""
     if not isinstance(output.value, list):
         return iter([(output.name, output.value)])

@@ -1,19 +1,45 @@
 """The answers of the Pseudo-Boolean Competition."""
 
+from __future__ import annotations
+
 import re
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cpbenchy.checking.checker import Checker, Cost, Malformed, Violation
+from cpbenchy.checking.checker import Checker, Cost, Malformed, Posed, Violation
+from cpbenchy.formats.literals import literals_in, values_of
 from cpbenchy.formats.opb.reader import FIRST_NAMED, KINDS, Text, read_opb
 from cpbenchy.runs.spec import Instance
 from cpbenchy.support.arrays import Ints, Mask
 from cpbenchy.support.errors import excerpt
 
+if TYPE_CHECKING:
+    from cpbenchy.checking.checker import Decoder
+
+_LITERAL = re.compile(r'(-?)(?:x([1-9][0-9]{0,8})(?!\S)|("[^"]*"|\S+))')
 _RELATIONS = (np.greater_equal, np.less_equal, np.not_equal, np.equal, np.greater, np.less)  # in the order of KINDS
 
 
 class PBChecker(Checker):
+    can_decode = True
+
+    def decoder(self, posed: Posed) -> Decoder:
+        if posed.written:
+            return lambda solution: values_of(literals_in(" ".join(solution).replace("x", "")))
+        numbers = {name: number for number, name in enumerate(posed.problem.own_names, 1)}
+
+        def decode(solution: list[str]) -> Ints:
+            """The variables are numbered as in the Problem. Solvers also list numbers that the file skips."""
+            literals = []
+            for minus, digits, name in _LITERAL.findall(" ".join(solution)):
+                if name and name != "0" and name not in numbers:
+                    raise Malformed(f"expected a variable of the instance in the v lines, found {excerpt(name)}")
+                literals.append(numbers.get(name or f"x{digits}", 0) * (-1 if minus else 1))
+            return values_of(np.array(literals, np.int64))
+
+        return decode
+
     def evaluate(self, instance: Instance, solution: list[str]) -> Cost | None:
         text = read_opb(instance.path)
         statements = text.statements
@@ -41,7 +67,7 @@ def _truths(text: Text, solution: list[str]) -> Mask:
     """Of each factor in the file."""
     numbers = {name: FIRST_NAMED + place for place, name in enumerate(text.names)}
     values: dict[int, bool] = {}
-    for minus, digits, name in re.findall(r'(-?)(?:x([1-9][0-9]{0,8})(?!\S)|("[^"]*"|\S+))', " ".join(solution)):
+    for minus, digits, name in _LITERAL.findall(" ".join(solution)):
         if not digits and name not in numbers:
             raise Malformed(f"expected a variable of the instance in the v lines, found {excerpt(minus + name)}")
         if values.setdefault(int(digits) if digits else numbers[name], not minus) == bool(minus):

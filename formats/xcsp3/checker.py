@@ -1,25 +1,47 @@
 """The answers of the XCSP3 competition."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 from lxml import etree
 
-from cpbenchy.checking.checker import Checker, Cost, Malformed
+from cpbenchy.checking.checker import Checker, Cost, Malformed, Posed
 from cpbenchy.formats.xcsp3 import instance as xcsp3
 from cpbenchy.formats.xcsp3.evaluator import evaluate
 from cpbenchy.formats.xcsp3.evaluator.description import describe_variable, term_arrays
 from cpbenchy.formats.xcsp3.reader import read_xcsp3
+from cpbenchy.problem.problem import NamedArray
 from cpbenchy.runs.spec import Instance
 from cpbenchy.support.arrays import Mask
 from cpbenchy.support.errors import excerpt
+
+if TYPE_CHECKING:
+    from cpbenchy.checking.checker import Decoder
 
 _REFERENCE = re.compile(r"(\w+)((?:\[(?:[0-9]{1,18}(?:\.\.[0-9]{1,18})?)?\])*)")
 _VALUE = re.compile(r"(\*|[-+]?[0-9]{1,19})(?:x([1-9][0-9]{0,9}))?")
 
 
 class XCSP3Checker(Checker):
+    can_decode = True
+    last_line = re.compile(r"[os] |v .*</instantiation>")
+
+    def decoder(self, posed: Posed) -> Decoder:
+        written = read_xcsp3(posed.path)
+        arrays = [NamedArray(one.name, one.variables) for one in written.declarations]
+        variables = [pair for one in arrays for pair in zip(one.cell_names(), one.defined().tolist(), strict=True)]
+
+        def decode(solution: list[str]) -> dict[str, int]:
+            names, words = _last_instantiation(solution)
+            values = _assignment(written, list(_cells(written, names)), words)
+            return {name: values[variable] for name, variable in variables}
+
+        return decode
+
     def evaluate(self, instance: Instance, solution: list[str]) -> Cost | None:
         names, words = _last_instantiation(solution)
         written = read_xcsp3(instance.path)

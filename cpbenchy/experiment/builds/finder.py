@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import shlex
 import subprocess
 import sys
 from collections import defaultdict
@@ -17,6 +16,7 @@ from cpbenchy.experiment.builds.build import Build
 from cpbenchy.experiment.builds.code import ALL_ENGINES, Code
 from cpbenchy.plugins.references import Reference, literal_arguments
 from cpbenchy.registry.formats import FORMATS
+from cpbenchy.runs.command_lines import words_of
 from cpbenchy.runs.identity import Identities, digest
 from cpbenchy.runs.spec import RunSpec
 from cpbenchy.search.catalogue import Catalogue, has_choice
@@ -44,9 +44,9 @@ class Builds:
         self._of_solvers: dict[tuple[str, str | None, str], Build] = {}
 
     def of_solver(self, spec: RunSpec) -> Build:
-        key = spec.solver, spec.command, repr(spec.params)
+        key = spec.solver, spec.command, repr((spec.params, spec.programs))
         if key not in self._of_solvers:
-            build = self._of_rival(spec.command) if spec.command else self._of_worker(spec.solver.lower(), spec.params)
+            build = self._of_rival(spec.command) if spec.command else self._of_worker(spec)
             self._of_solvers[key] = build
         return self._of_solvers[key]
 
@@ -76,9 +76,10 @@ class Builds:
         return sorted({name for name, _ in before ^ set(build.inputs())})
 
     def _of_rival(self, command: str) -> Build:
-        return self._build(self._code(), list(map(os.path.expanduser, shlex.split(command))))
+        return self._build(self._code(), words_of(command))
 
-    def _of_worker(self, solver: str, params: Mapping[str, Any]) -> Build:
+    def _of_worker(self, spec: RunSpec) -> Build:
+        solver = spec.solver.lower()
         code, needed, plugins = self._code(), self._modules_of(solver), self.plugins_of(solver)
         code.add_cpbenchy(installation.FOLDER)
         code.parts.add(("cpbenchy", installation.VERSION))
@@ -96,7 +97,8 @@ class Builds:
         )
         arguments = [(one.attribute, literal_arguments(one.arguments or "()")) for one in plugins]
         settings = ["", *_words([arguments, self.options if plugins else {}])]
-        build = self._build(code, [*settings, *_words(dict(params))])
+        commands = [word for name, command in spec.programs.items() for word in (f"-{name}", *words_of(command))]
+        build = self._build(code, [*settings, *_words(dict(spec.params)), *commands])
         order = [self.identities.snapshot(path).digest for path in files] + modules
         build.plugin_settings = digest(order, build.words[: len(settings)])
         if not plugins and (missing := set(needed) & set(found["missing"])):

@@ -16,13 +16,14 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Protocol
 
 from cpbenchy.checking.verdict import checker_for
-from cpbenchy.experiment.executors import conclusion, cpus, rivals
+from cpbenchy.experiment.executors import conclusion, cpus
 from cpbenchy.experiment.executors.contention import is_disturbed
 from cpbenchy.experiment.executors.inputs import Inputs, Postponed
 from cpbenchy.experiment.executors.measurement import Measurement
 from cpbenchy.experiment.executors.watch import Watch
 from cpbenchy.processes import system
 from cpbenchy.processes.supervisor import STOP_SIGNALS
+from cpbenchy.runs import command_lines
 from cpbenchy.runs.events import json_line
 from cpbenchy.support.errors import EngineError, FormatError, describe
 
@@ -114,9 +115,10 @@ def _attempt(executor: SupportsExecute, run: Run, watch: Watch | None) -> Measur
     run.outcome_draft.write_bytes(b" " * _RESERVED_BYTES)
     _clear_earlier_attempt(run)
     try:
-        if run.spec.command:
+        if run.spec.command or run.spec.programs:
             run.scratch.mkdir(parents=True, exist_ok=True)
-            rivals.unpack(run.spec, run.scratch)
+        if run.spec.command:
+            command_lines.unpack(run.spec, run.scratch)
         return watch.during(executor.execute) if watch else executor.execute(run)
     except FormatError as error:
         run.log_file.write_text(f"{error}\n", encoding="utf-8")

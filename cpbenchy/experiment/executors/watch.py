@@ -19,6 +19,7 @@ from cpbenchy.checking.verdict import checker_for
 from cpbenchy.experiment.executors.contention import Contention
 from cpbenchy.experiment.executors.measurement import Measurement
 from cpbenchy.processes import system, usage
+from cpbenchy.processes.guardian import terminate
 from cpbenchy.runs.events import Event, Tail, append_event
 
 if TYPE_CHECKING:
@@ -131,11 +132,11 @@ class Watch:
         self.kill_time = min(self.kill_time, self._elapsed() + grace_s)
 
     def _signal(self, number: int) -> None:
-        """A script that only waits for the solver is spared SIGTERM: its end would be the run's, before the answer."""
+        if number == signal.SIGTERM:
+            return terminate(self.family.members()[1:])
         for process in self.family.members()[1:]:
             with suppress(psutil.Error):
-                if number == signal.SIGKILL or not _is_waiting_wrapper(process):
-                    process.send_signal(number)
+                process.send_signal(number)
 
     def _announce_solutions(self, now: float) -> bool:
         """Returns whether there was more to read."""
@@ -144,14 +145,6 @@ class Watch:
             if len(line) > 2 and (match := self.progress.match(COLOUR.sub("", line[:30_000].decode("latin-1")))):
                 append_event(self.run.events_file, Event(now, "solution", {"objective": int(match[1])}))
         return self.output.size > before
-
-
-def _is_waiting_wrapper(process: Any) -> bool:
-    """It has children, and no handler of its own for SIGTERM. Only Linux tells."""
-    with suppress(OSError), open(f"/proc/{process.pid}/status", "rb") as status:
-        caught = next(int(line.split()[1], 16) for line in status if line.startswith(b"SigCgt"))
-        return not caught >> (signal.SIGTERM - 1) & 1 and bool(process.children())
-    return False
 
 
 def _cputime_of_children_s() -> float:

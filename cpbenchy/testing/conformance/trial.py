@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 from cpbenchy.checking.checker import Violation
 from cpbenchy.checking.verdict import Verdict, judge, read_answer
-from cpbenchy.experiment.executors import rivals
 from cpbenchy.processes.system import cause_of_death, die_with_parent
 from cpbenchy.registry.formats import FORMATS
 from cpbenchy.rules import Track
+from cpbenchy.runs import command_lines
 from cpbenchy.runs.spec import Instance, Limits, RunSpec
 from cpbenchy.support.errors import Unsupported, UsageError
 from cpbenchy.support.importing import imported
@@ -86,11 +86,11 @@ class Binary:
         with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
             try:
                 process = subprocess.Popen(
-                    rivals.command_of(spec, scratch),
+                    command_lines.command_of(spec, scratch),
                     stdin=subprocess.DEVNULL,
                     stdout=out,
                     stderr=err,
-                    env={**self.env, **rivals.environment_of(spec, scratch)},
+                    env={**self.env, **command_lines.environment_of(spec, scratch)},
                     cwd=self.cwd,
                     start_new_session=True,
                     preexec_fn=die_with_parent,

@@ -1,10 +1,11 @@
-"""Any competition binary as a solver: a command with placeholders, which never goes through a shell."""
+"""Any program as a solver: a command with placeholders, which never goes through a shell."""
 
 import math
 import os
 import re
 import shlex
 import shutil
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
@@ -12,12 +13,22 @@ from cpbenchy.runs.spec import RunSpec
 from cpbenchy.support import files
 from cpbenchy.support.errors import UsageError, did_you_mean
 
-PLACEHOLDERS = ("instance", "data", "seed", "cores", "time_limit", "cpu_time_limit", "memory_limit", "tmpdir")
+# The placeholders for the instance in another format: the name of that format, and the extension of the file.
+ENCODED = {
+    "cnf": ("cnf", ".cnf"),
+    "wcnf": ("wcnf", ".wcnf"),
+    "opb": ("opb", ".opb"),
+    "fzn": ("flatzinc", ".fzn"),
+    "xcsp3": ("xcsp3", ".xml"),
+}
+_LIMITS = ("time_limit", "cpu_time_limit", "memory_limit")
+PLACEHOLDERS = ("instance", *ENCODED, "data", "seed", "cores", *_LIMITS, "tmpdir", "proof")
+ENTRY_FOLDER = "CPBENCHY_ENTRY"  # in an archive, this variable has the folder that `{entry}` stands for
 _PLACEHOLDER = re.compile(r"(?<!\$)\{(\w[\w-]*)\}")
 
 
 def parse_solver(text: str) -> tuple[str, str | None]:
-    """A name, and a command if it is a rival."""
+    """A name, and a command if it is a program."""
     name, equals, command = (part.strip() for part in text.partition("="))
     if not equals and re.fullmatch(r"[^\s{]+", name):
         return name.lower(), None
@@ -35,23 +46,47 @@ def check_command(command: str) -> None:
     for name in _PLACEHOLDER.findall(command):
         if name not in PLACEHOLDERS and (hint := did_you_mean(name, PLACEHOLDERS)):
             raise UsageError(f"{command}: no placeholder is named {name}{hint}")
-    if "{instance}" not in command:
-        raise UsageError(f"expected {{instance}} in the command, found {command!r}")
-    if "{" not in words[0] and not shutil.which(os.path.expanduser(words[0])):
-        raise UsageError(f"{words[0]}: no such program")
+    if len(inputs := _inputs(command)) != 1:
+        choices = ", ".join(f"{{{name}}}" for name in ENCODED)
+        found = f"{{{inputs[0]}}} and {{{inputs[1]}}}" if inputs else repr(command)
+        raise UsageError(f"expected {{instance}} in the command, or else one of {choices}, found {found}")
+    if "{" not in words[0] and not shutil.which(program := os.path.expanduser(words[0])):
+        if not os.path.isfile(program):
+            raise UsageError(f"{words[0]}: no such program")
+        remedy = "make it executable with chmod +x" if "/" in program else f"name it as ./{program}"
+        raise UsageError(f"{words[0]}: no such program, but a file; {remedy}")
 
 
-def command_of(spec: RunSpec, scratch: Path) -> list[str]:
+def placeholders_in(command: str) -> list[str]:
+    return list(dict.fromkeys(_PLACEHOLDER.findall(command)))
+
+
+def _inputs(command: str) -> list[str]:
+    return [name for name in placeholders_in(command) if name == "instance" or name in ENCODED]
+
+
+def encoded_as(command: str) -> str | None:
+    """Its placeholder for the encoded instance. None if it takes the instance as it is."""
+    return next((name for name in _inputs(command) if name in ENCODED), None)
+
+
+def command_of(spec: RunSpec, scratch: Path, given: Mapping[str, object] = {}) -> list[str]:
+    """`given` has further values of placeholders."""
     walltime_s, cputime_s, memory_mib = (limit and math.ceil(limit) for limit in spec.limits)
+    is_encoded = encoded_as(command := spec.command or "")
+    instance, *data = [""] if is_encoded else [plain_path(path, scratch) for path in spec.instance.paths]
     values = {
-        "instance": plain_path(spec.instance.path, scratch),
-        "data": spec.instance.data and plain_path(spec.instance.data, scratch),
+        "instance": instance,
+        "data": data[0] if len(data) == 1 else None,
         "seed": spec.seed or 0,
         "cores": spec.cores,
         "time_limit": walltime_s or cputime_s,
         "cpu_time_limit": math.ceil(spec.limits.most_cputime_s(spec.cores) or 0) or None,
         "memory_limit": memory_mib,
         "tmpdir": scratch,
+        "proof": os.devnull,
+        "entry": os.environ.get(ENTRY_FOLDER, "{entry}"),
+        **given,
     }
 
     def filled(match: re.Match[str]) -> str:
@@ -59,15 +94,20 @@ def command_of(spec: RunSpec, scratch: Path) -> list[str]:
             raise UsageError(f"{spec.solver} needs {match[0]}, which is not set")
         return str(value)
 
-    words = _words(spec.command or "")
-    if spec.instance.data and "{data}" not in str(spec.command):
+    if data and "{data}" not in command:
         raise UsageError(f"{spec.solver} needs {{data}} in its command, to be given {spec.instance.data}")
-    return [_PLACEHOLDER.sub(filled, word) for word in words if word != "{data}" or spec.instance.data]
+    return [
+        one for word in words_of(command) for one in (data if word == "{data}" else [_PLACEHOLDER.sub(filled, word)])
+    ]
 
 
 def canonical(command: str) -> str:
     """With one way of quoting."""
-    return " ".join(word if _PLACEHOLDER.fullmatch(word) else shlex.quote(word) for word in _words(command))
+    return joined(words_of(command))
+
+
+def joined(words: list[str]) -> str:
+    return " ".join(word if _PLACEHOLDER.fullmatch(word) else shlex.quote(word) for word in words)
 
 
 def with_full_paths(words: list[str]) -> list[str]:
@@ -76,7 +116,7 @@ def with_full_paths(words: list[str]) -> list[str]:
 
 
 @cache
-def _words(command: str) -> list[str]:
+def words_of(command: str) -> list[str]:
     return [os.path.expanduser(word) for word in shlex.split(command)]
 
 
@@ -95,7 +135,7 @@ def plain_path(path: str, scratch: Path) -> str:
 
 
 def unpack(spec: RunSpec, scratch: Path) -> None:
-    for path in filter(None, (spec.instance.path, spec.instance.data)):
+    for path in spec.instance.paths:
         if (plain := plain_path(path, scratch)) != os.path.abspath(path):
             with open(plain, "wb") as file:
                 file.writelines(files.chunks(path))

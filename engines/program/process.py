@@ -1,0 +1,83 @@
+"""One call of a program: its process, its output, and its stop."""
+
+import os
+import select
+import signal
+import subprocess
+import time
+from collections.abc import Iterator, Mapping
+from types import TracebackType
+from typing import Self
+
+from cpbenchy.processes import system
+from cpbenchy.processes.guardian import FINISH, terminate
+from cpbenchy.processes.supervisor import STOP_SIGNALS, forget_signals
+from cpbenchy.support.errors import EngineError
+
+_QUIET_S = 0.05
+_LINGERING_S = 0.3  # for a filter such as `tee` to pass on the rest, once the program has ended
+
+
+class Process:
+    def __init__(self, command: list[str], environment: Mapping[str, str]) -> None:
+        self._command, self._environment, self._family = command, environment, system.Family()
+        self._is_asked_to_finish = self._is_running = False
+
+    def __enter__(self) -> Self:
+        signal.signal(FINISH, self._finish)
+        try:
+            self._process = subprocess.Popen(
+                self._command,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                env=self._environment,
+                process_group=0,  # a script may end with `kill 0`
+                preexec_fn=_prepare,
+            )
+        except OSError as error:
+            is_there = isinstance(error, FileNotFoundError) and os.path.exists(self._command[0])
+            cause = "its interpreter is missing; see its first line" if is_there else error.strerror
+            raise EngineError(f"cannot start {self._command[0]}: {cause}") from None
+        self._is_running = True
+        if self._is_asked_to_finish:
+            terminate(self._family.members()[1:])
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+        self._process.kill()
+        self._process.__exit__(None, None, None)
+        self._family.kill_descendants()
+        signal.signal(FINISH, signal.SIG_DFL)
+
+    @property
+    def is_stopped(self) -> bool:
+        """Organisers may signal all processes at once. This one blocks those signals, so they are then pending."""
+        return self._is_asked_to_finish or not signal.sigpending().isdisjoint(STOP_SIGNALS)
+
+    def output(self) -> Iterator[bytes]:
+        """As it comes. An empty piece means that the program has been quiet for a moment."""
+        assert self._process.stdout
+        pipe, running_at = self._process.stdout.fileno(), time.monotonic()
+        while True:
+            # At a stop, a script may end before the solver that it has started.
+            if self._process.poll() is None or self.is_stopped:
+                running_at = time.monotonic()
+            is_last = time.monotonic() > running_at + _LINGERING_S
+            is_quiet = not select.select([pipe], [], [], _QUIET_S)[0]
+            yield (data := b"" if is_quiet else os.read(pipe, 1 << 20))
+            if is_last or not (data or is_quiet):
+                return
+
+    def exit_code(self) -> int:
+        return self._process.wait()
+
+    def _finish(self, *_: object) -> None:
+        is_new, self._is_asked_to_finish = not self._is_asked_to_finish, True
+        if is_new and self._is_running:
+            terminate(self._family.members()[1:])
+
+
+def _prepare() -> None:
+    system.die_with_parent()
+    forget_signals()
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
