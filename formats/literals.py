@@ -20,7 +20,7 @@ def values_of(literals: Ints) -> Ints:
     """With the value of variable i at index i."""
     if (largest := np.abs(literals).max(initial=0)) > MAX_VARIABLES:
         raise Malformed(f"expected a variable of the instance in the v lines, found {largest}")
-    values = np.full(largest + 1, LEFT_OUT, np.int8)
+    values = np.full(largest + 1, LEFT_OUT, np.int64)
     values[np.abs(literals)] = literals > 0
     if (both := literals[values[np.abs(literals)] != (literals > 0)]).size:
         raise Violation(f"variable {abs(both[0])} is both true and false")

@@ -13,7 +13,7 @@ def main(args: list[str]) -> int:
     run_options.add_to(parser)
     config = Config(plugin_manager(), parser, args)
     config.load_plugins()
-    catalogue = Catalogue(config.pluginmanager.get_plugins())
+    catalogue = Catalogue(config.pluginmanager.get_plugins(), run_options.solver_and_programs(config)[1])
     for name in set(config.sources) - set(names := catalogue.names()):
         raise UsageError(f"no engine is named {name!r}; the engines are: {', '.join(names)}")
     load_engines(map(catalogue.engine, config.sources or names))

@@ -72,7 +72,7 @@ def _test(args: list[str]) -> int:
         for call, name in calls.items():
             print("calling", call.replace(f"{folder}/", ""), flush=True)
             rules = find_rules(name) if name else rehearsal.rules
-            binary = conform.binary_for(call, rules, options, rules.track.needs_proof)
+            binary = conform.binary_for(rehearsal.command_for(call), rules, options, rules.track.needs_proof)
             binary.env, binary.cwd = rehearsal.env, rehearsal.home
             binary.error_codes = (1, 2)  # those of `cpbenchy solve`, even where the competition ignores them
             if not conform.conforms(binary, rules.formats, options, ["cpbenchy", "submission", "test", *args]):
@@ -80,6 +80,8 @@ def _test(args: list[str]) -> int:
         if not rehearsal.rules.track.may_write_files and (written := rehearsal.files() - before):
             print(f"FAULT: it wrote {min(written).relative_to(folder)}, and the rules forbid writing files")
             return 1
+        if rehearsal.has_programs and not rehearsal.hides_originals:
+            print("Left out: hiding the current folder, so a program may have used its original files there")
         if rehearsal.has_dockerfile:
             print("Left out: the Docker image; only its RUN steps were tried, on this machine")
         if rehearsal.layout.missing:

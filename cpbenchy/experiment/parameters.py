@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 _OF_ALL_SOLVERS = ("time_limit", "display")  # arguments of `solve`, which never reach an engine
 
 
-def params_by_solver(config: Config, solvers: dict[str, dict[str, str]]) -> dict[str, dict[str, Any]]:
-    """The solvers are those of workers, each with its programs. Nothing is left out without a note."""
-    params: dict[str, dict[str, Any]] = {solver: {} for solver in solvers}
+def params_by_solver(config: Config, programs: dict[str, dict[str, str]]) -> dict[str, dict[str, Any]]:
+    """`programs` has those of each solver that is no rival. Nothing is left out without a note."""
+    params: dict[str, dict[str, Any]] = {solver: {} for solver in programs}
     given = dict(config.getoption("params"))
     for key, value in config.given_on_the_command_line("params"):
         if value != given.get(key, value):
@@ -29,8 +29,8 @@ def params_by_solver(config: Config, solvers: dict[str, dict[str, str]]) -> dict
                 f"-P {key} is given more than once, and only {key}={given[key]} is run. "
                 f"To compare, repeat the command with -P {key}={value}; both results are kept"
             )
-    catalogues = {one: Catalogue(config.pluginmanager.get_plugins(), programs) for one, programs in solvers.items()}
-    solvers = {one: programs for one, programs in solvers.items() if one.lower() not in programs}
+    catalogues = {one: Catalogue(config.pluginmanager.get_plugins(), programs[one]) for one in programs}
+    solvers = [one for one in programs if one.lower() not in programs[one]]
     has_plugins = config.getoption("loader") or set(config.pluginmanager.origins.values()) != {"built in"}
     for key, value in given.items():
         has_it = {solver: _has(catalogues[solver], solver, key, value) for solver in solvers}

@@ -23,7 +23,7 @@ ENCODED = {
 }
 _LIMITS = ("time_limit", "cpu_time_limit", "memory_limit")
 PLACEHOLDERS = ("instance", *ENCODED, "data", "seed", "cores", *_LIMITS, "tmpdir", "proof")
-ENTRY_FOLDER = "CPBENCHY_ENTRY"  # in an archive, this variable has the folder that `{entry}` stands for
+_ENTRY_FOLDER = "CPBENCHY_ENTRY"  # in an archive, this variable has the folder that `{entry}` stands for
 _PLACEHOLDER = re.compile(r"(?<!\$)\{(\w[\w-]*)\}")
 
 
@@ -85,7 +85,7 @@ def command_of(spec: RunSpec, scratch: Path, given: Mapping[str, object] = {}) -
         "memory_limit": memory_mib,
         "tmpdir": scratch,
         "proof": os.devnull,
-        "entry": os.environ.get(ENTRY_FOLDER, "{entry}"),
+        "entry": with_entry_folder("{entry}"),
         **given,
     }
 
@@ -99,6 +99,10 @@ def command_of(spec: RunSpec, scratch: Path, given: Mapping[str, object] = {}) -
     return [
         one for word in words_of(command) for one in (data if word == "{data}" else [_PLACEHOLDER.sub(filled, word)])
     ]
+
+
+def with_entry_folder(word: str) -> str:
+    return word.replace("{entry}", os.environ.get(_ENTRY_FOLDER, "{entry}"))
 
 
 def canonical(command: str) -> str:

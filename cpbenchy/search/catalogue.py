@@ -1,4 +1,4 @@
-"""What the names in `-s` stand for: built-in engines, installed ones, those of plugins, programs, and CPMpy's solvers."""
+"""What the names in `-s` stand for: built-in, installed and plugins' engines, programs, and CPMpy's solvers."""
 
 from __future__ import annotations
 

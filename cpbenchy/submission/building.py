@@ -67,12 +67,16 @@ def build(config: Config, rules: Rules, archive: Path) -> str:
         _write_checksums(top)
         shutil.move(_pack(top, Path(folder, archive.name)), archive)
     files = "".join(f"\n    {path}" for path in entry.files.values()) or " none"
-    return f"Wrote {archive}, with {len(packages)} wheels. Your files in it:{files}\n\n{layout.instructions}"
+    return f"Wrote {archive}, with {len(packages)} wheels. Your files in it:{files}\n\n{_instructions(entry, layout)}"
+
+
+def _instructions(entry: Entry, layout: Layout) -> str:
+    return "\n\n".join([*entry.needs.sentences(), layout.instructions])
 
 
 def _engines(entry: Entry, rules: Rules, layout: Layout) -> list[Engine]:
     """Beside a named one, a SAT solver gives first solutions, and CP-SAT serves CPMpy and `task.solve`."""
-    solver, catalogue = entry.settings["solver"], entry.catalogue
+    solver, catalogue = entry.solver, entry.catalogue
     named = [engine.name for engine in catalogue.named_in(solver) if engine.name in catalogue.names()]
     chosen = policy().of_general_models if layout.engines is None else layout.engines
     chosen = [name for name in chosen if not rules.track.needs_proof or catalogue.engine(name).writes_proofs]
@@ -84,9 +88,11 @@ def _engines(entry: Entry, rules: Rules, layout: Layout) -> list[Engine]:
 
 
 def _add_solver_packages(entry: Entry, rules: Rules, layout: Layout) -> None:
-    solver, catalogue = entry.settings["solver"].lower(), entry.catalogue
+    solver, catalogue = entry.solver.lower(), entry.catalogue
     catalogue.check(solver)
     main = catalogue.main_of(solver)
+    if rules.track.needs_proof and catalogue.programs and not main.writes_proofs:
+        raise UsageError(f"{rules.name} needs a proof, so expected {{instance}} and {{proof}} in the program's command")
     for engine in {one.label: one for one in [main, *catalogue.named_in(solver)]}.values():
         params = arguments_for(engine.parameter_prefix, entry.params, main.parameter_prefix, catalogue.prefixes(solver))
         if params:
@@ -122,6 +128,8 @@ def _texts(entry: Entry, rules: Rules, layout: Layout, licences: list[tuple[str,
         "options": {key: rules.options[key] for key in _REHEARSED_OPTIONS if key in rules.options},
         "track": rules.track._replace(scoring="solved")._asdict(),  # a scoring may be a path of this machine
         "engines": [engine.name for engine in _engines(entry, rules, layout)],
+        "programs": list(entry.catalogue.programs),
+        "needs": sorted(entry.needs.programs),
         "python": _version(),
         "machine": platform.machine(),
     }
@@ -130,8 +138,8 @@ def _texts(entry: Entry, rules: Rules, layout: Layout, licences: list[tuple[str,
         "python": _version(),
         "platform": f"{platform.system()} on {platform.machine()}",
         "version": installation.VERSION,
-        "solver": entry.settings["solver"],
-        "instructions": layout.instructions,
+        "solver": entry.solver,
+        "instructions": _instructions(entry, layout),
         "packages": "\n".join("| " + " | ".join(row) + " |" for row in licences),
     }
     texts = {"build.sh": "build.sh", "README.md": "README.md", layout.description: "DESCRIPTION.md"}

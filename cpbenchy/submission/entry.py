@@ -9,11 +9,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from cpbenchy.config import Config
+from cpbenchy.config import Config, run_options
 from cpbenchy.experiment.builds.imports import imported_by
 from cpbenchy.plugins.references import Reference
 from cpbenchy.search.catalogue import Catalogue
 from cpbenchy.search.engine import Engine
+from cpbenchy.submission.programs import Programs
 from cpbenchy.support.errors import UsageError
 
 
@@ -24,7 +25,8 @@ class Entry:
         self._distributions = importlib.metadata.packages_distributions()
         option = config.getoption
         manager = config.pluginmanager
-        self.catalogue = Catalogue(manager.get_plugins())
+        self.solver, programs = run_options.solver_and_programs(config)
+        self.catalogue = Catalogue(manager.get_plugins(), programs)
         self._origins = {
             plugin.name.lower(): manager.origins.get(name)
             for name, plugin in manager.list_name_plugin()
@@ -33,8 +35,12 @@ class Entry:
         self.params = dict(option("params"))
         for path in map(Path, option("include")):
             self._include(path)
+        packer = Programs(self._include)
+        commands = [f"{name}={packer.packed(command)}" for name, command in programs.items()]
+        self.needs = packer.needs(list(self.files.values()))
         self.settings: dict[str, Any] = {
-            **{name: option(name) for name in ("format", "solver", "seed", "cores", "grace")},
+            "solver": [*commands, self.solver],
+            **{name: option(name) for name in ("format", "seed", "cores", "grace")},
             **{name: value for name, value in config.plugin_options().items() if value != config.default_of(name)},
             "params": [f"{key}={value!r}" for key, value in option("params")],
             "plugins": ["no:cpbenchy_conf.py", *map(self._packed, option("plugins"))],

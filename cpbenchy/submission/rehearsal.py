@@ -16,6 +16,10 @@ from cpbenchy.submission.building import MANIFEST, layout_of
 from cpbenchy.support.errors import UsageError
 
 _OFFLINE = ["unshare", "--map-root-user", "--net"]
+# Runs a command for which an empty folder covers the one that the variable names.
+_COVERED = "CPBENCHY_COVERED_FOLDER"
+_COVERING = ["unshare", "--map-root-user", "--mount", "/bin/sh", "-c"]
+_COVERING += [f'mount -t tmpfs none "${_COVERED}" && exec "$@"', "sh"]
 
 
 class BuildFailure(Exception):
@@ -40,13 +44,20 @@ class Rehearsal:
         # The machine's Python, and no environment's. The entry looks at none of its packages.
         own = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
         (programs / f"python{sys.version_info.major}.{sys.version_info.minor}").symlink_to(own)
-        for name in set(formats.programs().values()):
-            if path := shutil.which(name):
+        for name in {*formats.programs().values(), *manifest.get("needs", ())}:
+            if (path := shutil.which(name)) and "/" not in name and not name.startswith("python"):
                 (programs / name).symlink_to(path)
         self.env = {"PATH": f"{programs}{os.pathsep}{os.defpath}", "HOME": str(self.home)}
-        self.can_go_offline = (
-            bool(shutil.which("unshare")) and not subprocess.run([*_OFFLINE, "true"], capture_output=True).returncode
-        )
+        self.can_go_offline = self._works(_OFFLINE)
+        self.has_programs = bool(manifest.get("programs"))
+        # A program must not pass because it finds its original files, which are likely to be in the current folder.
+        self.env[_COVERED] = os.getcwd()
+        is_needed = any(one.resolve().is_relative_to(Path.cwd()) for one in [folder, *programs.iterdir()])
+        self.hides_originals = self.has_programs and not is_needed and self._works(_COVERING)
+
+    def _works(self, prefix: list[str]) -> bool:
+        has_it = shutil.which(prefix[0], path=self.env["PATH"])
+        return bool(has_it) and not subprocess.run([*prefix, "true"], env=self.env, capture_output=True).returncode
 
     def build(self) -> None:
         for step in self._steps():
@@ -57,6 +68,9 @@ class Rehearsal:
 
     def calls(self) -> dict[str, str | None]:
         return {call.replace("{top}", shlex.quote(str(self.top))): rules for call, rules in self.layout.calls.items()}
+
+    def command_for(self, call: str) -> str:
+        return f"{shlex.join(_COVERING)} {call}" if self.hides_originals else call
 
     def files(self) -> set[Path]:
         return {path for folder in (self.top, self.home) for path in folder.rglob("*")}

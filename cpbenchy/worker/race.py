@@ -252,7 +252,7 @@ class Race:
     def _drop(self, runner: Runner, error: Exception) -> None:
         """End a failed engine and forget its bound. Its solutions stay, since they have been checked."""
         if runner.child:
-            if not self.running.pop(runner.child, None):
+            if not self.running.pop(runner.child, None) and runner in self.waiting:
                 self.waiting.remove(runner)
             runner.child.close()
         runner.child = runner.bound = None

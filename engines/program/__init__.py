@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+import shutil
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from cpbenchy.checking.verdict import checker_for
-from cpbenchy.runs.command_lines import check_command, encoded_as, placeholders_in
+from cpbenchy.runs.command_lines import encoded_as, placeholders_in, with_entry_folder, words_of
 from cpbenchy.search.engine import Engine
 from cpbenchy.support.errors import UsageError
 
@@ -35,8 +36,10 @@ class Program(Engine):
     def modules(self) -> list[str]:
         return ["numba"] if encoded_as(self.command) else []
 
-    def check_installed(self) -> None:
-        check_command(self.command)
+    def prepare(self, params: Mapping[str, Any]) -> None:
+        super().prepare(params)
+        if not shutil.which(program := with_entry_folder(words_of(self.command)[0])):
+            raise UsageError(f"{program}: no such program")
 
     def refusal(self, shape: Shape | None, format: str | None) -> str | None:
         if not shape:

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from cpbenchy.registry.formats import FORMATS
 from cpbenchy.runs import command_lines
 from cpbenchy.runs.spec import Limits, RunSpec
 from cpbenchy.search.task import Found, Task
+from cpbenchy.support.arrays import Ints
 from cpbenchy.support.errors import EngineError
 from cpbenchy.support.importing import imported
 
@@ -36,18 +38,23 @@ def _tighten(task: Task, caller: "_Caller") -> bool:
     """Each call asks for a better solution than the best of all engines."""
     from cpbenchy.encoding import encoded
 
-    encoding = encoded(task.problem, "cnf")
+    encoding, bounds = encoded(task.problem, "cnf"), []
     while True:
-        bound = encoding.better_than(best.objective) if (best := task.best) else None
+        if (best := task.best) and best.objective is not None:
+            bounds += encoding.better_than(best.objective)
         problem = encoding.problem.copy()
-        if bound is not None:
-            problem.add(bound)
-        written = caller.write(problem)
-        claim, found = caller.call(written._replace(decoded=lambda values: encoding.decoded(written.decoded(values))))
-        if claim in (None, "UNKNOWN", "UNSATISFIABLE") or not found:
+        problem.constraints += bounds
+        claim, found = caller.call(_followed_by(encoding.decoded, caller.write(problem)))
+        if claim is None or not found:
             return claim == "UNSATISFIABLE"
         if not found.is_better_than(best):
             raise EngineError("the program printed a solution that violates the bound on the objective")
+
+
+def _followed_by(decoded: Callable[[Ints], Ints], written: Written) -> Written:
+    first = written.decoded
+    assert first
+    return written._replace(decoded=lambda values: decoded(first(values)))
 
 
 class _Caller:

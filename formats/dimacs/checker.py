@@ -82,7 +82,7 @@ def _maxsat_values(count: int, solution: list[str]) -> Ints:
         return values_of(literals_in(" ".join(lines)))
     if len(lines[-1]) >= count:  # so earlier lines are earlier solutions
         bits = lines[-1]
-    return np.frombuffer(f"0{bits}".encode(), np.int8) - ord("0")
+    return np.frombuffer(f"0{bits}".encode(), np.uint8).astype(np.int64) - ord("0")
 
 
 def _cost(batches: list[Batch], truths: Mask) -> int:

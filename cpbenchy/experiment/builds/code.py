@@ -28,13 +28,15 @@ SYSTEM_FOLDERS = ("/usr/", "/bin/", "/sbin/", "/lib/", "/lib64/", "/etc/")
 _SUFFIXES = re.compile(r".*\.(jar|class|py|pyz|sh|so|dylib|dll|pl|rb|js|jl)")
 _ELF, _MACH_O = b"\x7fELF", (b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _PYTHON, _SHELL = re.compile(r"(python|pypy)[\d.]*"), re.compile(r"(ba|da|k|z)?sh")
-_CLASS_PATH_OPTIONS = ("-cp", "-classpath", "--class-path", "CLASSPATH")
+CLASS_PATH_OPTIONS = ("-cp", "-classpath", "--class-path", "CLASSPATH")
 _LONGEST_SCRIPT = 1 << 20
 
 
 def is_code(path: str) -> bool:
     """By its name or its start, since on some file systems every file is executable."""
-    return os.path.isfile(path) and (bool(_SUFFIXES.fullmatch(path)) or _head(path).startswith((b"#!", _ELF, *_MACH_O)))
+    return os.path.isfile(path) and (
+        bool(_SUFFIXES.fullmatch(path)) or head_of(path).startswith((b"#!", _ELF, *_MACH_O))
+    )
 
 
 def pieces_of(word: str) -> list[str]:
@@ -76,7 +78,7 @@ class Code:
         """Returns its digest."""
         # Some programs may be run, but not read.
         version = self._watch(path).digest if os.access(path, os.R_OK) else digest(os.path.getsize(path))
-        if _head(path).startswith(b"#!"):  # pip writes the full path of the interpreter there
+        if head_of(path).startswith(b"#!"):  # pip writes the full path of the interpreter there
             line, _, rest = Path(path).read_bytes().partition(b"\n")
             version = hashlib.sha256(line.rpartition(b"/")[2] + rest).hexdigest()
         self.parts.add((os.path.basename(path), version[:20]))
@@ -84,7 +86,7 @@ class Code:
 
     def add_program(self, path: str) -> str:
         """With its interpreter or its own libraries, and what a script calls or imports. Returns its digest."""
-        version, head = self.add_file(path), _head(path)
+        version, head = self.add_file(path), head_of(path)
         if path not in self._followed:
             self._followed.add(path)
             if head.startswith(b"#!"):
@@ -183,7 +185,7 @@ class Code:
                 if (key := f"shell {os.path.realpath(word)}") not in self._followed:
                     self._followed.add(key)
                     self.add_file(os.path.abspath(word))
-                    text = os.fsdecode(_head(word, _LONGEST_SCRIPT))
+                    text = os.fsdecode(head_of(word, _LONGEST_SCRIPT))
                     script = os.path.realpath(word)
                     self.words_of_scripts[script] = self._add_shell_script(text, os.path.dirname(script))
                 return
@@ -217,7 +219,7 @@ class Code:
 
     def _add_class_path(self, words: Sequence[str]) -> None:
         pairs = [*pairwise(words), *(word.partition("=")[::2] for word in words)]
-        paths = [value for option, value in pairs if option in _CLASS_PATH_OPTIONS and value]
+        paths = [value for option, value in pairs if option in CLASS_PATH_OPTIONS and value]
         default = [] if "-jar" in words else [self.environment.get("CLASSPATH", ".")]
         for entry in (entry for path in paths or default for entry in path.split(":")):
             files: Iterable[str] = glob.glob(f"{glob.escape(entry[:-1])}*.jar") if entry.endswith("*") else [entry]
@@ -227,16 +229,23 @@ class Code:
                 self.add_file(os.path.abspath(path))
 
 
-def _head(path: str, size: int = 256) -> bytes:
+def head_of(path: str, size: int = 256) -> bytes:
     with suppress(OSError), open(path, "rb") as file:
         return file.read(size)
     return b""
 
 
+def shared_libraries(program: str) -> dict[str, str]:
+    """The path of each by its name. It is empty for one that is missing here."""
+    if not (shutil.which("ldd") and head_of(program).startswith(_ELF)):
+        return {}
+    listed = os.fsdecode(subprocess.run(["ldd", os.path.realpath(program)], capture_output=True).stdout)
+    return dict(re.findall(r"(\S+) => (?:(.+) \(0x|not found)", listed))
+
+
 def _libraries_of(program: str) -> list[str]:
     """Those of the system are left out: they belong to the machine, as its kernel does."""
-    if not shutil.which("ldd") or os.path.realpath(program).startswith(("/usr/bin/", "/bin/")):
+    if os.path.realpath(program).startswith(("/usr/bin/", "/bin/")):
         return []
-    listed = os.fsdecode(subprocess.run(["ldd", os.path.realpath(program)], capture_output=True).stdout)
-    paths = map(os.path.realpath, re.findall(r"=> (.+) \(0x", listed))
+    paths = map(os.path.realpath, filter(None, shared_libraries(program).values()))
     return [path for path in paths if path.startswith("/usr/local/") or not path.startswith(SYSTEM_FOLDERS)]
