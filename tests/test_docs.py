@@ -14,7 +14,8 @@ import pytest
 from project import ROOT, slow
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-SLOW_PAGES = ("checking", "experiments", "extending", "testing")
+SLOW_PAGES = ("checking", "experiments", "extending", "programs", "testing")
+PROGRAMS = {"minizinc": "minizinc", "programs": "cadical"}  # that the examples of a page need
 BLOCK = re.compile(r'^```(\w*)(?: title="(.*?)")?\n(.*?)^```', re.S | re.M)
 
 
@@ -38,8 +39,8 @@ def as_if_installed(package):
 def test_the_examples_give_the_output_shown(page, project):
     shutil.copytree(ROOT / "examples", project.folder / "examples")
     env = project.env | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    if page.name == "minizinc.md" and not shutil.which("minizinc"):
-        pytest.skip("needs the program minizinc")
+    if (program := PROGRAMS.get(page.stem)) and not shutil.which(program):
+        pytest.skip(f"needs the program {program}")
     env["HOME"] = str(project.folder)
     if page.name == "extending.md":
         env["PYTHONPATH"] = str(as_if_installed(project.folder / "examples/binpacking"))

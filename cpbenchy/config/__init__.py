@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from cpbenchy.config.options import Parser, Values
+from cpbenchy.config.options import KeepingTheLast, Parser, Values
 from cpbenchy.plugins.manager import PluginManager, blaming_plugins
 from cpbenchy.registry import WORKER_PLUGINS
 from cpbenchy.support.errors import UsageError, did_you_mean
@@ -83,9 +83,9 @@ class Config:
         """The values of an option that repeats, without those from files."""
         return self._parser.read_args(self._args, strict=False).get(name, [])
 
-    def given_anywhere(self, name: str) -> list[Any]:
-        """The values of an option that repeats, with those that a higher layer of settings has replaced."""
-        return [value for layer in self._layers for value in layer.get(name, ())]
+    def given_by_layer(self, name: str) -> list[list[Any]]:
+        """The values of an option that repeats, for each layer of settings that has some. The command line is last."""
+        return [layer[name] for layer in self._layers if isinstance(layer.get(name), list) and layer[name]]
 
     def json_options(self) -> dict[str, Any]:
         """The options as a worker gets them."""
@@ -116,6 +116,9 @@ class Config:
         self.options, self._layers = self._parser.defaults(), layers
         for layer in layers:
             self.options |= layer | {name: self.options[name] + layer[name] for name in _ADDING_UP if name in layer}
+        for action in self._parser.actions:
+            if isinstance(action, KeepingTheLast) and (given := self.given_by_layer(action.dest)):
+                self.options[action.dest] = given[-1][-1]
         self.sources: list[str] = self.options.pop("sources")
         self._as_read = dict(self.options)
 

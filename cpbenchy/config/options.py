@@ -16,6 +16,10 @@ class ArgumentParser(argparse.ArgumentParser):
         raise UsageError(message)
 
 
+class KeepingTheLast(argparse._AppendAction):
+    """The option's value is the last one given. `Config.given_by_layer` has the others too."""
+
+
 class Group:
     """Options under one heading of `--help`."""
 

@@ -10,7 +10,8 @@ from cpbenchy.support.errors import UsageError
 
 def programs_in(solver: str, config: Config) -> dict[str, str]:
     """The commands of those that are part of the solver. Files of settings may name them too."""
-    texts = {text.partition("=")[0].strip().lower(): text for text in config.given_anywhere("solver") if "=" in text}
+    given = [text for layer in config.given_by_layer("solver") for text in layer if "=" in text]
+    texts = {text.partition("=")[0].strip().lower(): text for text in given}
     if solver.lower() in texts and re.search("[+:]", solver):
         raise UsageError(
             f"expected no + or : in the name of a program, found {solver!r}; "

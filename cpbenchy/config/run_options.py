@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from cpbenchy.config import Config
-from cpbenchy.config.options import Parser, amount, count
+from cpbenchy.config.options import KeepingTheLast, Parser, amount, count
 from cpbenchy.runs.spec import Instance, Limits, RunSpec
 
 _OF_EXPERIMENTS = {"out", "jobs", "keywords", "limit", "executor", "rerun", "terminate", "python", "slurm"}
@@ -27,8 +27,7 @@ def add_to(parser: Parser, many: bool = False) -> None:
         help="auto (the default), fixed (follows search annotations), an engine or any CPMpy solver; A+B runs several "
         "in turns; cpmpy:NAME forces CPMpy; 'NAME=COMMAND {instance}' is a program, and {cnf}, {wcnf}, {opb}, {fzn} "
         "or {xcsp3} gives it the instance encoded" + " (repeatable)" * many,
-        action="append",
-        default=[],
+        **repeated or {"action": KeepingTheLast, "default": "auto"},
     )
     add(
         "-P",
@@ -86,10 +85,10 @@ def run_spec(config: Config, instance: Instance) -> RunSpec:
 
 def solver_and_programs(config: Config) -> tuple[str, dict[str, str]]:
     """Of a single run: its solver, and the commands of the programs among its engines."""
-    given = config.getoption("solver") or "auto"
-    texts = [given] if isinstance(given, str) else given  # a plugin may have set one name
-    if not any("=" in text or "{" in text for text in [*texts, *config.given_anywhere("solver")]):
-        return texts[-1], {}
+    solver, layers = config.getoption("solver"), config.given_by_layer("solver")
+    texts = layers[-1] if layers and layers[-1][-1] == solver else [solver]  # a plugin may have changed it
+    if not any("=" in text or "{" in text for layer in [texts, *layers] for text in layer):
+        return solver, {}
     from cpbenchy.config.programs import chosen_solver, programs_in
 
     return (solver := chosen_solver(texts)), programs_in(solver, config)

@@ -1,20 +1,15 @@
 """Entries whose solver is a program."""
 
 import shutil
-import subprocess
 import sys
-import tarfile
 
 import pytest
-from test_submission import builds, passes_its_test
 
 from cpbenchy.config import Config, run_options
 from cpbenchy.config.options import Parser
 from cpbenchy.hookspecs import plugin_manager
 from cpbenchy.submission.entry import Entry
 from cpbenchy.support.errors import UsageError
-from project import ROOT
-from test_docs import BLOCK, run_examples
 
 needs_cadical = pytest.mark.skipif(not shutil.which("cadical"), reason="needs the program cadical")
 
@@ -75,30 +70,3 @@ def test_it_says_what_the_machine_must_have(entry_for):
 def test_what_cannot_work_elsewhere_is_refused(entry_for, command, message):
     with pytest.raises(UsageError, match=message):
         entry_for(command + " {cnf}")
-
-
-@builds
-@needs_cadical
-def test_the_manual_takes_a_sat_solver_to_a_tested_archive(project):
-    page = (ROOT / "docs/programs.md").read_text()
-    shutil.copy(shutil.which("cadical"), project.folder / "mysat")
-    (commands,) = [text for language, _, text in BLOCK.findall(page) if "submission test" in text]
-    run_examples(f"```console\n{commands}```\n", project)
-    with tarfile.open(project.folder / "entry.tar.gz") as archive:
-        assert archive.getmember("code/entry/mysat").mode & 0o111 == 0o111
-
-
-@builds
-@needs_cadical
-def test_a_program_that_needs_its_original_files_fails_the_test(project):
-    if subprocess.run(["unshare", "--map-root-user", "--mount", "true"]).returncode:
-        pytest.skip("needs unshare")
-    project.write("where.txt", shutil.copy(shutil.which("cadical"), project.folder))
-    project.write("mine.sh", '#!/bin/sh\nexec "$(cat "$1")" --no-binary "$2" "$3"\n').chmod(0o755)
-    settings = "--rules", "sat-2026", "-o", "a.zip", "-s", "mine=./mine.sh where.txt {instance} {proof}"
-    assert project.command("submission", "build", *settings).code == 0
-    outcome = project.command("submission", "test", "a.zip", "--budget", 8)
-    assert (outcome.code, "exited with 127" in outcome.out) == (1, True), outcome
-    project.write("where.txt", shutil.which("cadical"))
-    assert project.command("submission", "build", *settings).code == 0
-    passes_its_test(project, "a.zip")

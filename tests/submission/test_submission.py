@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from cpbenchy.rules import Track
 from project import ROOT
 
 builds = pytest.mark.skipif(not os.environ.get("CPBENCHY_TEST_SUBMISSIONS"), reason="needs CPBENCHY_TEST_SUBMISSIONS=1")
+needs_cadical = pytest.mark.skipif(not shutil.which("cadical"), reason="needs the program cadical")
 ODD = '=it\'s "$HOME" $(false) `false` %j é\n<b>\\n'
 SIGNED = """
     from words import WORD
@@ -156,3 +158,33 @@ def test_registering_a_minizinc_entry_keeps_other_preferences(project):
 
 def test_an_archive_that_is_none(project):
     assert "small.xml: cannot be unpacked" in project.command("submission", "test", "small.xml").err
+
+
+@builds
+@needs_cadical
+def test_the_manual_takes_a_sat_solver_to_a_tested_archive(project):
+    page = (ROOT / "docs/programs.md").read_text()
+    shutil.copy(shutil.which("cadical"), project.folder / "mysat")
+    shutil.copytree(ROOT / "examples", project.folder / "examples")
+    commands = page.partition("```sh\n")[2].partition("```")[0].splitlines()
+    outcomes = [project.command(*shlex.split(command)[1:]) for command in commands]
+    assert [outcome.code for outcome in outcomes] == [0, 0, 0], outcomes
+    assert (outcomes[0].status, "shared libraries" in outcomes[1].out) == ("OPTIMUM FOUND", True)
+    with tarfile.open(project.folder / "entry.tar.gz") as archive:
+        assert archive.getmember("code/entry/mysat").mode & 0o111 == 0o111
+
+
+@builds
+@needs_cadical
+def test_a_program_that_needs_its_original_files_fails_the_test(project):
+    if subprocess.run(["unshare", "--map-root-user", "--mount", "true"]).returncode:
+        pytest.skip("needs unshare")
+    project.write("where.txt", shutil.copy(shutil.which("cadical"), project.folder))
+    project.write("mine.sh", '#!/bin/sh\nexec "$(cat "$1")" --no-binary "$2" "$3"\n').chmod(0o755)
+    settings = "--rules", "sat-2026", "-o", "a.zip", "-s", "mine=./mine.sh where.txt {instance} {proof}"
+    assert project.command("submission", "build", *settings).code == 0
+    outcome = project.command("submission", "test", "a.zip", "--budget", 8)
+    assert (outcome.code, "exited with 127" in outcome.out) == (1, True), outcome
+    project.write("where.txt", shutil.which("cadical"))
+    assert project.command("submission", "build", *settings).code == 0
+    passes_its_test(project, "a.zip")
