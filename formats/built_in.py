@@ -49,11 +49,13 @@ FORMATS = {
         data_suffixes=(".dzn",),
         data_alone=f"{_HERE}:why_no_instance",
         program="minizinc",
+        name_constants=f"{_HERE}.minizinc.constants:name_constants",
         includes=f"{_HERE}.minizinc.pairing:included_files",
     ),
     "flatzinc": _row("minizinc", "translation:load_flatzinc", "FlatZincChecker", "MiniZincOutput", ".fzn")._replace(
         rules="minizinc-2026",
         write=f"{_HERE}.minizinc.writer:write_flatzinc",
+        name_constants=f"{_HERE}.minizinc.constants:name_constants",
         signature=rb'\s*\{\s*"(?:variables|arrays|constraints|version)"',
     ),
     "jsplib": _schedule("jsplib", ".jss", ".jsp"),

@@ -26,7 +26,10 @@ def on_assumed_bounds(problem: Problem) -> list[str]:
 def on_objective(sign: int, offset: int) -> str:
     if (sign, offset) == (1, 0):
         return "The instance's objective equals this file's cost."
-    formula = f"{offset} - cost" if sign < 0 else f"cost {'-' if offset < 0 else '+'} {abs(offset)}"
+    if sign < 0:
+        formula = f"{offset} - cost" if offset else "-cost"
+    else:
+        formula = f"cost {'-' if offset < 0 else '+'} {abs(offset)}"
     return f"The instance's objective is {formula}, where cost is the value that a solver gives for this file."
 
 

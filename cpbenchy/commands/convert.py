@@ -2,13 +2,13 @@
 
 import os
 import signal
-import sys
 
 from cpbenchy.config.options import ArgumentParser
 from cpbenchy.problem import Problem
 from cpbenchy.problem.written import Written
+from cpbenchy.processes.supervision import STOP_SIGNALS
 from cpbenchy.registry.detection import detect
-from cpbenchy.registry.formats import FORMATS, runs_code
+from cpbenchy.registry.formats import FORMATS
 from cpbenchy.runs.spec import Instance
 from cpbenchy.support import files
 from cpbenchy.support.errors import ExperimentError, InstanceError, Unsupported, UsageError, located, writing_to
@@ -28,12 +28,32 @@ def main(args: list[str]) -> int:
     options = parser.parse_intermixed_args(args)
     writer = _writer_for(options.out)
     _check_paths(options.paths, options.out)
-    for stop in (signal.SIGTERM, signal.SIGHUP):  # as an exception, which removes the unfinished file
-        if signal.getsignal(stop) is signal.SIG_DFL:
-            signal.signal(stop, lambda number, _: sys.exit(128 + number))
-    written = _convert(options.paths, options.format, writer, options.out)
+    stops = _Stops()
+    try:
+        written = _convert(options.paths, options.format, writer, options.out, stops)
+    except KeyboardInterrupt:
+        return 128 + (stops.number or signal.SIGINT)
     print(*map(printable, [f"Wrote {options.out}", *written.notes]), sep="\n")
     return 0
+
+
+class _Stops:
+    """Turns the signals that end a program into an exception, which removes the unfinished file."""
+
+    def __init__(self) -> None:
+        self.number = 0
+        for number in (*STOP_SIGNALS, signal.SIGHUP):
+            if signal.getsignal(number) is not signal.SIG_IGN:
+                signal.signal(number, self._hear)
+
+    def _hear(self, number: int, _: object) -> None:
+        self.number = number
+        self.check()
+
+    def check(self) -> None:
+        """A script may have caught the exception, and gone on with half of its model."""
+        if self.number:
+            raise KeyboardInterrupt
 
 
 def _extensions() -> str:
@@ -59,24 +79,29 @@ def _check_paths(inputs: list[str], out: str) -> None:
         raise UsageError(f"{out}: expected the name of a file to write, found a folder, a pipe or a device")
 
 
-def _convert(paths: list[str], format: str | None, writer: str, out: str) -> Written:
+def _convert(paths: list[str], format: str | None, writer: str, out: str, stops: _Stops) -> Written:
+    target = os.path.abspath(out)  # a script may change the working directory
     try:
         with located(paths[0]):
             problem = _load(Instance.of_files(paths, format or detect(paths[0])))
-            with writing_to(out), replacing(out) as file:
-                return imported(writer)(problem, file)
+            stops.check()
+            with writing_to(out), replacing(target) as file:
+                written: Written = imported(writer)(problem, file)
+                stops.check()
     except Unsupported as error:
         raise ExperimentError(f"cannot write {out}, because of something that is not supported: {error}") from None
     except InstanceError as error:
         raise ExperimentError(str(error)) from None
     except MemoryError:
         raise ExperimentError(f"cannot write {out}: there is not enough memory") from None
+    return written
 
 
 def _load(instance: Instance) -> Problem:
-    loaded = None if runs_code(instance.format) else load_by_format(instance)
-    if not isinstance(loaded, Problem):
-        raise UsageError(
-            f"{instance.path}: the format {instance.format} gives a CPMpy model, which cannot be converted"
-        )
+    if not isinstance(loaded := load_by_format(instance), Problem):
+        from cpbenchy.cpmpy_bridge.translation import problem_of
+
+        return problem_of(loaded)
+    if name_constants := FORMATS[str(instance.format)].name_constants:
+        imported(name_constants)(loaded)
     return loaded

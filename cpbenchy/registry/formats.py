@@ -30,6 +30,7 @@ class Format(NamedTuple):
     data_alone: str | None = None  # a function from the path of a data file to the reason why it is no instance
     runs_code: bool = False  # loading runs the file, so only one that the user has named is an instance
     write: str | None = None  # a function that writes a Problem to a binary file, and returns a `Written`
+    name_constants: str | None = None  # for `convert`: adds to a Problem the variables that `load` left out as fixed
 
     @property
     def package(self) -> str:

@@ -3,6 +3,7 @@
 Every variable has a name as an integer and one as a Boolean. Those that are used are declared, and tied by `bool2int`.
 """
 
+import math
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
@@ -69,6 +70,8 @@ class _Writer(IntegerWriter):
     def head(self, comments: Iterator[str]) -> None:
         problem, file, prefix = self.problem, self.file, self.identifiers.prefix
         write_comments(file, "%", comments)
+        gapped = (array.name for array in self.identifiers.arrays if len(array.places) < math.prod(array.shape))
+        write_comments(file, "%", (f"In {name}, a cell that has no variable holds 0." for name in gapped))
         for values, name in self.constant_arrays.items():
             items = digits(np.frombuffer(values, np.int64))
             write(file, f"array [1..{len(items)}] of int: {name} = [", listed(items, ","), "];\n")

@@ -9,7 +9,7 @@ import pytest
 import cpbenchy
 from cpbenchy.testing.tester import outcome_of
 from project import golomb, slow, wait_for
-from writing import needs, optimum_of
+from writing import needs, optimum_of, solutions_on
 
 
 def names_in(project):
@@ -21,7 +21,7 @@ def names_in(project):
     [
         ("out.cnf.gz", None, "the instance's objective is dropped"),
         ("out.wcnf.xz", 2, "The instance's objective is 15 - cost"),  # x = y = 3 would be worth 15
-        slow("out.opb.bz2", -13, "The instance's objective is 0 - cost"),
+        slow("out.opb.bz2", -13, "The instance's objective is -cost"),
         slow("out.fzn.lzma", 13, "equals this file's cost"),
         slow("OUT.XML", 13, "equals this file's cost"),
     ],
@@ -49,6 +49,55 @@ def test_a_model_with_data_and_unbounded_variables_gets_a_warning(project):
     assert outcome.code == 0 and warning in outcome.out and warning in (project.folder / "m.fzn").read_text()
 
 
+def test_a_script_is_converted_where_the_command_was_started(project):
+    project.write(
+        "elsewhere/coins.py",
+        """
+        import os, cpmpy
+        os.chdir(os.path.dirname(__file__))
+        coins = cpmpy.intvar(0, 24, shape=3)
+        model = cpmpy.Model(cpmpy.sum(coins * [1, 7, 10]) == 24, minimize=cpmpy.sum(coins))
+        """,
+    )
+    assert project.command("convert", "elsewhere/coins.py", "-o", "coins.xml").code == 0
+    problem = cpbenchy.read(project.folder / "coins.xml")
+    assert optimum_of(problem) == 3 and problem.own_names[:3] == ["coins[0]", "coins[1]", "coins[2]"]  # 7 + 7 + 10
+
+
+def test_a_script_that_catches_the_stop_leaves_no_file(project):
+    project.write(
+        "catches.py",
+        """
+        import signal, cpmpy
+        model = cpmpy.Model((x := cpmpy.intvar(0, 9)) > 2)
+        try:
+            signal.raise_signal(signal.SIGTERM)
+            model += x < 2
+        except:
+            pass
+        """,
+    )
+    before = names_in(project)
+    assert project.command("convert", "catches.py", "-o", "out.fzn") == ("", "", 128 + signal.SIGTERM)
+    assert names_in(project) == before
+
+
+def test_constants_among_the_outputs_of_flatzinc_keep_their_values(project):
+    project.write(
+        "given.fzn",
+        """
+        var 1..1: y;
+        var bool: b :: output_var = true;
+        array [1..3] of var int: x :: output_array([1..3]) = [7, y, -2];
+        array [1..1] of var set of int: s :: output_array([1..1]) = [{2, 5}];
+        solve satisfy;
+        """,
+    )
+    assert project.command("convert", "given.fzn", "-o", "out.fzn").code == 0
+    names = ["b", "x[1]", "x[2]", "x[3]", "s_1_2", "s_1_5"]
+    assert solutions_on(names, cpbenchy.read(project.folder / "out.fzn")) == {(1, 7, 1, -2, 1, 1)}
+
+
 def test_names_and_symbols_in_comments_stay_comments(project):
     project.write("odd.opb", '+1 "a\x1b\x0cp cnf 0 0" +1 b >= 2 ;\n')
     assert project.command("convert", "odd.opb", "-o", "odd.cnf").code == 0
@@ -64,7 +113,7 @@ def test_names_and_symbols_in_comments_stay_comments(project):
     [
         ("small.xml -o link.xml", 2, "would overwrite the input small.xml"),
         ("small.xml -o out.jss", 2, "must end in one of .xml, .cnf, .wcnf, .opb, .fzn"),
-        ("model.py -o old.fzn", 2, "gives a CPMpy model, which cannot be converted"),
+        ("model.py -o old.fzn", 1, "model.py:1: ZeroDivisionError"),
         ("wide.opb -o old.fzn", 1, "wide.opb: sums of more than 60 bits"),
         slow("none.xml -o old.fzn", 2, "none.xml: no such file"),
         slow("small.xml -o folder.cnf", 2, "found a folder"),
@@ -75,7 +124,7 @@ def test_names_and_symbols_in_comments_stay_comments(project):
 def test_an_error_changes_no_file(args, code, message, project):
     (project.folder / "link.xml").symlink_to("small.xml")
     (project.folder / "folder.cnf").mkdir()
-    project.write("model.py", "open('ran', 'w')")
+    project.write("model.py", "1 / 0")
     project.write("wide.opb", f"+{2**70} x1 +1 x2 >= 2 ;\n")
     project.write("broken.cnf", "p cnf 1 1\none 0\n")
     old, before = project.write("old.fzn", "as it was"), names_in(project)
