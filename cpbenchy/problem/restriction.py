@@ -74,7 +74,8 @@ class Restriction:
         for constraint in left:
             narrow_bounds(part, constraint)
         for constraint in left:
-            if isinstance(constraint, kinds.Conjunction):  # joining has lost the order in which these can be mended
+            # `mend_literals` needs these in the order of their creation, which joining has lost. So all are exact.
+            if isinstance(constraint, kinds.Reified | kinds.Conjunction):
                 constraint = constraint._replace(relied_on=kinds.BOTH_WAYS)
             add_shortened(part, constraint, has_solution)
         part.objective = None if whole.objective is None else self._linear(whole.objective)

@@ -46,3 +46,13 @@ def test_a_solution_is_reported_while_the_search_goes_on():
     times = []
     task = task_for(translate(read_text(golomb())), lambda _: times.append(time.monotonic()), {})
     assert task.solve(time_limit=2) and times[0] < time.monotonic() - 0.5
+
+
+def test_a_solution_is_found_when_several_parts_of_a_disjunction_hold():
+    """CP-SAT needs only one of them, and may leave the literals of the others false."""
+    rising = ",".join(f"and(lt(x[{a}],x[{b}]),lt(x[{b}],x[{c}]))" for a, b, c in ("012", "345", "045"))
+    text = f"""<instance format="XCSP3" type="COP"> <variables> <array id="x" size="[6]"> 0..50 </array> </variables>
+      <constraints> <intension> or({rising}) </intension> </constraints>
+      <objectives> <maximize> add(x[2],x[5]) </maximize> </objectives> </instance>"""
+    task = task_for(translate(read_text(text)), lambda _: None, {})
+    assert task.solve({"x[0]": 0, "x[1]": 1, "x[3]": 0, "x[4]": 3}).objective == 100
