@@ -43,7 +43,7 @@ def cpbenchy_worker_solver(ctx: WorkerContext) -> Any:
         catalogue.check(name)
     flat = ProblemFormulation(ctx.problem) if ctx.problem else None
     shape = flat.shape if flat and not ctx.model_is_taken else None
-    engines = _engines(name, catalogue, shape, ctx.spec.instance.format)
+    engines = _engines(name, catalogue, shape, ctx)
     if proof:
         engines = [_prover(ctx, engines[:1] if name == auto.AUTO else engines)]
     if len(engines) == 1 and isinstance(engines[0], imported(OTHER_SOLVERS)):
@@ -77,18 +77,14 @@ def _solver_for(ctx: WorkerContext) -> str:
 
 
 def _prover(ctx: WorkerContext, engines: list[Engine]) -> Engine:
-    if (
-        len(engines) > 1
-        or not engines[0].writes_proofs
-        or ctx.spec.instance.format != "cnf"
-        or ctx.options.get("loader")
-    ):
+    is_plain_cnf = ctx.spec.instance.format == "cnf" and ctx.is_read_by_format
+    if len(engines) > 1 or not (engines[0].writes_proofs and is_plain_cnf):
         names = " or ".join([auto.AUTO, *(name for name in ENGINES if built_in_engine(name).writes_proofs)])
         raise UsageError(f"--proof needs a CNF that no plugin has changed, and the solver {names}")
     return engines[0]
 
 
-def _engines(solver: str, catalogue: Catalogue, shape: Shape | None, format: str | None) -> list[Engine]:
+def _engines(solver: str, catalogue: Catalogue, shape: Shape | None, ctx: WorkerContext) -> list[Engine]:
     """Of several, those that cannot take the instance are left out."""
     engines: list[Engine] = []
     refusals: list[str] = []
@@ -99,6 +95,8 @@ def _engines(solver: str, catalogue: Catalogue, shape: Shape | None, format: str
             refusals.append(error.message)
             continue
         for engine in chosen:
+            # A program's claims about the file would not hold for what a loader has made of it.
+            format = None if engine.is_program and not ctx.is_read_by_format else ctx.spec.instance.format
             if substitute := engine.substitute(shape, is_alone=len(parts) == 1):
                 engines.append(substitute)
             elif refusal := _refusal(engine, shape, format, is_alone=len(set(parts)) == 1):

@@ -8,6 +8,7 @@ import shlex
 import sys
 import textwrap
 import time
+from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
@@ -37,6 +38,12 @@ SMALL = """<instance format="XCSP3" type="COP">
   <constraints> <intension> le(add(x,y),5) </intension> </constraints>
   <objectives> <maximize> add(mul(3,x),mul(2,y)) </maximize> </objectives>
 </instance>"""
+
+
+def ace_jar():
+    """It has the solver ACE and the official XCSP3 checker."""
+    spec = find_spec("pycsp3")  # importing it would start a compilation of the running script
+    return spec and next(Path(spec.origin).parent.glob("solvers/ace/ACE-*.jar"), None)
 
 
 def slow(*values):

@@ -65,6 +65,7 @@ class Answer:
     objectives: list[int] = field(default_factory=list)
     solution: list[str] = field(default_factory=list)  # the text of the `v` lines
     breaches: list[str] = field(default_factory=list)  # of the protocol
+    has_loose_values: bool = False  # after its last solution, and without the line that would finish them
 
     @property
     def has_solution(self) -> bool:

@@ -8,6 +8,7 @@ class AnswerStream:
         self.checker = checker
         self.claim: str | None = None  # the last one, as an `s` line spells it
         self.objective: int | None = None  # the last one that it has printed
+        self.has_loose_values = False  # as in `Answer`
         self.last_remark = ""  # the last line that is no part of the protocol
         self._lines: list[str] = []  # of the solution that it is printing
         self._rest = bytearray()  # of the line that it is printing
@@ -39,6 +40,7 @@ class AnswerStream:
 
     def _take(self) -> list[str]:
         answer, self._lines = self.checker.read("\n".join(self._lines)), []
+        self.has_loose_values = answer.has_loose_values or (self.has_loose_values and not answer.solution)
         self.claim = answer.claim or self.claim
         self.objective = answer.objectives[-1] if answer.objectives else self.objective
         return answer.solution

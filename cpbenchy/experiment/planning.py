@@ -22,6 +22,7 @@ def collect_runs(config: Config) -> list[RunSpec]:
     solvers = list(dict.fromkeys(map(parse_solver, option("solver") or ["auto"])))
     if len(dict(solvers)) < len(solvers):
         raise UsageError("expected a name of its own for each solver, found one twice")
+    solvers = [(name, command or programs_in(name, config).get(name)) for name, command in solvers]
     # A program that takes the instance encoded is the engine of a worker, which encodes for it.
     rivals = {name: command for name, command in solvers if command and not encoded_as(command)}
     programs = {name: programs_in(name, config) for name, _ in solvers if name not in rivals}

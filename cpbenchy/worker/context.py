@@ -39,6 +39,7 @@ class WorkerContext:
         self.events_file = events_file  # None if there is no parent
 
         self.problem: Problem | None = None  # None if the instance was loaded as a CPMpy model
+        self.is_read_by_format = False  # so the instance means what its file says, which a loader's need not
         self.model_is_taken = False  # a plugin had the model before the solver existed, and may have changed it
         self.may_need_model = False  # a plugin could ask for it at a stop
         self.solver: Any = None

@@ -25,6 +25,7 @@ def cpbenchy_worker_load(ctx: WorkerContext) -> Any:
     is_known = instance.format in FORMATS and ctx.options.get("stdout")
     if is_known and (remark := remark_on(instance.path, str(instance.format), ctx.options.get("format"))):
         ctx.record("format", remark)  # which the output prints as a comment
+    ctx.is_read_by_format = True
     return load_by_format(instance)
 
 

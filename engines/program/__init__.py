@@ -45,7 +45,7 @@ class Program(Engine):
         if not shape:
             return f"the program {self.name} cannot be given a CPMpy model, be it from a file, a loader or a plugin"
         if not (encoded_as(self.command) or checker_for(format).can_decode):
-            return f"the program {self.name} cannot be given this instance as it is; encode it with {{cnf}} or {{fzn}}"
+            return f"the program {self.name} takes {{instance}}, which needs a competition's format and no loader; use {{cnf}}"
         return None
 
     def has_parameter(self, key: str, value: Any) -> bool:

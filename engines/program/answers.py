@@ -17,6 +17,8 @@ from cpbenchy.support.arrays import Ints
 from cpbenchy.support.errors import EngineError, Unsupported, excerpt
 
 _USUAL_EXIT_CODES = (0, 10, 20, 30)  # many solvers use those of the SAT Competition in any format
+_NO_PROOFS = ("SATISFIABLE", "UNKNOWN")
+_LAST_S = 1.5  # a program's time limit is rounded down, so it may end about a second early
 _LONGEST_DELAY_S = 0.05  # of the newest solution, by the check of those that came with it
 
 
@@ -82,7 +84,9 @@ class Answers:
     def _checked_claim(self, code: int) -> str:
         by_code = {number: claim for claim, number in (self.checker.exit_codes or {}).items()}
         claim = self.stream.claim or by_code.get(code) or ("SATISFIABLE" if self.best else None)
-        if code not in _USUAL_EXIT_CODES or not (claim or self._fault):
+        # Some solvers have further exit codes for a search that their own time limit has ended.
+        is_at_its_limit = code > 0 and self.stream.claim in _NO_PROOFS and self.task.time_left() < _LAST_S
+        if not (code in _USUAL_EXIT_CODES or is_at_its_limit) or not (claim or self._fault):
             ending = cause_of_death(code) if code else "ended without an answer"
             remark = f", after printing {excerpt(self.stream.last_remark)}" * bool(self.stream.last_remark)
             raise EngineError(f"the program {ending}{remark}")
@@ -95,6 +99,8 @@ class Answers:
             raise EngineError(f"the program claimed UNSATISFIABLE, but {cause}")
         if claim in ("SATISFIABLE", "OPTIMUM FOUND") and not self.best:
             raise EngineError(f"the program claimed {claim}, but printed no values; it may need an option for that")
+        if claim == "OPTIMUM FOUND" and self.stream.has_loose_values:
+            raise EngineError("the program claimed OPTIMUM FOUND, but its last solution is cut short")
         if claim == "OPTIMUM FOUND" and self.best and self.best.objective is not None:
             self._check_optimum(self.best.objective)
         return claim

@@ -16,15 +16,20 @@ from cpbenchy.support.errors import EngineError
 
 _QUIET_S = 0.05
 _LINGERING_S = 0.3  # for a filter such as `tee` to pass on the rest, once the program has ended
+# A second SIGTERM kills many solvers while they print their answer. So ours waits if they may have had one already.
+_SECOND_SIGNAL_S = 0.3
 
 
 class Process:
-    def __init__(self, command: list[str], environment: Mapping[str, str]) -> None:
+    def __init__(self, command: list[str], environment: Mapping[str, str], patience_s: float) -> None:
+        """After `patience_s`, waiting for its output raises `TimeoutError`."""
         self._command, self._environment, self._family = command, environment, system.Family()
         self._is_asked_to_finish = self._is_running = False
+        self._deadline = time.monotonic() + patience_s
 
     def __enter__(self) -> Self:
         signal.signal(FINISH, self._finish)
+        signal.signal(signal.SIGALRM, self._terminate)
         try:
             self._process = subprocess.Popen(
                 self._command,
@@ -40,7 +45,7 @@ class Process:
             raise EngineError(f"cannot start {self._command[0]}: {cause}") from None
         self._is_running = True
         if self._is_asked_to_finish:
-            terminate(self._family.members()[1:])
+            self._terminate()
         return self
 
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
@@ -51,8 +56,7 @@ class Process:
 
     @property
     def is_stopped(self) -> bool:
-        """Organisers may signal all processes at once. This one blocks those signals, so they are then pending."""
-        return self._is_asked_to_finish or not signal.sigpending().isdisjoint(STOP_SIGNALS)
+        return self._is_asked_to_finish or _all_were_signalled()
 
     def output(self) -> Iterator[bytes]:
         """As it comes. An empty piece means that the program has been quiet for a moment."""
@@ -67,14 +71,26 @@ class Process:
             yield (data := b"" if is_quiet else os.read(pipe, 1 << 20))
             if is_last or not (data or is_quiet):
                 return
+            if running_at > self._deadline and not self.is_stopped:
+                raise TimeoutError
 
     def exit_code(self) -> int:
         return self._process.wait()
 
     def _finish(self, *_: object) -> None:
         is_new, self._is_asked_to_finish = not self._is_asked_to_finish, True
-        if is_new and self._is_running:
-            terminate(self._family.members()[1:])
+        if is_new and self._is_running and _all_were_signalled():
+            signal.setitimer(signal.ITIMER_REAL, _SECOND_SIGNAL_S)
+        elif is_new and self._is_running:
+            self._terminate()
+
+    def _terminate(self, *_: object) -> None:
+        terminate(self._family.members()[1:])
+
+
+def _all_were_signalled() -> bool:
+    """Organisers may signal all processes at once. This one blocks those signals, so they are then pending."""
+    return not signal.sigpending().isdisjoint(STOP_SIGNALS)
 
 
 def _prepare() -> None:

@@ -2,14 +2,19 @@
 
 import math
 import os
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from cpbenchy.checking.checker import Posed
 from cpbenchy.engines.program.answers import Answers
 from cpbenchy.engines.program.process import Process
-from cpbenchy.problem import Problem
+from cpbenchy.problem import TRUE, Problem
+from cpbenchy.problem.constraints import Clauses
 from cpbenchy.problem.written import Written
 from cpbenchy.registry.formats import FORMATS
 from cpbenchy.runs import command_lines
@@ -20,6 +25,7 @@ from cpbenchy.support.errors import EngineError
 from cpbenchy.support.importing import imported
 
 _PROOFS = ("OPTIMUM FOUND", "UNSATISFIABLE")
+_LEAST_PATIENCE_S = 0.5  # for a leap
 
 
 def search(task: Task, spec: RunSpec, folder: str) -> bool:
@@ -35,20 +41,37 @@ def search(task: Task, spec: RunSpec, folder: str) -> bool:
 
 
 def _tighten(task: Task, caller: "_Caller") -> bool:
-    """Each call asks for a better solution than the best of all engines."""
+    """Each call asks for a better solution than the best of all engines.
+
+    While solutions come easily, it leaps: it asks for twice the last gain, and gives up if that takes long.
+    """
     from cpbenchy.encoding import encoded
 
     encoding, bounds = encoded(task.problem, "cnf"), []
+    sign, leap, longest_s = -1 if task.maximize else 1, 0, 0.0
     while True:
+        wish, goal = [], None
         if (best := task.best) and best.objective is not None:
             bounds += encoding.better_than(best.objective)
+            literal, clauses = encoding.attempt(goal := best.objective - sign * leap) if leap else (TRUE, [])
+            bounds += clauses
+            wish = [Clauses(np.array([[literal]]))]
         problem = encoding.problem.copy()
-        problem.constraints += bounds
-        claim, found = caller.call(_followed_by(encoding.decoded, caller.write(problem)))
-        if claim is None or not found:
+        problem.constraints += [*bounds, *wish]
+        written, started = _followed_by(encoding.decoded, caller.write(problem)), time.monotonic()
+        claim, found = caller.call(written, _LEAST_PATIENCE_S + 2 * longest_s if leap else math.inf)
+        if claim is None or not (found or leap):
             return claim == "UNSATISFIABLE"
+        if not found:
+            if claim == "UNSATISFIABLE" and goal is not None:
+                task.report_bound(goal)
+            leap //= 4
+            continue
         if not found.is_better_than(best):
             raise EngineError("the program printed a solution that violates the bound on the objective")
+        longest_s = max(longest_s, time.monotonic() - started)
+        if best and best.objective is not None and found.objective is not None:
+            leap = 2 * abs(found.objective - best.objective) - 1
 
 
 def _followed_by(decoded: Callable[[Ints], Ints], written: Written) -> Written:
@@ -77,12 +100,13 @@ class _Caller:
         given = {self.placeholder: self.path} if self.placeholder else {}
         return command_lines.command_of(self._spec_now(), self.folder, given | {"proof": self.task.proof or os.devnull})
 
-    def call(self, written: Written | None) -> tuple[str | None, Found | None]:
+    def call(self, written: Written | None, patience_s: float = math.inf) -> tuple[str | None, Found | None]:
         """Its claim, which is None if it was stopped, and its best solution."""
         answers = Answers(self.task, self.spec.solver, self.format, Posed(self.path, self.task.problem, written))
         self.task.ready()
         environment = os.environ | command_lines.environment_of(self._spec_now(), self.folder)
-        with Process(self.command(), environment) as process:
+        claim: str | None = "UNKNOWN"
+        with Process(self.command(), environment, patience_s) as process, suppress(TimeoutError):
             claim = answers.claim_of(process)
         return None if process.is_stopped else claim, answers.best
 

@@ -22,6 +22,7 @@ _CLOSING_LINES = {
     "=====UNSATorUNBOUNDED=====": "UNKNOWN",
     "=====ERROR=====": "UNSUPPORTED",
 }
+_ASSIGNMENT = re.compile(r"\w+ = ")
 
 
 class MiniZincChecker(Checker):
@@ -52,6 +53,7 @@ class MiniZincChecker(Checker):
             elif line in _CLOSING_LINES:
                 closing = line
                 if block:
+                    answer.has_loose_values = any(map(_ASSIGNMENT.match, block))
                     answer.breach(number, f"expected ---------- after {excerpt(block[-1])}, found {line}")
             else:
                 if "----------" in line or "=====" in line:

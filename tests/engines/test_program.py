@@ -14,9 +14,9 @@ import cpbenchy
 from cpbenchy.checking.verdict import judge, read_answer
 from cpbenchy.registry.detection import detect
 from cpbenchy.runs.spec import Instance
-from cpbenchy.support.errors import EngineError, UsageError
+from cpbenchy.support.errors import EngineError, Unsupported, UsageError
 from cpbenchy.testing.tester import outcome_of, read_until
-from project import SMALL, check_solution, processes_in, slow, thorough, wait_for
+from project import SMALL, ace_jar, check_solution, processes_in, slow, thorough, wait_for
 
 FZN_CPBENCHY = shlex.quote(os.path.join(os.path.dirname(sys.executable), "fzn-cpbenchy"))
 CPBENCHY = f"{shlex.quote(sys.executable)} -P -m cpbenchy solve"
@@ -37,6 +37,9 @@ INSTANCES = {
         constraint c != Red /\\ m[0, 1] < m[1, 2]; solve minimize m[0, 1] + m[1, 2] + c;""",
     "a.jss": "2 2\n0 3 1 4\n1 5 0 6\n",
 }
+FZN_SOLUTION = "a = array1d(0..2, [7, 3, 2]);\nb = true;\ns = 1..2;\n----------\n"
+ACE = shutil.which("java") and ace_jar()
+needs_cadical = pytest.mark.skipif(not shutil.which("cadical"), reason="needs cadical")
 
 
 def needs(program, *values, marks=()):
@@ -139,6 +142,7 @@ def test_the_forms_of_an_answer(project, instance, output, ending, expected):
         ("a.xml", f"{instantiation(1, 1)}\ns OPTIMUM FOUND\n{instantiation(3, 2)[:-9]}\n", "exit 0", 5, "a whole"),
         ("a.xml", f"s SATISFIABLE\n{instantiation(4, 0)}\n", "exit 0", None, "violate a constraint or a domain"),
         ("a.fzn", "b = true;\n----------\n==========\n", "exit 0", None, "a has no value"),
+        ("a.fzn", f"{FZN_SOLUTION}b = true;\n==========\n", "exit 0", 2, "last solution is cut short"),
     ],
 )
 def test_a_faulty_answer_proves_nothing(project, instance, output, ending, objective, message):
@@ -167,6 +171,60 @@ def test_a_faulty_answer_proves_nothing(project, instance, output, ending, objec
 def test_a_bad_command_is_refused(project, solver, message):
     with pytest.raises(UsageError, match=message):
         cpbenchy.solve("a.cnf", solver=solver)
+
+
+@pytest.mark.skipif(not ACE, reason="needs Java, and pycsp3 for ACE")
+@pytest.mark.parametrize(("instance", "placeholder"), [("a.jss", "{xcsp3}"), slow("hard.xml", "{instance}")])
+def test_ace_which_prints_its_solution_as_it_ends(project, instance, placeholder):
+    solver = f"ace=java -XX:TieredStopAtLevel=1 -jar {shlex.quote(str(ACE))} {placeholder}"
+    outcome = project.solve(instance, "-s", solver, "-t", 8, "--grace", 5)
+    if instance == "a.jss":
+        assert (outcome.status, outcome.objectives[-1], outcome.err) == ("OPTIMUM FOUND", 11, "")
+    else:
+        assert (outcome.status, outcome.code) == ("SATISFIABLE", 0)
+        check_solution(outcome, instance)
+
+
+@needs_cadical
+@pytest.mark.parametrize(("sense", "best"), [("minimize", 1000), ("maximize", 99000)])
+def test_a_sat_solver_needs_few_calls_for_a_wide_objective(project, sense, best):
+    project.write(
+        "wide.xml",
+        f"""<instance format="XCSP3" type="COP"> <variables> <var id="x"> 0..100000 </var> </variables>
+        <constraints> <intension> le(dist(x,50000),49000) </intension> </constraints>
+        <objectives> <{sense}> x </{sense}> </objectives> </instance>""",
+    )
+    result = cpbenchy.solve("wide.xml", solver=script(project, 'echo >> calls; exec cadical "$1"', "{cnf}"))
+    assert (result.status, result.objective) == ("optimal", best)
+    assert (project.folder / "calls").stat().st_size < 100
+
+
+@needs_cadical
+def test_a_leap_that_takes_long_is_given_up(project):
+    """It hangs on the third call, which is the first leap."""
+    project.write("wide.opb", "min: " + " ".join(f"+1 x{number}" for number in range(1, 13)) + " ;\n+1 x1 >= 1 ;\n")
+    text = 'echo >> calls; [ $(wc -l < calls) = 3 ] && sleep 99; exec cadical "$1"'
+    result = cpbenchy.solve("wide.opb", solver=script(project, text, "{cnf}"))
+    assert (result.status, result.objective, result.error) == ("optimal", 1, None)
+    assert (project.folder / "calls").stat().st_size > 3
+
+
+def test_the_file_as_it_is_proves_nothing_about_what_a_loader_has_made(project):
+    class Lenient(cpbenchy.Loader):
+        def load(self, instance):
+            return cpbenchy.read("a.xml")
+
+    solver = printing(project, "s UNSATISFIABLE\n")
+    with pytest.raises(Unsupported, match="no loader"):
+        cpbenchy.solve("no.xml", solver=solver, loader=Lenient)
+    assert cpbenchy.solve("no.xml", solver=[solver, "mine+ortools"], loader=Lenient).objective == 13
+
+
+def test_a_program_that_ends_at_its_own_time_limit_has_not_failed(project):
+    result = cpbenchy.solve(
+        "a.wcnf", solver=printing(project, "o 5\nv 010\ns SATISFIABLE\n", "exit 11"), time_limit=1.5
+    )
+    assert (result.status, result.objective, result.error) == ("feasible", 5, None)
 
 
 def test_a_solution_that_refutes_a_programs_claim_wins(project):
@@ -220,6 +278,21 @@ def test_a_stop_gets_the_solution_that_comes_at_sigterm(project, send, number):
     assert not processes_in(project.folder)
 
 
+def test_a_program_that_the_organisers_have_signalled_gets_no_second_signal_at_once(project):
+    solver = project.rival(f"""
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+        print("{instantiation(1, 1)}")
+        signal.sigwait([signal.SIGTERM])
+        signal.pthread_sigmask(signal.SIG_SETMASK, [])
+        time.sleep(0.1)
+        print("{instantiation(2, 2)}")
+    """)
+    process = project.start("solve", "a.xml", *solver, "--grace", 5)
+    so_far = read_until(process, "o ")
+    signal_all(process.pid, signal.SIGTERM)
+    assert outcome_of(process, so_far).objectives == [5, 10]
+
+
 @pytest.mark.parametrize("limit", [{"time_limit": 0.5}, {"params": {"time_limit": 0.5}}])
 def test_so_does_a_limit_behind_a_wrapper(project, limit):
     script(project, STUBBORN)
@@ -263,7 +336,7 @@ def test_programs_take_turns_and_a_paused_one_still_answers_a_stop(project):
     assert outcome_of(process, so_far).objectives == [5, 10]
 
 
-@pytest.mark.skipif(not shutil.which("cadical"), reason="needs cadical")
+@needs_cadical
 def test_a_sat_solver_is_a_rival_on_xcsp3(project):
     solver = script(project, 'exec cadical "$1"', "{cnf}")
     (result,) = project.run("a.xml", "-s", solver, "-t", 60)
@@ -282,7 +355,7 @@ def test_a_named_rival_can_be_part_of_a_portfolio_in_an_experiment(project):
     assert results[1].engine.endswith("+mine")
 
 
-@pytest.mark.skipif(not shutil.which("cadical"), reason="needs cadical")
+@needs_cadical
 def test_a_program_writes_the_proof(project):
     project.write("no.cnf", "p cnf 2 4\n1 2 0\n-1 2 0\n1 -2 0\n-1 -2 0\n")
     outcome = project.solve("no.cnf", "-s", "mine=cadical --no-binary {instance} {proof}", "--proof", "proof.out")

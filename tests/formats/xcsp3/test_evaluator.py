@@ -2,7 +2,6 @@ import re
 import shutil
 import subprocess
 from collections import Counter
-from importlib.util import find_spec
 from pathlib import Path
 from random import Random
 
@@ -11,6 +10,7 @@ import pytest
 
 from cpbenchy.formats.xcsp3.evaluator import Evaluator, Violation, evaluate
 from cpbenchy.support.errors import Unsupported
+from project import ace_jar
 from xcsp3_strategies import FORMS, assignments, document, example, read_text, solutions, tag
 
 
@@ -239,11 +239,6 @@ CHECKER_FAULTS = [
 EXAMPLES_PER_FORM = 6
 
 
-def checker_jar():
-    spec = find_spec("pycsp3")  # importing it would start a compilation of the running script
-    return spec and next(Path(spec.origin).parent.glob("solvers/ace/ACE-*.jar"), None)
-
-
 def instantiation(instance, values):
     names, words = [], []
     for name, cells, symbolic in instance.declarations:
@@ -267,7 +262,7 @@ def some_verdicts(instance, random):
     return good[:3] + bad[:3]
 
 
-@pytest.mark.skipif(not (shutil.which("javac") and checker_jar()), reason="needs a JDK, and pycsp3 for the checker")
+@pytest.mark.skipif(not (shutil.which("javac") and ace_jar()), reason="needs a JDK, and pycsp3 for the checker")
 def test_agrees_with_the_official_checker(tmp_path):
     random, cases, questions = Random(0), [], []
     for name in FORMS:
@@ -279,7 +274,7 @@ def test_agrees_with_the_official_checker(tmp_path):
                 cases.append((name, text, values, verdict))
                 questions.append(f"{path}\t{instantiation(instance, values)}\n")
     driver = Path(__file__).with_name("CheckMany.java")
-    command = ["java", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", checker_jar(), driver]
+    command = ["java", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", ace_jar(), driver]
     answers = subprocess.run(command, input="".join(questions), capture_output=True, text=True, check=True).stdout
 
     agreed, disagreed = Counter(), []
