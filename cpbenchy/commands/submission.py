@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from itertools import product
 from pathlib import Path
 
 from cpbenchy.config import Config, run_options
@@ -67,20 +68,21 @@ def _test(args: list[str]) -> int:
         except BuildFailure as failure:
             print(f"FAULT: {failure}")
             return 1
-        before, calls = rehearsal.files(), rehearsal.calls()
-        options.budget /= len(calls)
-        for call, name in calls.items():
-            print("calling", call.replace(f"{folder}/", ""), flush=True)
+        before, trials = rehearsal.files(), list(product(rehearsal.solvers(), rehearsal.calls().items()))
+        options.budget /= len(trials)
+        for program, (call, name) in trials:
+            print("calling", call.replace(f"{folder}/", "") + f", with only {program}" * bool(program), flush=True)
             rules = find_rules(name) if name else rehearsal.rules
             binary = conform.binary_for(rehearsal.command_for(call), rules, options, rules.track.needs_proof)
             binary.env, binary.cwd = rehearsal.env, rehearsal.home
             binary.error_codes = (1, 2)  # those of `cpbenchy solve`, even where the competition ignores them
-            if not conform.conforms(binary, rules.formats, options, ["cpbenchy", "submission", "test", *args]):
-                return 1
+            with rehearsal.with_only(program):
+                if not conform.conforms(binary, rules.formats, options, ["cpbenchy", "submission", "test", *args]):
+                    return 1
         if not rehearsal.rules.track.may_write_files and (written := rehearsal.files() - before):
             print(f"FAULT: it wrote {min(written).relative_to(folder)}, and the rules forbid writing files")
             return 1
-        if rehearsal.has_programs and not rehearsal.hides_originals:
+        if rehearsal.programs and not any(map(Path.cwd().is_relative_to, rehearsal.hidden)):
             print("Left out: hiding the current folder, so a program may have used its original files there")
         if rehearsal.has_dockerfile:
             print("Left out: the Docker image; only its RUN steps were tried, on this machine")

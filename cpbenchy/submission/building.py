@@ -16,12 +16,13 @@ from cpbenchy.config import Config
 from cpbenchy.registry import ENGINES, competitions
 from cpbenchy.registry.formats import FORMATS
 from cpbenchy.rules import Rules
+from cpbenchy.runs.command_lines import encoded_as
 from cpbenchy.search.catalogue import has_choice
 from cpbenchy.search.engine import Engine
 from cpbenchy.search.policy import policy
 from cpbenchy.search.preparing import is_installed
 from cpbenchy.submission import wheels
-from cpbenchy.submission.entry import Entry
+from cpbenchy.submission.entry import Entry, as_toml
 from cpbenchy.submission.layout import Layout
 from cpbenchy.support import installation
 from cpbenchy.support.errors import UsageError, writing_to
@@ -29,11 +30,13 @@ from cpbenchy.support.importing import imported
 from cpbenchy.worker.portfolio import arguments_for
 
 MANIFEST = "code/submission.json"
+SETTINGS = "code/entry/entry-settings.toml"
 _TEMPLATES = Path(__file__).with_name("templates")
 _SOURCE_SUFFIXES = (".py", ".toml", ".mzn", ".msc", ".typed")
 _TAR_MODES = {".tar": "w", ".tar.gz": "w:gz", ".tgz": "w:gz", ".tar.xz": "w:xz"}
-_SETTINGS = "entry-settings.toml"
 _REHEARSED_OPTIONS = ("format", "memory-limit", "cores", "grace")
+_NEEDS_A_FILE = """These rules forbid writing files, but the entry writes the encoded instance to a temporary file for
+your program. Ask the organisers to allow that, or give the program {instance}."""
 _ALWAYS = ("numpy", "pluggy", "psutil")
 
 
@@ -67,11 +70,15 @@ def build(config: Config, rules: Rules, archive: Path) -> str:
         _write_checksums(top)
         shutil.move(_pack(top, Path(folder, archive.name)), archive)
     files = "".join(f"\n    {path}" for path in entry.files.values()) or " none"
-    return f"Wrote {archive}, with {len(packages)} wheels. Your files in it:{files}\n\n{_instructions(entry, layout)}"
+    instructions = _instructions(entry, rules, layout)
+    return f"Wrote {archive}, with {len(packages)} wheels. Your files in it:{files}\n\n{instructions}"
 
 
-def _instructions(entry: Entry, layout: Layout) -> str:
-    return "\n\n".join([*entry.needs.sentences(), layout.instructions])
+def _instructions(entry: Entry, rules: Rules, layout: Layout) -> str:
+    needs = entry.needs.sentences()
+    if not rules.track.may_write_files and any(map(encoded_as, entry.catalogue.programs.values())):
+        needs.append(_NEEDS_A_FILE)
+    return "\n\n".join([*needs, layout.instructions])
 
 
 def _engines(entry: Entry, rules: Rules, layout: Layout) -> list[Engine]:
@@ -121,13 +128,14 @@ def _copy_code(entry: Entry, top: Path, python: str | None) -> None:
 
 
 def _texts(entry: Entry, rules: Rules, layout: Layout, licences: list[tuple[str, str, str]]) -> dict[str, str]:
-    if _SETTINGS in entry.files:
-        raise UsageError(f"{entry.files[_SETTINGS]}: the archive needs that name for its own settings")
+    if clash := entry.files.get(Path(SETTINGS).name):
+        raise UsageError(f"{clash}: the archive needs that name for its own settings")
     manifest = {
         "rules": Path(rules.name).stem,
         "options": {key: rules.options[key] for key in _REHEARSED_OPTIONS if key in rules.options},
         "track": rules.track._replace(scoring="solved")._asdict(),  # a scoring may be a path of this machine
         "engines": [engine.name for engine in _engines(entry, rules, layout)],
+        "solver": entry.solver.lower(),
         "programs": list(entry.catalogue.programs),
         "needs": sorted(entry.needs.programs),
         "python": _version(),
@@ -139,7 +147,7 @@ def _texts(entry: Entry, rules: Rules, layout: Layout, licences: list[tuple[str,
         "platform": f"{platform.system()} on {platform.machine()}",
         "version": installation.VERSION,
         "solver": entry.solver,
-        "instructions": _instructions(entry, layout),
+        "instructions": _instructions(entry, rules, layout),
         "packages": "\n".join("| " + " | ".join(row) + " |" for row in licences),
     }
     texts = {"build.sh": "build.sh", "README.md": "README.md", layout.description: "DESCRIPTION.md"}
@@ -152,7 +160,7 @@ def _texts(entry: Entry, rules: Rules, layout: Layout, licences: list[tuple[str,
         filled = {name: text.replace(f"@{key.upper()}@", str(value)) for name, text in filled.items()}
     return filled | {
         MANIFEST: json.dumps(manifest, indent=2) + "\n",
-        f"code/entry/{_SETTINGS}": entry.settings_as_toml(),
+        SETTINGS: as_toml(entry.settings),
     }
 
 

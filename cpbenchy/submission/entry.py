@@ -51,13 +51,6 @@ class Entry:
             for module in _imports(path) if path.suffix == ".py" else ():
                 self._need(module, path)
 
-    def settings_as_toml(self) -> str:
-        """JSON spells strings, numbers and lists as TOML does."""
-        given = {name: value for name, value in self.settings.items() if value is not None}
-        return "".join(
-            f"{json.dumps(name)} = {json.dumps(value, ensure_ascii=False)}\n" for name, value in given.items()
-        )
-
     def need_module(self, name: str) -> None:
         self.packages |= set(self._distributions.get(name, ())) - {"cpbenchy"}
 
@@ -109,6 +102,12 @@ class Entry:
         for place in (Path(place).resolve() for place in places):
             if not any(path.is_relative_to(place) for path in packed):
                 raise UsageError(f"{importer} imports {os.path.relpath(place)}; name that with --include")
+
+
+def as_toml(settings: dict[str, Any]) -> str:
+    """JSON spells strings, numbers and lists as TOML does."""
+    given = {name: value for name, value in settings.items() if value is not None}
+    return "".join(f"{json.dumps(name)} = {json.dumps(value, ensure_ascii=False)}\n" for name, value in given.items())
 
 
 def _imports(path: Path) -> list[str]:

@@ -7,19 +7,20 @@ import shutil
 import subprocess
 import sys
 import tarfile
+import tomllib
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from cpbenchy.registry import formats
 from cpbenchy.rules import Rules, Track
-from cpbenchy.submission.building import MANIFEST, layout_of
+from cpbenchy.submission.building import MANIFEST, SETTINGS, layout_of
+from cpbenchy.submission.entry import as_toml
 from cpbenchy.support.errors import UsageError
 
 _OFFLINE = ["unshare", "--map-root-user", "--net"]
-# Runs a command for which an empty folder covers the one that the variable names.
-_COVERED = "CPBENCHY_COVERED_FOLDER"
-_COVERING = ["unshare", "--map-root-user", "--mount", "/bin/sh", "-c"]
-_COVERING += [f'mount -t tmpfs none "${_COVERED}" && exec "$@"', "sh"]
+_COVERED = "CPBENCHY_COVERED_FOLDER"  # with a number, a variable that names a folder to hide
 
 
 class BuildFailure(Exception):
@@ -49,11 +50,20 @@ class Rehearsal:
                 (programs / name).symlink_to(path)
         self.env = {"PATH": f"{programs}{os.pathsep}{os.defpath}", "HOME": str(self.home)}
         self.can_go_offline = self._works(_OFFLINE)
-        self.has_programs = bool(manifest.get("programs"))
-        # A program must not pass because it finds its original files, which are likely to be in the current folder.
-        self.env[_COVERED] = os.getcwd()
-        is_needed = any(one.resolve().is_relative_to(Path.cwd()) for one in [folder, *programs.iterdir()])
-        self.hides_originals = self.has_programs and not is_needed and self._works(_COVERING)
+        self.solver, self.programs = manifest.get("solver"), manifest.get("programs", [])
+        # A program must not pass because it finds its original files, which are likely to be in one of these folders.
+        likely = {Path.cwd(), archive.parent.resolve(), Path.home().resolve()} if self.programs else set()
+        needed = [one.resolve() for one in [folder, *programs.iterdir()]]
+        spare = sorted(one for one in likely if one.is_dir() and not any(path.is_relative_to(one) for path in needed))
+        self.hidden = [one for one in spare if not set(one.parents).intersection(spare)]
+        self.env |= {f"{_COVERED}{number}": str(one) for number, one in enumerate(self.hidden)}
+        if self.hidden and not self._works(self._covering()):
+            self.hidden = []
+
+    def _covering(self) -> list[str]:
+        """The start of a command for which empty folders cover the hidden ones."""
+        mounts = "".join(f'mount -t tmpfs none "${_COVERED}{number}" && ' for number in range(len(self.hidden)))
+        return ["unshare", "--map-root-user", "--mount", "/bin/sh", "-c", f'{mounts}exec "$@"', "sh"]
 
     def _works(self, prefix: list[str]) -> bool:
         has_it = shutil.which(prefix[0], path=self.env["PATH"])
@@ -70,7 +80,21 @@ class Rehearsal:
         return {call.replace("{top}", shlex.quote(str(self.top))): rules for call, rules in self.layout.calls.items()}
 
     def command_for(self, call: str) -> str:
-        return f"{shlex.join(_COVERING)} {call}" if self.hides_originals else call
+        return f"{shlex.join(self._covering())} {call}" if self.hidden else call
+
+    def solvers(self) -> list[str | None]:
+        """None is the entry as it is. In a portfolio a program may get no turn, so it is also tried alone."""
+        return [*(name for name in self.programs if name != self.solver), None]
+
+    @contextmanager
+    def with_only(self, program: str | None) -> Iterator[None]:
+        text = (path := self.top / SETTINGS).read_text(encoding="utf-8")
+        if program:
+            settings = tomllib.loads(text)
+            alone = settings | {"solver": [*settings["solver"], program], "params": []}
+            path.write_text(as_toml(alone), encoding="utf-8")
+        yield
+        path.write_text(text, encoding="utf-8")
 
     def files(self) -> set[Path]:
         return {path for folder in (self.top, self.home) for path in folder.rglob("*")}

@@ -34,7 +34,7 @@ class Program(Engine):
         return search(task, replace(spec, solver=self.name, command=self.command), folder)
 
     def modules(self) -> list[str]:
-        return ["numba"] if encoded_as(self.command) else []
+        return []
 
     def prepare(self, params: Mapping[str, Any]) -> None:
         super().prepare(params)
@@ -45,7 +45,10 @@ class Program(Engine):
         if not shape:
             return f"the program {self.name} cannot be given a CPMpy model, be it from a file, a loader or a plugin"
         if not (encoded_as(self.command) or checker_for(format).can_decode):
-            return f"the program {self.name} takes {{instance}}, which needs a competition's format and no loader; use {{cnf}}"
+            return (
+                f"the program {self.name} takes {{instance}}, which needs a competition's format and no loader; "
+                "give it the instance encoded, as with {cnf} or {fzn}"
+            )
         return None
 
     def has_parameter(self, key: str, value: Any) -> bool:

@@ -167,6 +167,7 @@ def test_the_manual_takes_a_sat_solver_to_a_tested_archive(project):
     shutil.copy(shutil.which("cadical"), project.folder / "mysat")
     shutil.copytree(ROOT / "examples", project.folder / "examples")
     commands = page.partition("```sh\n")[2].partition("```")[0].splitlines()
+    commands[-1] += " --budget 8"
     outcomes = [project.command(*shlex.split(command)[1:]) for command in commands]
     assert [outcome.code for outcome in outcomes] == [0, 0, 0], outcomes
     assert (outcomes[0].status, "shared libraries" in outcomes[1].out) == ("OPTIMUM FOUND", True)
@@ -180,11 +181,10 @@ def test_a_program_that_needs_its_original_files_fails_the_test(project):
     if subprocess.run(["unshare", "--map-root-user", "--mount", "true"]).returncode:
         pytest.skip("needs unshare")
     project.write("where.txt", shutil.copy(shutil.which("cadical"), project.folder))
-    project.write("mine.sh", '#!/bin/sh\nexec "$(cat "$1")" --no-binary "$2" "$3"\n').chmod(0o755)
-    settings = "--rules", "sat-2026", "-o", "a.zip", "-s", "mine=./mine.sh where.txt {instance} {proof}"
-    assert project.command("submission", "build", *settings).code == 0
+    project.write("mine.sh", '#!/bin/sh\nexec "$(cat "$1")" "$2"\n').chmod(0o755)
+    solvers = "-s", "mine=./mine.sh where.txt {cnf}", "-s", "ortools+mine"
+    assert project.solve("small.xml", *solvers[:2]).status == "OPTIMUM FOUND"
+    built = project.command("submission", "build", "--rules", "maxsat-2026-exact-w", "-o", "a.zip", *solvers)
+    assert "forbid writing files" in built.out, built
     outcome = project.command("submission", "test", "a.zip", "--budget", 8)
-    assert (outcome.code, "exited with 127" in outcome.out) == (1, True), outcome
-    project.write("where.txt", shutil.which("cadical"))
-    assert project.command("submission", "build", *settings).code == 0
-    passes_its_test(project, "a.zip")
+    assert (outcome.code, "with only mine" in outcome.out, "exited with 127" in outcome.out) == (1, True, True), outcome
