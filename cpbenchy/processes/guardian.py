@@ -57,18 +57,33 @@ def name_for_a_folder() -> str:
 
 
 def terminate(processes: list[Any]) -> None:
-    """A script that only waits for its solver is spared SIGTERM, since it would end before the solver's answer."""
-    for process in [one for one in processes if not _is_waiting_wrapper(one)]:
+    """One without a handler is spared if the solver's answer needs it: a waiting script, or a filter like `tee`."""
+    chosen, pipes = [], set()
+    for process in sorted(processes, key=lambda one: one.pid):
+        with suppress(psutil.Error):
+            has_handler, is_filter = _handles_sigterm(process), not pipes.isdisjoint(_pipe_of(process, 0))
+            if has_handler or is_filter:
+                pipes.update(_pipe_of(process, 1))
+            if has_handler or not (is_filter or process.children()):
+                chosen.append(process)
+    for process in chosen:
         with suppress(psutil.Error):
             process.terminate()
 
 
-def _is_waiting_wrapper(process: Any) -> bool:
-    """It has children, and no handler of its own for SIGTERM. Only Linux tells."""
-    with suppress(OSError, psutil.Error), open(f"/proc/{process.pid}/status", "rb") as status:
+def _handles_sigterm(process: Any) -> bool:
+    """Only Linux tells. Elsewhere every process is taken to."""
+    with suppress(OSError), open(f"/proc/{process.pid}/status", "rb") as status:
         caught = next(int(line.split()[1], 16) for line in status if line.startswith(b"SigCgt"))
-        return not caught >> (signal.SIGTERM - 1) & 1 and bool(process.children())
-    return False
+        return bool(caught >> (signal.SIGTERM - 1) & 1)
+    return True
+
+
+def _pipe_of(process: Any, descriptor: int) -> list[str]:
+    """Its name, if that descriptor is a pipe."""
+    with suppress(OSError):
+        return [name] if (name := os.readlink(f"/proc/{process.pid}/fd/{descriptor}")).startswith("pipe:") else []
+    return []
 
 
 def _guard(search: Callable[[Send], None], folder: str, send: Send) -> None:
