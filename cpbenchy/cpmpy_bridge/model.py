@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import re
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -14,16 +15,22 @@ from cpmpy.solvers.solver_interface import SolverStatus
 
 from cpbenchy.cpmpy_bridge.constraints import Translator
 from cpbenchy.flatten.lowering import lowered
-from cpbenchy.problem import Definitions, Problem
+from cpbenchy.problem import Problem
 from cpbenchy.problem.constraints import BASIC_KINDS
 from cpbenchy.support.arrays import Ints
 
+Extend = Callable[[Problem, Ints], Ints]  # gives a solution the variables that a lowered Problem has added
+
+
+def _with_least_values(lowered: Problem, values: Ints) -> Ints:
+    return np.append(values, lowered.low[len(values) :])
+
 
 class ProblemModel(cpmpy.Model):  # type: ignore[misc]
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, extend: Extend = _with_least_values) -> None:
         self.cpm_status = SolverStatus("Model")
         self.objective_is_min = None if problem.objective is None else not problem.maximize
-        self._problem, self._variables = problem, _Variables(problem)
+        self._problem, self._variables = problem, _Variables(problem, extend)
         self.own_variables = self._variables.create_named()
 
     @property
@@ -64,8 +71,8 @@ class ProblemModel(cpmpy.Model):  # type: ignore[misc]
 class _Variables(dict[int, Any]):
     """CPMpy's variables by their numbers in the Problem. An auxiliary one is created when it is first needed."""
 
-    def __init__(self, problem: Problem) -> None:
-        self.problem, self._whole_count = problem, problem.variable_count
+    def __init__(self, problem: Problem, extend: Extend) -> None:
+        self.problem, self._extend = problem, extend
         self.solution: list[int] | None = None
 
     def lower(self) -> Problem:
@@ -96,14 +103,8 @@ class _Variables(dict[int, Any]):
             variable._value = (bool if variable.is_bool() else int)(self.solution[number])
         return variable
 
-    @cached_property
-    def _definitions(self) -> Definitions:
-        return Definitions(self.problem, given=np.arange(self._whole_count))
-
     def show(self, values: Ints) -> None:
-        if len(values) < self.problem.variable_count:  # it lacks the variables of the decompositions
-            values = self._definitions.complete(np.append(values, self.problem.low[len(values) :])).values
-        self.solution = solution = values.tolist()
+        self.solution = solution = self._extend(self.problem, values).tolist()
         for number, variable in list(self.items()):
             variable._value = bool(solution[number]) if type(variable) is _BoolVarImpl else solution[number]
 

@@ -49,7 +49,12 @@ class SolutionReader:
     @cached_property
     def can_evaluate(self) -> bool:
         """If not, `read` may pass an assignment that is no solution."""
-        return _can_evaluate(self.constraints)
+        return len(self.evaluable) == len(self.constraints) and is_exact(self.constraints)
+
+    @cached_property
+    def evaluable(self) -> list[Any]:
+        """CPMpy cannot evaluate a `DirectConstraint`, which is a call of one solver's own function."""
+        return [one for one in self.constraints if not isinstance(one, DirectConstraint)]
 
     def assign(self, values: list[Any]) -> None:
         for variable, value in zip(self.variables, values, strict=True):
@@ -65,7 +70,7 @@ class SolutionReader:
             if not variable.lb <= value <= variable.ub:
                 return None
             variable._value = bool(value) if variable.is_bool() else value
-        if verify and not all(argval(one) for one in self.constraints if not isinstance(one, DirectConstraint)):
+        if verify and not all(map(argval, self.evaluable)):
             return None
         objective = None if self.objective is None else _exact_value(self.objective)
         return self.solution([variable._value for variable in self.variables], objective)
@@ -77,11 +82,9 @@ class SolutionReader:
         return self.objective > objective if self.maximize else self.objective < objective
 
 
-def _can_evaluate(constraints: list[Any]) -> bool:
-    """CPMpy cannot evaluate a `DirectConstraint`. It adds weighted sums in 64 bits, and divides in doubles."""
-    if any(isinstance(one, DirectConstraint) for one in constraints):
-        return False
-    return bits_of(calls_in(constraints, "wsum")) <= 63 and bits_of_divisions(constraints) <= BITS_OF_A_DIVISION
+def is_exact(expressions: list[Any]) -> bool:
+    """Whether CPMpy computes their values exactly. It adds weighted sums in 64 bits, and divides in doubles."""
+    return bits_of(calls_in(expressions, "wsum")) <= 63 and bits_of_divisions(expressions) <= BITS_OF_A_DIVISION
 
 
 def _exact_value(expression: Any) -> Any:
@@ -97,7 +100,7 @@ def _exact_value(expression: Any) -> Any:
             return _exact_value(expression.args[0]) - _exact_value(expression.args[1])
         case "-":
             return -_exact_value(expression.args[0])
-    if hasattr(expression, "_args") and not _can_evaluate([expression]):
+    if hasattr(expression, "_args") and not is_exact([expression]):
         raise Unsupported(f"numbers that CPMpy cannot compute exactly, inside {expression.name} in the objective")
     value = argval(expression)
     return int(value) if value == int(value) else value

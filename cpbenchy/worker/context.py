@@ -78,7 +78,9 @@ class WorkerContext:
         """The instance as a `cpmpy.Model`, or None before it is loaded. Changes count until the solver exists."""
         with self._model_lock:
             if self._model is None and self.problem is not None:
-                self._model = self.problem.to_cpmpy()
+                from cpbenchy.search.completion import model_for_plugins
+
+                self._model = model_for_plugins(self.problem)
                 if self.best:
                     self.best.assign(self._model)
             self.model_is_taken |= self._model is not None and self.solver is None

@@ -18,15 +18,16 @@ class ModelChecker(Checker):
         from cpmpy.exceptions import IncompleteFunctionError
         from cpmpy.expressions.utils import argval
 
-        from cpbenchy.cpmpy_bridge.solutions import SolutionReader
+        from cpbenchy.cpmpy_bridge.solutions import SolutionReader, is_exact
         from cpbenchy.formats.cpmpy.loading import load_cpmpy
+        from cpbenchy.search.completion import solution_on
 
         with redirect_stderr(io.StringIO()):  # what the file prints
-            reader = SolutionReader(load_cpmpy(*instance.paths))
+            reader = SolutionReader(model := load_cpmpy(*instance.paths))
         _assign(reader.variables, _values_in(solution))
-        if not reader.can_evaluate:
-            raise Unsupported("CPMpy cannot evaluate this model exactly: it has a DirectConstraint or huge numbers")
-        for constraint in reader.constraints:
+        if not is_exact(reader.constraints):
+            raise Unsupported("CPMpy cannot evaluate this model exactly: its numbers are too large")
+        for constraint in reader.evaluable:
             if not argval(constraint):
                 raise Violation(f"the constraint {excerpt(str(constraint))} is violated")
         try:
@@ -34,6 +35,8 @@ class ModelChecker(Checker):
         except IncompleteFunctionError as error:
             raise Violation(f"the objective is undefined: {excerpt(str(error))}") from None
         assert found
+        if not (reader.can_evaluate or solution_on(model, None, reader)):
+            raise Violation("a DirectConstraint is violated")
         return None if found.objective is None else Cost(found.objective, "max" if found.maximize else "min")
 
 

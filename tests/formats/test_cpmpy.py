@@ -271,3 +271,13 @@ def test_a_loaders_model_is_what_solutions_are_checked_against(project, solver):
 
     result = cpbenchy.solve(project.folder / "small.xml", solver=solver, plugins=Liar, loader=Other)
     assert (result.objective, result.values, result.error) == (12, {"x": 4, "y": 0}, None)
+
+
+@pytest.mark.parametrize(
+    ("method", "y", "verdict"),
+    [("AddAllDifferent", 2, "right"), ("AddAllDifferent", 3, "wrong"), ("of_another_solver", 2, "unchecked")],
+)
+def test_a_solver_checks_a_direct_constraint(script, method, y, verdict):
+    instance = Instance(script(f"model = cp.Model(cp.DirectConstraint('{method}', [x, y]))"), "cpmpy")
+    found = judge(instance, read_answer(instance, f"s SATISFIABLE\nv x = 3\nv y = {y}\n"))
+    assert ("unchecked" if found.obstacle else "right" if found.is_verified else "wrong") == verdict, found

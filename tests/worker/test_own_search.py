@@ -114,3 +114,48 @@ def test_an_objective_that_cpmpy_would_wrap_around_is_refused():
     x = cpmpy.intvar(0, 3, shape=2, name="x")
     with pytest.raises(cpbenchy.Unsupported, match="inside max in the objective"):
         cpbenchy.solve(cpmpy.Model(minimize=cpmpy.max([2**61 * x[0] + 2**61 * x[1], x[0]])), solver=Guess)
+
+
+# The decomposition of each of these has variables that do not follow from a definition.
+DECOMPOSED = """<lex> <list> y[] </list> <list> x[] </list> <operator> lt </operator> </lex>
+  <extension> <list> x[0] y[1] </list> <supports> (0,*)(*,1)(1,2)(2,3)(3,0)(2,2) </supports> </extension>
+  <regular> <list> y[] </list> <transitions> (a,1,a)(a,1,b)(a,2,a)(a,3,a)(b,0,b)(b,2,b)(b,3,b) </transitions>
+    <start> a </start> <final> b </final> </regular>
+  <cumulative> <origins> x[] </origins> <lengths> 2 2 1 </lengths> <heights> y[] </heights>
+    <condition> (le,4) </condition> </cumulative>"""
+
+
+def instance_with(project, constraints):
+    text = f"""<instance format="XCSP3" type="COP">
+      <variables> <array id="x" size="[3]"> 0..2 </array> <array id="y" size="[3]"> 0..3 </array> </variables>
+      <constraints> {constraints} </constraints> <objectives> <maximize type="sum"> y[] </maximize> </objectives>
+    </instance>"""
+    return project.write("a.xml", text)
+
+
+def test_the_constraints_of_the_model_hold_for_each_solution_that_an_observer_sees(project):
+    verdicts = []
+
+    class Watcher(cpbenchy.Observer):
+        def on_solution(self, ctx, objective):
+            verdicts.append(all(constraint.value() for constraint in ctx.model.constraints))
+
+    result = cpbenchy.solve(instance_with(project, DECOMPOSED), solver="ortools", plugins=[Watcher()])
+    assert (result.status, set(verdicts)) == ("optimal", {True})
+
+
+@pytest.mark.parametrize(("y", "objective"), [([1, 2, 0], 3), ([1, 3, 0], None)])
+def test_the_instances_own_variables_are_enough_for_a_report_on_a_changed_model(project, y, objective):
+    class Guesser(cpbenchy.Observer):
+        def on_solver(self, ctx):
+            ctx.model += cpmpy.intvar(1, 2) == cpbenchy.formats.instance_variables(ctx.model)[4]
+
+        @cpbenchy.hookimpl
+        def cpbenchy_worker_solve(self, ctx):
+            for variable, value in zip(cpbenchy.formats.instance_variables(ctx.model), [2, 0, 1, *y], strict=True):
+                variable._value = value
+            ctx.report_solution()
+            return True
+
+    path = instance_with(project, f"{DECOMPOSED} <circuit> x[] </circuit>")
+    assert cpbenchy.solve(path, plugins=[Guesser()]).objective == objective
