@@ -104,9 +104,13 @@ def sizes(problem: Problem, value: Linear) -> Ints:
     return np.maximum(-low, high)
 
 
-def check_difference(problem: Problem, first: Linear, second: Linear) -> None:
-    """A decomposition will compare the two. If that could overflow, say so while a format can still tighten bounds."""
-    check_magnitude(sum(float(sizes(problem, side).max(initial=0)) for side in (first, second)))
+def check_difference(problem: Problem, first: Linear, *others: Linear) -> None:
+    """A decomposition will compare the first with the others, or without those with expressions of its own size.
+
+    If that could overflow, say so now, while a format can still tighten the bounds.
+    """
+    largest = [float(sizes(problem, side).max(initial=0)) for side in (first, *others)]
+    check_magnitude(largest[0] + max(largest[1:] or largest))
 
 
 def integer_root(value: int, exponent: int) -> int:
@@ -251,8 +255,7 @@ def _choice(problem: Problem, truth: Ints, if_true: Linear, if_false: Linear, lo
     shape = np.broadcast_shapes(truth.shape, if_true.shape, if_false.shape)
     result = problem.add_variables(shape, low, high)
     branches = [branch.broadcast_to(shape).reshape(-1) for branch in (if_true, if_false)]
-    for branch in branches:
-        check_difference(problem, Linear.of_variables(result), branch)
+    check_difference(problem, Linear.of_variables(result), *branches)
     problem.add(Choice(result.ravel(), np.broadcast_to(truth, shape).ravel(), *branches))
     return Linear.of_variables(result)
 

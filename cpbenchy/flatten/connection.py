@@ -20,7 +20,7 @@ def element(problem: Problem, items: Linear, index: Linear) -> Linear:
         require(problem, between(positions, 0, items.shape[-1] - 1))
         problem.add(Element(result.ravel(), positions, rows))
     else:
-        check_difference(problem, Linear.of_variables(result), Linear.of_variables(result))
+        check_difference(problem, Linear.of_variables(result))
         problem.add(VariableElement(result.ravel(), positions, rows))
     return Linear.of_variables(result)
 
@@ -52,6 +52,8 @@ def channel(problem: Problem, first: Linear, second: Linear) -> None:
     if not second.offset.size:
         require(problem, np.full(first.shape, FALSE))
     elif first.offset.size:
+        for side in first, second:
+            check_difference(problem, side)
         problem.add(Inverse(*(side.reshape(-1, side.shape[-1]) for side in (first, second))))
 
 
@@ -61,4 +63,5 @@ def circuit(problem: Problem, successors: Linear, may_be_empty: bool = False) ->
     rows = successors.reshape(-1, size)
     if not may_be_empty:
         require(problem, any_along(~equal(rows, np.arange(size))))
+    check_difference(problem, rows)
     problem.add(Circuit(rows))

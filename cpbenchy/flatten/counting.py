@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cpbenchy.flatten.arithmetic import affine, product
+from cpbenchy.flatten.arithmetic import affine, check_difference, product
 from cpbenchy.flatten.formulas import Formula, all_of, between, compare, equal, member
 from cpbenchy.flatten.logic import indicators, require
 from cpbenchy.problem import Linear, Problem
@@ -21,6 +21,7 @@ def limit_counts(problem: Problem, terms: Linear, sets: Linear, limits: Limits, 
         return require(problem, meet_limits(total_weights(problem, terms, sets, weights), limits))
     outer, count = terms.shape[:-1], sets.shape[-2]
     terms = affine(problem, terms)
+    check_difference(problem, terms, sets)
     amounts = np.broadcast_to(1 if weights is None else weights.offset, terms.shape).reshape(-1, terms.shape[-1])
     rows = tuple(limit.broadcast_to((*outer, count)).reshape(-1, count) for limit in limits.values())
     reach = np.abs(amounts).sum(axis=1, keepdims=True, dtype=float)
@@ -60,5 +61,6 @@ def distinct_count(problem: Problem, terms: Linear, ignored: Linear | None = Non
     result = problem.add_variables(outer, int(ignored is None), most)
     ignored = Linear.of(np.zeros(0, np.int64)) if ignored is None else ignored
     ignored = ignored.broadcast_to((*outer, ignored.shape[-1])).reshape(result.size, ignored.shape[-1])
+    check_difference(problem, terms, terms, ignored)
     problem.add(DistinctCount(result.ravel(), affine(problem, terms).reshape(-1, length), ignored))
     return Linear.of_variables(result)

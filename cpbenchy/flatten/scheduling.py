@@ -68,6 +68,8 @@ def cumulative(
         return require(problem, compare(loads(problem, starts, sizes, demands), "le", capacity[..., None]))
     kind, demands = (Cumulative, Linear.of(low)) if (low == high).all() else (VariableCumulative, demands)
     demands, capacity = affine(problem, demands).reshape(-1, starts.shape[-1]), affine(problem, capacity).reshape(-1)
+    if kind is VariableCumulative:  # the binary digits of a demand can add up to twice its size
+        check_difference(problem, demands * 2, demands)
     problem.add(kind(_intervals(problem, starts, sizes), demands, capacity, as_rows(present)))
 
 

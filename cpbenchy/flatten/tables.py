@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cpbenchy.flatten.arithmetic import affine, variables_of
+from cpbenchy.flatten.arithmetic import affine, check_difference, variables_of
 from cpbenchy.flatten.logic import require
 from cpbenchy.problem import FALSE, Linear, Problem
 from cpbenchy.problem.constraints import Automaton, NondeterministicAutomaton, ShortTable, Table
@@ -20,6 +20,7 @@ def table(problem: Problem, scopes: Linear, tuples: Ints, stars: Mask | None = N
     elif stars is None:
         _plain_table(problem, variables_of(problem, scopes), tuples, allowed)
     else:
+        check_difference(problem, scopes, scopes, Linear.of(np.array([tuples.min(), tuples.max()])))
         problem.add(ShortTable(affine(problem, scopes), tuples, stars, allowed))
 
 
@@ -63,4 +64,6 @@ def regular(problem: Problem, words: Linear, transitions: Ints, finals: Ints) ->
         require(problem, np.array([FALSE]))
     else:
         kind = Automaton if len(unique(transitions[:, :2])) == len(transitions) else NondeterministicAutomaton
+        if kind is NondeterministicAutomaton:
+            check_difference(problem, words, Linear.of(transitions[:, 1]))
         problem.add(kind(variables_of(problem, words), transitions, finals))

@@ -9,8 +9,11 @@ from constraint_kinds import ASSIGNMENTS, KINDS, problem_with
 from cpbenchy import Unsupported
 from cpbenchy.engines.cpsat.search import search
 from cpbenchy.flatten.lowering import lowered
+from cpbenchy.formats.xcsp3.translation import translate
 from cpbenchy.problem import constraints as kinds
+from cpbenchy.problem.checking import is_solution
 from project import task_for
+from xcsp3_strategies import read_text
 
 FEWEST = kinds.BASIC_KINDS - {kinds.Implications, kinds.Soft, kinds.Element, kinds.Automaton, kinds.NoOverlap}
 
@@ -38,3 +41,31 @@ def test_a_kind_that_is_taken_stays_whole():
 def test_a_kind_without_a_decomposition_is_refused():
     with pytest.raises(Unsupported, match="the kind Maximum"):
         lowered(problem_with("Maximum", 0)[0], [kinds.Clauses])
+
+
+PRODUCTS = "mul(x[0],x[1]) mul(x[1],x[2]) mul(x[0],x[2])"
+HUGE = 10**18 - 1
+
+
+@pytest.mark.parametrize(
+    "constraint",
+    [
+        f"<nValues> <list> {PRODUCTS} </list> <condition> (eq,2) </condition> </nValues>",
+        f"<count> <list> {PRODUCTS} </list> <values> {HUGE} </values> <condition> (eq,0) </condition> </count>",
+        f"<binPacking> <list> {PRODUCTS} </list> <sizes> 1 2 3 </sizes> <condition> (le,3) </condition> </binPacking>",
+        f"<extension> <list> {PRODUCTS} </list> <conflicts> ({HUGE},*,0)(*,1,1) </conflicts> </extension>",
+        "<cumulative> <origins> x[] </origins> <lengths> 2 2 2 </lengths> "
+        "<heights> abs(mul(x[0],x[1])) 1 1 </heights> <condition> (le,4) </condition> </cumulative>",
+        "<circuit> neg(mul(x[0],x[1])) x[1] x[2] </circuit>",
+        "<channel> neg(mul(x[0],x[1])) x[1] x[2] </channel>",
+    ],
+)
+def test_bounds_are_tightened_if_a_decomposition_would_overflow(constraint):
+    """Each product fits in 61 bits, but the difference of two does not."""
+    small = "".join(f"<intension> le(abs(x[{i}]),5) </intension>" for i in range(3))
+    text = f"""<instance format="XCSP3" type="CSP">
+      <variables> <array id="x" size="[3]"> -1400000000..1400000000 </array> </variables>
+      <constraints> {small} {constraint} </constraints> </instance>"""
+    problem, messages = translate(read_text(text)), []
+    assert search(task_for(problem, messages.append, {}))
+    assert is_solution(problem, dict(messages)["solution"])
