@@ -16,7 +16,7 @@ from cpbenchy.support.arrays import Ints, Mask, distinct
 
 
 class Restrictions:
-    """Makes them one after the other, with some work shared. Only decisions of the definitions can be fixed."""
+    """Makes many restrictions of one Problem. Variables that the definitions compute cannot be fixed."""
 
     def __init__(self, definitions: Definitions) -> None:
         self.definitions, self.problem = definitions, definitions.problem
@@ -52,7 +52,7 @@ class Restrictions:
 
 
 def _rows_with(is_open: Mask, scopes: Ints) -> Ints:
-    """Those that have an open variable."""
+    """The positions of the rows that have an open variable."""
     rows = is_open.take(scopes.ravel()).nonzero()[0] // max(scopes.shape[1], 1)
     return rows[np.diff(rows, prepend=-1) != 0]
 

@@ -1,4 +1,4 @@
-"""Taking the constants out of long lists, which is what a global constraint mostly has once variables are fixed."""
+"""Making constraints smaller once most variables are fixed, since their lists then hold mostly constants."""
 
 import numpy as np
 
@@ -15,7 +15,10 @@ _MOST_PAIRS = 100_000  # of an open term and a gap or a path; beyond that the sh
 
 
 def narrow_bounds(problem: Problem, constraint: kinds.Constraint) -> None:
-    """By the rows that have one variable left. They stay, so nothing is lost if the bounds would cross."""
+    """Turn the linear constraints that have only one variable left into bounds on it.
+
+    The constraints stay too, so a variable whose bounds would cross can keep its old ones.
+    """
     if isinstance(constraint, kinds.LinearRows) and not constraint.conditions.size:
         _, sums, domain = constraint
         if domain and sums.width and sums.offset.dtype != object:
@@ -61,7 +64,8 @@ def _add_nearby_tasks(problem: Problem, whole: kinds.NoOverlap | kinds.Cumulativ
     last = latest.max(axis=1, keepdims=True, where=is_open, initial=-INFINITY)
     is_kept = is_open | ((latest > first) & (earliest < last))
     order, counts = np.argsort(~is_kept, axis=1, kind="stable"), is_kept.sum(axis=1)
-    for rows in groups(np.frexp(counts)[1]):  # rows of about the same length are filled up with tasks that could go
+    # Rows whose lengths have the same number of bits make one array. The shorter ones keep a few needless tasks.
+    for rows in groups(np.frexp(counts)[1]):
         problem.add(_with_columns(some_of(whole, rows), order[rows, : max(counts[rows].max(), 1)]))
 
 
@@ -71,16 +75,16 @@ def _with_columns(constraint: kinds.Constraint, columns: Ints) -> kinds.Constrai
 
 
 def _add_one(problem: Problem, one: kinds.AllDifferent | kinds.Counts | kinds.Circuit, is_constant: Mask) -> bool:
-    """Returns False if it has added nothing, since there is no shorter form."""
+    """Add a shorter form of a single constraint. Returns False if there is none."""
     if isinstance(one, kinds.Counts):
         return _add_counts(problem, one, is_constant)
-    return (_add_all_different if isinstance(one, kinds.AllDifferent) else _add_circuit)(
-        problem, one[0][0], is_constant
-    )
+    if isinstance(one, kinds.AllDifferent):
+        return _add_all_different(problem, one.terms[0], is_constant)
+    return _add_circuit(problem, one.successors[0], is_constant)
 
 
 def _add_counts(problem: Problem, one: kinds.Counts, is_constant: Mask) -> bool:
-    """The constants' share comes off the limits."""
+    """What the constants add to each total is subtracted from its limits."""
     if not one.values.is_constant:
         return False
     fixed = one._replace(terms=one.terms[:, is_constant], weights=one.weights[:, is_constant])
@@ -92,10 +96,8 @@ def _add_counts(problem: Problem, one: kinds.Counts, is_constant: Mask) -> bool:
 
 def _add_all_different(problem: Problem, terms: Linear, is_constant: Mask) -> bool:
     """The open terms lie in the gaps between the constants."""
-    ends, terms = (
-        np.concatenate([[-INFINITY - 1], np.sort(terms.offset[is_constant]), [INFINITY + 1]]),
-        terms[~is_constant],
-    )
+    ends = np.concatenate([[-INFINITY - 1], np.sort(terms.offset[is_constant]), [INFINITY + 1]])
+    terms = terms[~is_constant]
     gaps = (ends[1:] > ends[:-1] + 1).nonzero()[0]
     if (ends[1:] == ends[:-1]).any():
         return _add_contradiction(problem)
@@ -114,7 +116,7 @@ def _add_circuit(problem: Problem, successors: Linear, is_constant: Mask) -> boo
     if taken.min() < 0 or taken.max() >= len(nodes) or (entries := np.bincount(taken, minlength=len(nodes))).max() > 1:
         return _add_contradiction(problem)
     steps = lasts = np.where(is_constant, successors.offset, nodes)
-    for _ in range(len(nodes).bit_length()):
+    for _ in range(len(nodes).bit_length()):  # each round doubles the distance, up to the last node of each path
         lasts = lasts[lasts]
     if len(open_nodes) ** 2 > _MOST_PAIRS or (is_constant[lasts] & (steps != nodes)).any():  # a cycle is closed already
         return False

@@ -107,7 +107,7 @@ class ProblemFormulation:
         return self.definitions.decisions
 
     def lowered(self, kinds: Collection[type]) -> Problem:
-        """The shape's Problem is a good start, since the worker has made it once for all engines."""
+        """For basic kinds it goes on from `shape.basic`, which the worker has lowered once for all engines."""
         return lowered(self.shape.basic if BASIC_KINDS.issuperset(kinds) else self.problem, kinds)
 
     def completed(self, places: Ints, numbers: Ints) -> Ints | None:
@@ -131,11 +131,11 @@ class ProblemFormulation:
         return solution if are_met(self._constraints, values) else None
 
     def trusted(self, values: Ints, objective: int | None) -> ProblemSolution:
-        """Of an assignment that has been checked. It takes no engine's word for the objective."""
+        """The solution for an assignment that has been checked. The objective is computed again all the same."""
         return ProblemSolution(self.problem, values)
 
     def received(self, values: Ints, objective: int | None, is_checked: bool) -> ProblemSolution | None:
-        """In the worker."""
+        """The solution for an assignment that an engine has sent to the worker, or None if it is none."""
         return self.trusted(values, objective) if is_checked else self.checked(values)
 
     def from_model(self, solution: ModelSolution) -> Ints:
@@ -145,7 +145,10 @@ class ProblemFormulation:
         return solution.all_values if isinstance(solution, ProblemSolution) else None
 
     def part(self, places: Ints, numbers: Ints, best: Ints | None) -> Part | None:
-        """It has no solution that is worse than the best. None if it plainly has none at all."""
+        """What is left with these variables fixed, or None if their values alone violate a constraint.
+
+        If the best solution has these values, it is the part's start. Otherwise the part admits only better ones.
+        """
         fitting = best if best is not None and (best[places] == numbers).all() else None
         if not (restriction := self._restrictions.with_fixed(places, numbers, fitting)):
             return None
@@ -226,7 +229,7 @@ class ModelFormulation:
         return self.from_model(solution) if getattr(solution, "reader", None) is self.reader else None
 
     def part(self, places: Ints, numbers: Ints, best: Ints | None) -> Part:
-        """From the reader, since an engine may have added to `task.model`."""
+        """It takes the constraints from the reader, since an engine may have added others to `task.model`."""
         sense = "maximize" if self.maximize else "minimize"
         part = imported("cpmpy:Model")(self.reader.constraints, **{sense: self.reader.objective})
         part += [self.reader.variables[place] == value for place, value in zip(places, numbers.tolist(), strict=True)]
@@ -234,7 +237,7 @@ class ModelFormulation:
 
     @contextmanager
     def keeping_values(self) -> Iterator[None]:
-        """The engine may still need those that its own solver has left on the variables."""
+        """Restore the variables' values afterwards, since an engine may still need those that its own solver found."""
         values = [variable._value for variable in self.reader.variables]
         try:
             yield
