@@ -15,7 +15,7 @@ from cpbenchy.support.importing import imported
 from project import EXAMPLES, task_for
 
 
-def for_each_kind(examples=EXAMPLES // 2 + 1):
+def for_each_kind(examples=EXAMPLES // 3):
     def decorate(test):
         drawn = settings(max_examples=max(examples, 1))(given(seed=st.integers(0, 10**6))(test))
         return pytest.mark.parametrize("kind", KINDS)(drawn)

@@ -8,7 +8,7 @@ import pytest
 
 import cpbenchy
 from cpbenchy.testing.tester import outcome_of
-from project import golomb, slow, wait_for
+from project import golomb, slow, thorough, wait_for
 from writing import needs, optimum_of, solutions_on
 
 
@@ -64,6 +64,7 @@ def test_a_script_is_converted_where_the_command_was_started(project):
     assert optimum_of(problem) == 3 and problem.own_names[:3] == ["coins[0]", "coins[1]", "coins[2]"]  # 7 + 7 + 10
 
 
+@thorough
 def test_a_script_that_catches_the_stop_leaves_no_file(project):
     project.write(
         "catches.py",
@@ -113,7 +114,7 @@ def test_names_and_symbols_in_comments_stay_comments(project):
     [
         ("small.xml -o link.xml", 2, "would overwrite the input small.xml"),
         ("small.xml -o out.jss", 2, "must end in one of .xml, .cnf, .wcnf, .opb, .fzn"),
-        ("model.py -o old.fzn", 1, "model.py:1: ZeroDivisionError"),
+        slow("model.py -o old.fzn", 1, "model.py:1: ZeroDivisionError"),
         ("wide.opb -o old.fzn", 1, "wide.opb: sums of more than 60 bits"),
         slow("none.xml -o old.fzn", 2, "none.xml: no such file"),
         slow("small.xml -o folder.cnf", 2, "found a folder"),

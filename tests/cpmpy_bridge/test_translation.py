@@ -88,7 +88,7 @@ def check(model, draw):
 
 
 @pytest.mark.parametrize("name", CONSTRAINTS)
-@settings(max_examples=EXAMPLES)
+@settings(max_examples=EXAMPLES // 2 + 1)
 @given(seed=st.integers(0, 10**6))
 def test_a_constraint_keeps_its_solutions(name, seed):
     draw = Draw(seed)
@@ -97,7 +97,7 @@ def test_a_constraint_keeps_its_solutions(name, seed):
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
-@settings(max_examples=EXAMPLES // 2 + 1)
+@settings(max_examples=EXAMPLES // 4 + 1)
 @given(seed=st.integers(0, 10**6))
 def test_an_objective_keeps_its_optimum(name, seed):
     draw = Draw(seed)

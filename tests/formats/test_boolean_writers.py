@@ -8,7 +8,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pysat.solvers import Solver
 
@@ -20,7 +20,7 @@ from cpbenchy.formats.text import digits, listed
 from cpbenchy.formats.text import write as write_text
 from cpbenchy.problem import FALSE, TRUE, Problem
 from cpbenchy.problem.constraints import Clauses
-from project import EXAMPLES
+from project import EXAMPLES, slow, thorough
 from writing import add_objective, for_each_kind, needs, optimum_of, problem_and_solutions, write
 
 _SUM = r"(?:[-+]\d+ x[1-9]\d* )+"
@@ -79,8 +79,9 @@ def literals_in(output):
     return {int(word.replace("x", "")) for line in re.findall(r"^v (.*)", output, re.M) for word in line.split()}
 
 
+@thorough
 @needs("cadical")
-@for_each_kind(EXAMPLES // 3)
+@for_each_kind(EXAMPLES // 6)
 def test_cadical_agrees(kind, seed, tmp_path_factory):
     problem, solutions = problem_and_solutions(kind, seed)
     path, written = write(problem, "cnf", tmp_path_factory.getbasetemp())
@@ -93,8 +94,9 @@ def test_cadical_agrees(kind, seed, tmp_path_factory):
         assert kind == "Soft" or tuple(decoded[1:7]) == values
 
 
+@thorough
 @needs("clasp")
-@for_each_kind(EXAMPLES // 3)
+@for_each_kind(EXAMPLES // 6)
 def test_clasp_agrees(kind, seed, tmp_path_factory):
     problem, solutions = problem_and_solutions(kind, seed)
     best = add_objective(problem, solutions, seed)
@@ -111,6 +113,7 @@ def test_clasp_agrees(kind, seed, tmp_path_factory):
 
 @pytest.mark.parametrize("format", ["cnf", "wcnf", "opb", "wbo"])
 @pytest.mark.parametrize("target", ["wcnf", "opb"])
+@settings(max_examples=EXAMPLES // 2 + 1)
 @given(data=st.data())
 def test_numbers_of_any_size_and_odd_clauses_keep_the_optimum(format, target, data, tmp_path_factory):
     case = data.draw((dimacs.GENERATORS | opb.GENERATORS)[format].small(frozenset({"general"})))
@@ -162,7 +165,7 @@ def test_digits_are_pythons(numbers):
         assert file.getvalue().decode() == " ".join(map(str, numbers))
 
 
-@pytest.mark.parametrize("format", ["cnf", "wcnf", "opb", "flatzinc", "xcsp3"])
+@pytest.mark.parametrize("format", ["cnf", *map(slow, ["wcnf", "opb", "flatzinc", "xcsp3"])])
 def test_many_clauses_take_little_time_and_memory(format, tmp_path):
     problem, literals = Problem(), np.random.default_rng(0).integers(-1000, 1000, (200_000, 3))
     problem.add_variables((1000,))

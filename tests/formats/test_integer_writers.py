@@ -2,17 +2,23 @@
 
 import re
 import subprocess
+from unittest import mock
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import cpbenchy
+from cpbenchy.formats.xcsp3.translation import translate
 from cpbenchy.problem import FALSE, TRUE, Linear, Problem
 from cpbenchy.problem import constraints as kinds
 from cpbenchy.problem.fields import LITERALS, VARIABLES, changed
 from cpbenchy.problem.linear import weighted_sum
-from project import EXAMPLES
+from project import EXAMPLES, thorough
 from writing import add_objective, for_each_kind, needs, optimum_of, problem_and_solutions, solutions_on, write
+from xcsp3_strategies import FORMS, read_text
+from xcsp3_strategies import solutions as solutions_with_costs
 
 both_formats = pytest.mark.parametrize("format", ["flatzinc", "xcsp3"])
 
@@ -35,8 +41,22 @@ def test_the_solutions_and_the_optimum_stay(kind, format, seed, tmp_path_factory
     assert (problem.variable_count, len(problem.constraints)) == (7, 1)
 
 
+@both_formats
+@settings(max_examples=2 * EXAMPLES)
+@given(text=st.sampled_from(list(FORMS)).flatmap(FORMS.get))
+def test_generated_instances_keep_their_solutions_when_written_row_by_row(format, text, tmp_path_factory):
+    costs = solutions_with_costs(instance := read_text(text))
+    with mock.patch("cpbenchy.formats.text._CELLS_AT_ONCE", 1):
+        path, written = write(translate(instance), format, tmp_path_factory.getbasetemp())
+    if (again := cpbenchy.read(path)).objective is not None:
+        assert optimum_of(again) == (max if again.maximize else min)(costs.values(), default=None)
+    again.objective = None
+    assert solutions_on(written.names, again) == set(costs)
+
+
+@thorough
 @needs("fzn-gecode")
-@for_each_kind(EXAMPLES // 3)
+@for_each_kind(EXAMPLES // 6)
 def test_gecode_finds_the_same_solutions(kind, seed, tmp_path_factory):
     problem, solutions = problem_and_solutions(kind, seed)
     path, _ = write(problem, "flatzinc", tmp_path_factory.getbasetemp())

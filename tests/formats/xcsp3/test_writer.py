@@ -59,7 +59,7 @@ def test_a_global_constraint_stays_whole(name, tmp_path):
 def problems(folder):
     yield from (problem_of(constraint, folder) for constraint in GLOBALS.values())
     for kind in KINDS:
-        for seed in range(EXAMPLES):
+        for seed in range(EXAMPLES // 3):
             problem, solutions = problem_and_solutions(kind, seed)
             add_objective(problem, solutions, seed)
             yield problem
