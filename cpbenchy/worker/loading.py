@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @hookimpl(trylast=True)
 def cpbenchy_worker_load(ctx: WorkerContext) -> Any:
     instance = ctx.spec.instance
-    if (reference := ctx.options.get("loader")) and (loaded := _with_loader(reference, instance)) is not None:
+    if (reference := ctx.options.get("loader")) and (loaded := with_loader(reference, instance)) is not None:
         return loaded
     is_known = instance.format in FORMATS and ctx.options.get("stdout")
     if is_known and (remark := remark_on(instance.path, str(instance.format), ctx.options.get("format"))):
@@ -44,11 +44,11 @@ def load_by_format(instance: Instance) -> Any:
         )
     refuse_needless_data(instance.format, instance.data)
     if isinstance(load := imported(reference := FORMATS[instance.format].load), type):
-        return _with_loader(reference, instance)
+        return with_loader(reference, instance)
     return load(*instance.paths)
 
 
-def _with_loader(reference: str, instance: Instance) -> Any:
+def with_loader(reference: str, instance: Instance) -> Any:
     loader = Reference.parse(reference).resolve()
     if not hasattr(loader, "load"):
         raise UsageError(f"expected file.py:Class with a method load(self, instance) for --loader, found {reference}")
