@@ -2,6 +2,7 @@
 
 import os
 import signal
+from argparse import Namespace
 
 from cpbenchy.config.options import ArgumentParser
 from cpbenchy.problem import Problem
@@ -15,7 +16,7 @@ from cpbenchy.support.errors import ExperimentError, InstanceError, Unsupported,
 from cpbenchy.support.importing import imported
 from cpbenchy.support.replacing import replacing
 from cpbenchy.support.tables import printable
-from cpbenchy.worker.loading import load_by_format
+from cpbenchy.worker.loading import load_by_format, with_loader
 
 
 def main(args: list[str]) -> int:
@@ -25,12 +26,13 @@ def main(args: list[str]) -> int:
     about = f"the file to write; its extension gives the format: {_extensions()}"
     parser.add_argument("-o", "--out", required=True, metavar="OUT", help=about)
     parser.add_argument("--format", type=str.lower, help="the format of FILE (default: from its content)")
+    parser.add_argument("--loader", metavar="FILE.py:CLASS", help="read FILE with this loader")
     options = parser.parse_intermixed_args(args)
     writer = _writer_for(options.out)
     _check_paths(options.paths, options.out)
     stops = _Stops()
     try:
-        written = _convert(options.paths, options.format, writer, options.out, stops)
+        written = _convert(options, writer, stops)
     except KeyboardInterrupt:
         return 128 + (stops.number or signal.SIGINT)
     print(*map(printable, [f"Wrote {options.out}", *written.notes]), sep="\n")
@@ -79,11 +81,12 @@ def _check_paths(inputs: list[str], out: str) -> None:
         raise UsageError(f"{out}: expected the name of a file to write, found a folder, a pipe or a device")
 
 
-def _convert(paths: list[str], format: str | None, writer: str, out: str, stops: _Stops) -> Written:
+def _convert(options: Namespace, writer: str, stops: _Stops) -> Written:
+    paths, out = options.paths, options.out
     target = os.path.abspath(out)  # a script may change the working directory
     try:
         with located(paths[0]):
-            problem = _load(Instance.of_files(paths, format or detect(paths[0])))
+            problem = _load(Instance.of_files(paths, options.format or detect(paths[0])), options.loader)
             stops.check()
             with writing_to(out), replacing(target) as file:
                 written: Written = imported(writer)(problem, file)
@@ -97,11 +100,15 @@ def _convert(paths: list[str], format: str | None, writer: str, out: str, stops:
     return written
 
 
-def _load(instance: Instance) -> Problem:
-    if not isinstance(loaded := load_by_format(instance), Problem):
-        from cpbenchy.cpmpy_bridge.translation import problem_of
+def _load(instance: Instance, loader: str | None) -> Problem:
+    if not loader or (loaded := with_loader(loader, instance)) is None:
+        loaded = load_by_format(instance)
+        if name_constants := FORMATS[str(instance.format)].name_constants:
+            imported(name_constants)(loaded)
+    if isinstance(loaded, Problem):
+        return loaded
+    if not hasattr(loaded, "has_objective"):
+        raise UsageError(f"expected a Problem or a cpmpy.Model from the loader, found a {type(loaded).__name__}")
+    from cpbenchy.cpmpy_bridge.translation import problem_of
 
-        return problem_of(loaded)
-    if name_constants := FORMATS[str(instance.format)].name_constants:
-        imported(name_constants)(loaded)
-    return loaded
+    return problem_of(loaded)

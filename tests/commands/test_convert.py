@@ -83,6 +83,24 @@ def test_a_script_that_catches_the_stop_leaves_no_file(project):
     assert names_in(project) == before
 
 
+@thorough
+def test_a_loader_can_read_the_instance(project):
+    project.write("n.txt", "7")
+    project.write(
+        "half.py",
+        """
+        import cpbenchy, cpmpy
+
+        class Half(cpbenchy.Loader):
+            def load(self, instance):
+                x = cpmpy.intvar(0, 9, name="x")
+                return cpmpy.Model(2 * x <= int(self.read(instance.path)), maximize=x)
+        """,
+    )
+    assert project.command("convert", "n.txt", "--loader", "half.py:Half", "-o", "n.fzn").code == 0
+    assert optimum_of(cpbenchy.read(project.folder / "n.fzn")) == 3
+
+
 def test_constants_among_the_outputs_of_flatzinc_keep_their_values(project):
     project.write(
         "given.fzn",

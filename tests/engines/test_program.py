@@ -296,7 +296,9 @@ def test_a_program_that_the_organisers_have_signalled_gets_no_second_signal_at_o
 @pytest.mark.parametrize("limit", [{"time_limit": 0.5}, {"params": {"time_limit": 0.5}}])
 def test_so_does_a_limit_behind_a_wrapper(project, limit):
     script(project, STUBBORN)
-    assert cpbenchy.solve("a.xml", solver="mine=sh -c './mine.sh | cat | cat; true' {instance}", **limit).objective == 10
+    assert (
+        cpbenchy.solve("a.xml", solver="mine=sh -c './mine.sh | cat | cat; true' {instance}", **limit).objective == 10
+    )
 
 
 def test_a_program_that_ignores_sigterm_delays_the_answer_by_less_than_the_grace_period(project):
