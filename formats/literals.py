@@ -9,11 +9,13 @@ from cpbenchy.problem.problem import MAX_VARIABLES
 from cpbenchy.support.arrays import Ints
 from cpbenchy.support.errors import excerpt
 
+_LITERALS = re.compile(r"\s*+(?:-?+[0-9]{1,18}+(?:\s++|\Z))*+(\S*)", re.A)  # and the first word that is none
+
 
 def literals_in(text: str) -> Ints:
-    if wrong := re.search(r"(?<!\S)(?!-?[0-9]{1,18}(?!\S))\S+", text):
-        raise Malformed(f"expected a literal in the v lines, found {excerpt(wrong[0])}")
-    return np.array(text.split(), np.int64)
+    if wrong := _LITERALS.match(text)[1]:  # type: ignore[index]  # it matches any text
+        raise Malformed(f"expected a literal in the v lines, found {excerpt(wrong)}")
+    return np.fromstring(f"{text} 0", np.int64, sep=" ")[:-1]
 
 
 def values_of(literals: Ints) -> Ints:

@@ -50,6 +50,8 @@ def check_command(command: str) -> None:
         choices = ", ".join(f"{{{name}}}" for name in ENCODED)
         found = f"{{{inputs[0]}}} and {{{inputs[1]}}}" if inputs else repr(command)
         raise UsageError(f"expected {{instance}} in the command, or else one of {choices}, found {found}")
+    if encoded_as(words[0]):
+        raise UsageError(f"expected a program before {words[0]}, found none")
     if "{" not in words[0] and not shutil.which(program := os.path.expanduser(words[0])):
         if not os.path.isfile(program):
             raise UsageError(f"{words[0]}: no such program")

@@ -76,6 +76,7 @@ class Programs:
                 needs.programs.add(name)
             elif not path.startswith(SYSTEM_FOLDERS):
                 needs.left_out.add(os.path.relpath(path))
+                needs.libraries.discard(name)
         return needs
 
     def _program(self, word: str) -> list[str]:

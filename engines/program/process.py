@@ -1,5 +1,6 @@
 """One call of a program: its process, its output, and its stop."""
 
+import errno
 import os
 import select
 import signal
@@ -18,6 +19,10 @@ _QUIET_S = 0.05
 _LINGERING_S = 0.3  # for a filter such as `tee` to pass on the rest, once the program has ended
 # A second SIGTERM kills many solvers while they print their answer. So ours waits if they may have had one already.
 _SECOND_SIGNAL_S = 0.3
+_CAUSES = {  # of a failure to start a file that exists
+    errno.ENOENT: "its interpreter is missing; see its first line",
+    errno.ENOEXEC: "expected a binary for this machine, or a script with a first line such as #!/bin/sh",
+}
 
 
 class Process:
@@ -40,8 +45,8 @@ class Process:
                 preexec_fn=_prepare,
             )
         except OSError as error:
-            is_there = isinstance(error, FileNotFoundError) and os.path.exists(self._command[0])
-            cause = "its interpreter is missing; see its first line" if is_there else error.strerror
+            is_there = os.path.exists(self._command[0])
+            cause = _CAUSES.get(error.errno or 0, error.strerror) if is_there else error.strerror
             raise EngineError(f"cannot start {self._command[0]}: {cause}") from None
         self._is_running = True
         if self._is_asked_to_finish:

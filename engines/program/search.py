@@ -33,6 +33,9 @@ def search(task: Task, spec: RunSpec, folder: str) -> bool:
     caller = _Caller(task, spec, Path(folder))
     caller.command()  # a placeholder without a value is an error, which should not wait for the encoding
     if not caller.placeholder:
+        for path in spec.instance.paths:
+            if not os.path.isfile(path) or path.startswith(("/dev/stdin", "/dev/fd/")):
+                raise EngineError(f"the program cannot read {path} again; name a file, or give it the instance encoded")
         command_lines.unpack(spec, caller.folder)
         return caller.call(None)[0] in _PROOFS
     if caller.placeholder == "cnf" and task.problem.objective is not None:

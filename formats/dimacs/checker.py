@@ -26,7 +26,7 @@ class SATChecker(Checker):
     exit_codes: ClassVar[Mapping[str, int]] = {"SATISFIABLE": 10, "UNSATISFIABLE": 20}
     longest_line = 4096
     can_decode = True
-    last_line = re.compile(r"[os] |v.* 0$")
+    last_line = re.compile(r"[os] |v.*+(?<= 0)")
 
     def decoder(self, posed: Posed) -> Decoder:
         return partial(_sat_values, posed.variable_count)
@@ -51,7 +51,7 @@ class MaxSATChecker(Checker):
     claims = (*SATChecker.claims, "OPTIMUM FOUND")
     exit_codes: ClassVar[Mapping[str, int]] = {**SATChecker.exit_codes, "OPTIMUM FOUND": 30}
     can_decode = True
-    last_line = re.compile(r"[os] |v +\S.* 0$")
+    last_line = re.compile(r"[os] |v +\S.++(?<= 0)")
 
     def decoder(self, posed: Posed) -> Decoder:
         return partial(_maxsat_values, posed.variable_count)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -26,19 +27,11 @@ class PBChecker(Checker):
 
     def decoder(self, posed: Posed) -> Decoder:
         if posed.written:
-            return lambda solution: values_of(literals_in(" ".join(solution).replace("x", "")))
-        numbers = {name: number for number, name in enumerate(posed.problem.own_names, 1)}
-
-        def decode(solution: list[str]) -> Ints:
-            """The variables are numbered as in the Problem. Solvers also list numbers that the file skips."""
-            literals = []
-            for minus, digits, name in _LITERAL.findall(" ".join(solution)):
-                if name and name != "0" and name not in numbers:
-                    raise Malformed(f"expected a variable of the instance in the v lines, found {excerpt(name)}")
-                literals.append(numbers.get(name or f"x{digits}", 0) * (-1 if minus else 1))
-            return values_of(np.array(literals, np.int64))
-
-        return decode
+            return lambda solution: values_of(_numbered_literals(solution))
+        numbered, named = posed.problem.named
+        if named.variables.size:
+            return partial(_values_by_name, {name: place for place, name in enumerate(posed.problem.own_names, 1)})
+        return partial(_values_by_number, np.asarray(numbered.suffixes))
 
     def evaluate(self, instance: Instance, solution: list[str]) -> Cost | None:
         text = read_opb(instance.path)
@@ -61,6 +54,27 @@ class PBChecker(Checker):
                 raise Violation(f"the cost {cost} is not below the top cost {statements.bounds[row]}")
             return Cost(cost)
         return None
+
+
+def _numbered_literals(solution: list[str]) -> Ints:
+    return literals_in(" ".join(solution).replace("x", ""))
+
+
+def _values_by_number(numbers: Ints, solution: list[str]) -> Ints:
+    """The variables are numbered as in the Problem. Solvers also list numbers that the file skips."""
+    literals = _numbered_literals(solution)
+    literals = literals[np.isin(np.abs(literals), numbers)]
+    return values_of(np.sign(literals) * (np.searchsorted(numbers, np.abs(literals)) + 1))
+
+
+def _values_by_name(places: dict[str, int], solution: list[str]) -> Ints:
+    """Likewise, for a file in the general format."""
+    literals = []
+    for minus, digits, name in _LITERAL.findall(" ".join(solution)):
+        if name and name != "0" and name not in places:
+            raise Malformed(f"expected a variable of the instance in the v lines, found {excerpt(name)}")
+        literals.append(places.get(name or f"x{digits}", 0) * (-1 if minus else 1))
+    return values_of(np.array(literals, np.int64))
 
 
 def _truths(text: Text, solution: list[str]) -> Mask:

@@ -25,6 +25,10 @@ INSTANCES = {
     # One of the first two is true, for 3 or for 5.
     "a.wcnf": "p wcnf 3 4 99\n99 1 2 0\n3 -1 0\n5 -2 0\n1 -3 -1 0\n",
     "a.opb": "* #variable= 3 #constraint= 1\nmin: +3 x1 +5 x2 +1 x3 ;\n+1 x1 +1 x2 >= 1 ;\n",
+    "a.wbo": "* #variable= 2 #constraint= 3 #soft= 2 mincost= 3 maxcost= 5 sumcost= 8\n"
+    "soft: 9 ;\n[3] -1 x1 >= 0 ;\n[5] -1 x2 >= 0 ;\n+1 x1 +1 x2 >= 1 ;\n",
+    "gaps.opb": "min: +3 x7 +5 x2 ;\n+1 x7 +1 x2 >= 1 ;\n",
+    "names.opb": "min: +3 tea +5 x2 ;\n+1 tea +1 x2 >= 1 ;\n",
     "a.xml": SMALL,
     "no.xml": SMALL.replace("le(add(x,y),5)", "gt(mul(x,y),9)"),
     # The first item of a is a constant. The best has y = 3, and so x = 2.
@@ -85,6 +89,7 @@ def instantiation(x, y):
         needs("cadical", "a.jss", "cadical {cnf}", ("optimal", 11)),
         needs("clasp", "a.wcnf", "clasp {instance}", ("optimal", 3)),
         needs("clasp", "a.opb", "clasp {instance}", ("optimal", 3)),
+        needs("clasp", "a.wbo", "clasp {instance}", ("optimal", 3)),
         needs("clasp", "a.xml", "clasp --seed={seed} {opb}", ("optimal", 13)),
         needs("clasp", "no.xml", "clasp {opb}", ("unsat", None)),
         needs("minizinc", "a.xml", "minizinc --solver gecode -G std -a {fzn}", ("optimal", 13)),
@@ -114,6 +119,8 @@ def test_real_solvers(project, instance, command, expected):
         ("a.wcnf", "o 5\nv 010\no 3\ns SATISFIABLE\n", "exit 10", ("feasible", 5)),
         ("a.wcnf", "o 5\no 3\ns UNKNOWN\n", "exit 0", ("unknown", None)),
         ("a.opb", "o 3\ns OPTIMUM FOUND\nv x1\n", "exit 0", ("optimal", 3)),
+        ("gaps.opb", "s OPTIMUM FOUND\nv x1 -x2 x3 x4\nv -x5 x6 x7 x8\n", "exit 30", ("optimal", 3)),
+        ("names.opb", "s OPTIMUM FOUND\nv x1 -x2 tea\n", "exit 30", ("optimal", 3)),
         ("a.xml", f"\x1b[92mo 13\x1b[0m 0.1s\ns OPTIMUM FOUND\n{instantiation(3, 2)}\n", "exit 0", ("optimal", 13)),
         ("a.xml", instantiation(1, 1).replace("> <", ">\nv <") + "\n", "sleep 99 & exit 0", ("feasible", 5)),
     ],
@@ -163,6 +170,7 @@ def test_a_faulty_answer_proves_nothing(project, instance, output, ending, objec
         ("mine=true {cnf} {opb}", "found {cnf} and {opb}"),
         ("mine=true {wncf}", "did you mean wcnf"),
         ("mine=true {cnf} {time_limit}", "needs {time_limit}"),
+        ("mine={cnf}", "expected a program before"),
         ("true {cnf}", "NAME=COMMAND"),
         ("exact=true {opb}", "another name"),
         ("auto+mine=true {cnf}", "for a portfolio"),
@@ -186,27 +194,20 @@ def test_ace_which_prints_its_solution_as_it_ends(project, instance, placeholder
 
 
 @needs_cadical
-@pytest.mark.parametrize(("sense", "best"), [("minimize", 1000), ("maximize", 99000)])
+@pytest.mark.parametrize(("sense", "best"), [slow("minimize", 1000), ("maximize", 99000)])
 def test_a_sat_solver_needs_few_calls_for_a_wide_objective(project, sense, best):
+    """It hangs on its third call, which is the first leap and so is given up."""
     project.write(
         "wide.xml",
         f"""<instance format="XCSP3" type="COP"> <variables> <var id="x"> 0..100000 </var> </variables>
         <constraints> <intension> le(dist(x,50000),49000) </intension> </constraints>
         <objectives> <{sense}> x </{sense}> </objectives> </instance>""",
     )
-    result = cpbenchy.solve("wide.xml", solver=script(project, 'echo >> calls; exec cadical "$1"', "{cnf}"))
+    text = 'echo >> calls; [ $(wc -l < calls) = 3 ] && sleep 99; exec cadical --phase=0 "$1"'
+    solver = script(project, text, "{cnf}")
+    result = cpbenchy.solve("wide.xml", solver=solver, time_limit=60)
     assert (result.status, result.objective) == ("optimal", best)
-    assert (project.folder / "calls").stat().st_size < 100
-
-
-@needs_cadical
-def test_a_leap_that_takes_long_is_given_up(project):
-    """It hangs on the third call, which is the first leap."""
-    project.write("wide.opb", "min: " + " ".join(f"+1 x{number}" for number in range(1, 13)) + " ;\n+1 x1 >= 1 ;\n")
-    text = 'echo >> calls; [ $(wc -l < calls) = 3 ] && sleep 99; exec cadical "$1"'
-    result = cpbenchy.solve("wide.opb", solver=script(project, text, "{cnf}"))
-    assert (result.status, result.objective, result.error) == ("optimal", 1, None)
-    assert (project.folder / "calls").stat().st_size > 3
+    assert 3 < (project.folder / "calls").stat().st_size < 200
 
 
 def test_the_file_as_it_is_proves_nothing_about_what_a_loader_has_made(project):
@@ -243,6 +244,20 @@ def test_only_the_answer_is_on_standard_output_and_names_stay_text(project):
     assert not os.path.exists("hit")
 
 
+def test_a_pipe_cannot_be_read_a_second_time(project):
+    reading, writing = os.pipe()
+    os.write(writing, INSTANCES["a.cnf"].encode())
+    os.close(writing)
+    with open(reading), pytest.raises(EngineError, match="name a file"):
+        cpbenchy.solve(f"/dev/fd/{reading}", format="cnf", solver=printing(project, "s UNSATISFIABLE\n"))
+
+
+def test_a_script_without_a_first_line_gets_a_hint(project):
+    project.write("bare.sh", "echo s UNKNOWN\n").chmod(0o755)
+    with pytest.raises(EngineError, match="such as #!/bin/sh"):
+        cpbenchy.solve("a.cnf", solver="mine=./bare.sh {cnf}")
+
+
 def test_the_portfolio_goes_on_after_a_crash(project):
     project.write("cpbenchy.toml", f'solver = "{script(project, "kill -ABRT $$", "{cnf}")}"')
     outcome = project.solve("a.cnf", "-s", "mine+pysat")
@@ -266,7 +281,7 @@ def signal_all(pid, number):
 
 
 @pytest.mark.parametrize(
-    ("send", "number"), [(os.kill, signal.SIGTERM), (os.killpg, signal.SIGINT), (signal_all, signal.SIGTERM)]
+    ("send", "number"), [(os.kill, signal.SIGTERM), (os.killpg, signal.SIGINT), slow(signal_all, signal.SIGTERM)]
 )
 def test_a_stop_gets_the_solution_that_comes_at_sigterm(project, send, number):
     process = project.start("solve", "a.xml", "-s", script(project, STUBBORN), "--grace", 5)
@@ -308,7 +323,7 @@ def test_a_program_that_ignores_sigterm_delays_the_answer_by_less_than_the_grace
     assert judge(Instance("a.wcnf", detect("a.wcnf")), read_answer("wcnf", outcome.out)).is_verified
 
 
-@pytest.mark.parametrize("victim", ["group", "supervisor", "worker", slow("guardian"), slow("search")])
+@pytest.mark.parametrize("victim", ["group", slow("supervisor"), "worker", slow("guardian"), slow("search")])
 def test_nothing_is_left_after_sigkill(project, victim):
     process = project.start("solve", "a.xml", "-s", script(project, "touch started" + STUBBORN, "{cnf}"))
     wait_for(lambda: any(one.name() == "sleep" for one in processes_in(project.folder)))
@@ -352,8 +367,8 @@ def test_a_sat_solver_is_a_rival_on_xcsp3(project):
 
 @thorough
 def test_a_named_rival_can_be_part_of_a_portfolio_in_an_experiment(project):
-    results = project.run("a.xml", "-s", script(project, STUBBORN), "-s", "auto+mine", "-t", 5)
-    assert [(one.solver, one.objective) for one in results] == [("mine", 10), ("auto+mine", 13)]
+    results = project.run("a.xml", "-s", script(project, STUBBORN), "-s", "ortools+mine", "-t", 3)
+    assert [(one.solver, one.objective) for one in results] == [("mine", 10), ("ortools+mine", 13)]
     assert results[1].engine.endswith("+mine")
 
 
