@@ -58,7 +58,7 @@ def name_for_a_folder() -> str:
 
 def terminate(processes: list[Any]) -> None:
     """One without a handler is spared if the solver's answer needs it: a waiting script, or a filter like `tee`."""
-    chosen, pipes = [], set()
+    chosen, pipes = [], set[str]()
     for process in sorted(processes, key=lambda one: one.pid):
         with suppress(psutil.Error):
             has_handler, is_filter = _handles_sigterm(process), not pipes.isdisjoint(_pipe_of(process, 0))

@@ -194,19 +194,19 @@ def test_ace_which_prints_its_solution_as_it_ends(project, instance, placeholder
 
 
 @needs_cadical
-@pytest.mark.parametrize(("sense", "best"), [slow("minimize", 1000), ("maximize", 99000)])
-def test_a_sat_solver_needs_few_calls_for_a_wide_objective(project, sense, best):
+@pytest.mark.parametrize(("sense", "sign"), [slow("minimize", -1), ("maximize", 1)])
+def test_a_sat_solver_needs_few_calls_for_a_wide_objective(project, sense, sign):
     """It hangs on its third call, which is the first leap and so is given up."""
     project.write(
         "wide.xml",
         f"""<instance format="XCSP3" type="COP"> <variables> <var id="x"> 0..100000 </var> </variables>
         <constraints> <intension> le(dist(x,50000),49000) </intension> </constraints>
-        <objectives> <{sense}> x </{sense}> </objectives> </instance>""",
+        <objectives> <{sense}> mul({sign},x) </{sense}> </objectives> </instance>""",
     )
     text = 'echo >> calls; [ $(wc -l < calls) = 3 ] && sleep 99; exec cadical --phase=0 "$1"'
     solver = script(project, text, "{cnf}")
     result = cpbenchy.solve("wide.xml", solver=solver, time_limit=60)
-    assert (result.status, result.objective) == ("optimal", best)
+    assert (result.status, result.objective) == ("optimal", sign * 99000)
     assert 3 < (project.folder / "calls").stat().st_size < 200
 
 
