@@ -10,7 +10,7 @@ from cpbenchy.encoding import arithmetic, bounded_sums, circuits, comparison, li
 from cpbenchy.encoding.formula import Formula, NoRoom
 from cpbenchy.encoding.integers import Integers
 from cpbenchy.encoding.narrowing import narrow
-from cpbenchy.encoding.size import TooLargeToEncode, least_literals
+from cpbenchy.encoding.size import least_literals, refusal
 from cpbenchy.encoding.sums import Sums
 from cpbenchy.flatten.lowering import decompose
 from cpbenchy.problem import Problem
@@ -39,6 +39,7 @@ _ENCODERS: dict[type, Callable[..., None]] = {
 class Encoder:
     def __init__(self, problem: Problem, limit: float, keeps_sums: bool) -> None:
         self._original, self._limit = problem, limit
+        self._largest: tuple[float, Constraint | None] = 0, None  # the constraint that has taken the most literals
         self.formula = Formula(problem, limit, keeps_sums)
         narrow(self.formula.problem, problem.constraints)
         self.integers = Integers(self.formula)
@@ -53,10 +54,15 @@ class Encoder:
 
     @contextmanager
     def blaming(self, constraint: Constraint | None) -> Iterator[None]:
+        """If the room runs out, name this constraint, or an earlier one that has taken a third of it."""
+        room = self.formula.room
         try:
             yield
         except NoRoom:
-            raise TooLargeToEncode(self._original, constraint, self._limit) from None
+            spent, largest = self._largest
+            raise refusal(self._original, largest if 3 * spent > self._limit else constraint, self._limit) from None
+        if constraint and room - self.formula.room > self._largest[0]:
+            self._largest = room - self.formula.room, constraint
 
     def _sums_left(self, constraints: Iterable[Constraint]) -> Iterator[tuple[Sums, Constraint]]:
         """Linear constraints come last, since they choose by the encodings that their variables have by then."""

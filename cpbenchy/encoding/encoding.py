@@ -125,7 +125,9 @@ class Encoding:
                     integers.steps(Linear.of_variables(objective.variables[integers.is_small(objective.variables)]))
                 costs = integers.weighted(objective.variables, np.ones(objective.width, bool))
             variables = np.arange(original.variable_count)
-            is_unary = integers.has(variables, DIRECT | ORDER) | ~integers.has(variables, BINARY)
+            is_unary = integers.has(variables, DIRECT | ORDER)  # one that no constraint has used is binary,
+            if original.objective is not None:  # unless a bound on the objective is going to use it
+                is_unary[original.objective.variables] |= ~integers.has(original.objective.variables, BINARY)
             listing = integers.weighted(variables, is_unary)
         constraints = self._taken()
         self._listing = Listing(listing.owners, listing.numbers, formula.numbered(listing.literals))

@@ -14,10 +14,9 @@ MOST_LITERALS = 100_000_000
 _NAMES = {"LinearRows": "linear", "Reified": "linear", "Arcs": "circuit", "Boxes": "no-overlap"}
 
 
-class TooLargeToEncode(Unsupported):
-    def __init__(self, problem: Problem, constraint: kinds.Constraint | None, limit: float) -> None:
-        cause = _described(problem, constraint) if constraint else "the variables and the objective"
-        super().__init__(f"an encoding of more than {int(limit):,} literals, which {cause} would take it past")
+def refusal(problem: Problem, constraint: kinds.Constraint | None, limit: float) -> Unsupported:
+    cause = _described(problem, constraint) if constraint else "the variables and the objective"
+    return Unsupported(f"an encoding of more than {int(limit):,} literals, which {cause} would take it past")
 
 
 def least_literals(integers: Integers, constraint: kinds.Constraint) -> float:

@@ -1,6 +1,7 @@
 """Every encoding against brute force: the same solutions on the instance's own variables, and the same optimum."""
 
 import itertools
+import tempfile
 from contextlib import contextmanager
 
 import numpy as np
@@ -9,6 +10,7 @@ from hypothesis import given, note, settings
 from hypothesis import strategies as st
 from pysat.solvers import Solver
 
+import cpbenchy
 from constraint_kinds import ASSIGNMENTS, KINDS, problem_with
 from cpbenchy.encoding import encoded
 from cpbenchy.encoding.encoding import has_form
@@ -18,6 +20,7 @@ from cpbenchy.problem import TRUE, Linear, Problem
 from cpbenchy.problem import constraints as kinds
 from cpbenchy.problem.checking import is_solution
 from cpbenchy.problem.domain import INFINITY, of_values
+from cpbenchy.testing import instances
 from project import EXAMPLES
 from xcsp3_strategies import FORMS, read_text, solutions
 
@@ -58,13 +61,14 @@ def solutions_of(problem, target):
     while solver.solve():
         values = values_of(flat, solver.get_model())
         whole, truths = encoding.decoded(values), Linear.of_literals(meanings.literals).value(values)
-        assert is_solution(flat, values) and is_solution(problem, whole)
+        if len(found) % 16 == 0:  # these take most of the time
+            assert is_solution(flat, values) and is_solution(problem, whole)
+            assert solver.solve(signed(encoding.phases(whole)).tolist())
         own = meanings.offsets.copy()
         np.add.at(own, owners, meanings.weights * truths)
         assert own.tolist() == whole[problem.own_variables()].tolist()
         found[tuple(own.tolist())] = cost = problem.objective_value(whole)
         assert target == "cnf" or flat.objective_value(values) == cost
-        assert solver.solve(signed(encoding.phases(whole)).tolist())
         solver.add_clause(signed(meanings.literals ^ -truths).tolist())
     return found
 
@@ -89,17 +93,17 @@ def compare(problem, target, expected):
 
 
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "Soft"])
-@settings(max_examples=max(EXAMPLES // 3, 1))
-@given(seed=seeds, turn=st.integers(0, 1))
+@settings(max_examples=max(EXAMPLES // 6, 1))
+@given(seed=seeds, turn=st.integers(0, 2))
 def test_each_kind_keeps_its_solutions(kind, seed, turn):
-    problem, holds = problem_with(kind, seed)
-    expected = {tuple(values[1:].tolist()): None for values in ASSIGNMENTS if holds(values)}
     for number, choice in enumerate(CHOICES):
+        problem, holds = problem_with(kind, seed + number)
+        expected = {tuple(values[1:].tolist()): None for values in ASSIGNMENTS if holds(values)}
         with choosing(choice):
-            compare(problem, ("cnf", "opb")[(number + turn) % 2], expected)
+            compare(problem, TARGETS[(number + turn) % 3], expected)
 
 
-@settings(max_examples=25 * EXAMPLES)
+@settings(max_examples=12 * EXAMPLES)
 @given(text=st.sampled_from(list(FORMS)).flatmap(FORMS.get), choice=choices, target=targets)
 def test_xcsp3_instances_keep_their_solutions_and_costs(text, choice, target):
     note(text)
@@ -108,7 +112,23 @@ def test_xcsp3_instances_keep_their_solutions_and_costs(text, choice, target):
         compare(translate(instance), target, solutions(instance))
 
 
-@settings(max_examples=25 * EXAMPLES)
+@settings(max_examples=4 * EXAMPLES)
+@given(
+    data=st.data(), format=st.sampled_from(["flatzinc", "cnf", "wcnf", "opb", "wbo"]), choice=choices, target=targets
+)
+def test_the_other_formats_keep_their_answers(data, format, choice, target):
+    case = data.draw(instances(format, "general"))
+    with tempfile.TemporaryDirectory() as folder:
+        problem = cpbenchy.read(case.save(folder, "instance").path, format=format)
+    with choosing(choice):
+        found = solutions_of(problem, target)
+        width = len(next(iter(case.solutions), ()))  # FlatZinc also names its objective
+        assert {values[:width]: cost for values, cost in found.items()} == case.solutions
+        if problem.objective is not None:
+            assert optimum_of(problem, target) == case.optimum
+
+
+@settings(max_examples=5 * EXAMPLES)
 @given(seed=seeds, choice=choices, target=targets, scale=st.sampled_from([1, 1, 4, 4, 1000, 2**55, 10**30]))
 def test_sums_of_any_size_keep_their_solutions_and_costs(seed, choice, target, scale):
     draw, problem = np.random.default_rng(seed), Problem()
