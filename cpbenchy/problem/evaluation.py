@@ -30,7 +30,7 @@ class Assignment:
     def satisfies(self, rows: kinds.Clauses | kinds.LinearRows) -> Mask:
         if isinstance(rows, kinds.Clauses):
             return count_true(self.truths[rows.literals]) > 0
-        return _are_within(self.of(rows.sums), rows.domain) | ~self.all_true(rows.conditions)
+        return are_within(self.of(rows.sums), rows.domain) | ~self.all_true(rows.conditions)
 
     def result(self, function: kinds.Function | kinds.Counts) -> Ints | Mask:
         """What the result should be. For `Counts`, the totals."""
@@ -39,7 +39,7 @@ class Assignment:
             case kinds.Soft(_, rows):
                 return ~self.satisfies(rows)
             case kinds.Reified(_, sums, domain):
-                return _are_within(of(sums), domain)
+                return are_within(of(sums), domain)
             case kinds.Conjunction(_, literals):
                 return self.all_true(literals)
             case kinds.RunningOr(_, literals):
@@ -76,7 +76,7 @@ def ranks_by_row(first: Ints, second: Ints) -> tuple[Ints, Ints]:
     return ranks[:, :width].reshape(first.shape), ranks[:, width:].reshape(second.shape)
 
 
-def _are_within(totals: Ints, domain: Domain) -> Mask:
+def are_within(totals: Ints, domain: Domain) -> Mask:
     if len(domain) > 2 and totals.dtype != object:
         return np.array([(low, high + 1) for low, high in domain]).ravel().searchsorted(totals, "right") % 2 == 1
     inside = np.zeros(totals.shape, bool)
