@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from cpbenchy.encoding import arithmetic, bounded_sums, circuits, comparison, linear, scheduling, tables
+from cpbenchy.encoding import arithmetic, bounded_sums, circuits, comparison, distances, linear, scheduling, tables
 from cpbenchy.encoding.formula import Formula, NoRoom
 from cpbenchy.encoding.integers import Integers
 from cpbenchy.encoding.narrowing import narrow
@@ -41,8 +41,15 @@ class Encoder:
         self._original, self._limit = problem, limit
         self._largest: tuple[float, Constraint | None] = 0, None  # the constraint that has taken the most literals
         self.formula = Formula(problem, limit, keeps_sums)
-        narrow(self.formula.problem, problem.constraints)
+        self._set_aside, self._constraints = self._narrowed()
+        self.distances = [one for one in self._set_aside if isinstance(one, kinds.Maximum)]  # they get no literals
         self.integers = Integers(self.formula)
+
+    def encode_problem(self) -> None:
+        if self.distances:
+            with self.blaming(self.distances[0]):
+                distances.encode(self.integers, self._set_aside)
+        self.encode(self._constraints)
 
     def encode(self, constraints: list[Constraint]) -> None:
         estimates = [least_literals(self.integers, one) if count_of(one) else 0 for one in constraints]
@@ -63,6 +70,22 @@ class Encoder:
             raise refusal(self._original, largest if 3 * spent > self._limit else constraint, self._limit) from None
         if constraint and room - self.formula.room > self._largest[0]:
             self._largest = room - self.formula.room, constraint
+
+    def _narrowed(self) -> tuple[list[Constraint], list[Constraint]]:
+        """Narrow the domains. Returns the constraints that go to `distances`, and the others."""
+        problem, constraints = self.formula.problem, self._original.constraints
+        is_chosen = distances.only_compared(self._original)
+        candidates, others = distances.apart(constraints, is_chosen)
+        narrow(problem, others)
+        if not candidates:
+            return [], constraints
+        integers = Integers(self.formula)
+        for one in candidates:
+            if isinstance(one, kinds.Maximum):
+                is_chosen[one.result] = distances.have_few_pairs(integers, one)
+        narrow(problem, distances.apart(candidates, is_chosen)[1])
+        problem.high[is_chosen] = problem.low[is_chosen]
+        return distances.apart(constraints, is_chosen)
 
     def _sums_left(self, constraints: Iterable[Constraint]) -> Iterator[tuple[Sums, Constraint]]:
         """Linear constraints come last, since they choose by the encodings that their variables have by then."""

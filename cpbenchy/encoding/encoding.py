@@ -69,6 +69,8 @@ class Encoding:
             owners, weights, literals = self._listing
             whole = self._low.copy()
             np.add.at(whole, owners, weights * np.where(literals < 0, 1 - values[~literals], values[literals]))
+            for result, terms in self._encoder.distances:
+                whole[result] = terms.value(whole).max(axis=1)
         if (whole <= original.high).all():  # or else it is no solution, which the caller's check will find
             mend_literals(original, whole)
             mend_penalties(original, whole)
@@ -117,7 +119,7 @@ class Encoding:
     def _encode(self) -> Problem:
         original, encoder = self.original, self._encoder
         integers, formula = encoder.integers, encoder.formula
-        encoder.encode(original.constraints)
+        encoder.encode_problem()
         objective = None if original.objective is None or self._target == "cnf" else original.objective.merged()
         with encoder.blaming(None):
             if objective is not None:

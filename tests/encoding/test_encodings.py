@@ -29,8 +29,14 @@ _ADDERS = {"bounded_sums._ALLOWANCES": ((0, np.inf),), "linear._MOST_PAIRS": 0, 
 CHOICES = {
     "usual": {},
     "binary": {"integers._MOST_VALUES": 2, "encoding._MOST_VALUES_OF_A_BOUND": 0},
-    "mixed": {"integers._MOST_VALUES": 3, "at_most_one._MOST_FOR_PAIRS": 2, "scheduling._TIMES_FOR_A_TASK": 0},
-    "channelled": _ADDERS | {"bounded_sums._MOST_VALUES_IN_A_ROW": 2, "at_most_one._MOST_FOR_PAIRS": 2},
+    "mixed": {
+        "distances._PAIRS_AT_ONCE": 5,
+        "integers._MOST_VALUES": 3,
+        "at_most_one._MOST_FOR_PAIRS": 2,
+        "scheduling._TIMES_FOR_A_TASK": 0,
+    },
+    "channelled": _ADDERS
+    | {"distances._MOST_PAIRS": 9, "bounded_sums._MOST_VALUES_IN_A_ROW": 2, "at_most_one._MOST_FOR_PAIRS": 2},
     "totalizers": {"bounded_sums._ALLOWANCES": ((10**9, np.inf),), "bounded_sums._CLAUSES_AT_ONCE": 20},
 }
 TARGETS = ("cnf", "wcnf", "opb")
@@ -126,6 +132,30 @@ def test_the_other_formats_keep_their_answers(data, format, choice, target):
         assert {values[:width]: cost for values, cost in found.items()} == case.solutions
         if problem.objective is not None:
             assert optimum_of(problem, target) == case.optimum
+
+
+@st.composite
+def distances(draw):
+    def comparison():
+        first, second = (draw(st.sampled_from(["x", "y", "z", "add(x,1)", "mul(y,2)"])) for _ in range(2))
+        relation, limit = draw(st.sampled_from(["eq", "ne", "lt", "ge"])), draw(st.sampled_from([*"01235", "z"]))
+        return f"{relation}(dist({first},{second}),{limit})"
+
+    forms = st.lists(st.sampled_from(["{}", "or({},{})", "iff({},{})", "imp({},{})"]), min_size=1, max_size=3)
+    constraints = "".join(f"<intension>{form.format(comparison(), comparison())}</intension>" for form in draw(forms))
+    domains = (" ".join(map(str, sorted(draw(st.sets(st.integers(-2, 4), min_size=1))))) for _ in range(3))
+    variables = "".join(f'<var id="{name}"> {domain} </var>' for name, domain in zip("xyz", domains, strict=True))
+    return f"""<instance format="XCSP3" type="COP"> <variables> {variables} </variables>
+      <constraints> {constraints} </constraints> <objectives> <maximize> add(x,{comparison()}) </maximize> </objectives>
+    </instance>"""
+
+
+@settings(max_examples=6 * EXAMPLES)
+@given(text=distances(), choice=choices, target=targets)
+def test_distances_keep_their_solutions_and_costs(text, choice, target):
+    instance = read_text(text)
+    with choosing(choice):
+        compare(translate(instance), target, solutions(instance))
 
 
 @settings(max_examples=5 * EXAMPLES)
