@@ -133,7 +133,7 @@ class Race:
             is_needed = len(others) < self.ctx.spec.cores or all(other.engine.is_heuristic for other in others)
             if is_needed or time.monotonic() >= self.started + runner.engine.joins_after_s:
                 self.late.remove(runner)
-                self.waiting.append(runner)
+                self.waiting.appendleft(runner)
 
     def _give_turn(self, runner: Runner) -> None:
         if runner.child and self._is_outdated(runner):
@@ -171,7 +171,7 @@ class Race:
                 length *= _HEURISTIC_FACTOR
             elif self._is_long_ago(runner.proving_at):
                 length /= _HEURISTIC_FACTOR
-        runner.turn_ends = now + length
+        runner.turn_ends = max(now + length, runner.began_at + runner.engine.joins_after_s)  # a late one catches up
 
     def _is_long_ago(self, moment: float) -> bool:
         """In the first half of the race so far."""
