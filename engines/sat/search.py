@@ -12,13 +12,16 @@ from cpbenchy.search.task import Task
 from cpbenchy.support.errors import EngineError, UsageError
 
 _DEFAULT = "cadical195"
+_FOR_ENCODINGS = "kissat404"  # it is stronger on them, but takes no options and can solve only once
 _WITH_PROOFS = ("cadical195", "cadical300")
 
 
 def search(task: Task, variant: str) -> bool:
     """On MaxSAT, this gives other engines a first solution. Alone there, it is the SAT solver inside RC2."""
-    instance, name = Encoded(task, "cnf", CLAUSAL), full_name(variant or _DEFAULT)
+    instance = Encoded(task, "cnf", CLAUSAL)
     problem, params = instance.problem, instance.params
+    is_one_call = instance.encoding and not task.formulation.has_objective and params.keys() <= {"seed"}
+    name = full_name(variant or (_FOR_ENCODINGS if is_one_call else _DEFAULT))
     if problem.objective is not None and task.is_alone:
         from cpbenchy.engines.sat import rc2
 

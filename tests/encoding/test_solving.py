@@ -73,3 +73,26 @@ def test_auto_adds_a_late_sat_solver_only_without_an_objective(project):
         return [engine.name for engine in engines if engine.joins_after_s]
 
     assert (late_engines(no_golomb()), late_engines(golomb())) == (["pysat"], [])
+
+
+def test_a_late_engine_waits_and_then_catches_up(project):
+    plugin = project.plugin("""
+        class Early(cpbenchy.Engine):
+            name = "early"
+
+            def search(self, task):
+                with open("ticks", "ab", buffering=0) as file:
+                    while file.write(b"."):
+                        time.sleep(0.01)
+
+        class Late(cpbenchy.Engine):
+            name, joins_after_s = "late", 1.5
+
+            def search(self, task):
+                time.sleep(0.1)
+                before = os.path.getsize("ticks")
+                time.sleep(0.5)  # twice as long as a usual turn
+                task.report({"x": 3, "y": 2} if os.path.getsize("ticks") == before > 0 else {"x": 0, "y": 0})
+                return True
+    """)
+    assert project.solve("small.xml", *plugin, "-s", "late+early").objectives == [13]
