@@ -1,8 +1,10 @@
-"""Sums as solvers expect them in a file, with one term for each variable."""
+"""Sums and clauses as solvers expect them in a file, with each variable once."""
 
 import numpy as np
 
-from cpbenchy.support.arrays import Ints
+from cpbenchy.problem import FALSE, TRUE
+from cpbenchy.problem.evaluation import count_true
+from cpbenchy.support.arrays import Ints, Mask
 
 
 def merged_terms(variables: Ints, coefficients: Ints) -> tuple[Ints, Ints]:
@@ -17,3 +19,16 @@ def merged_terms(variables: Ints, coefficients: Ints) -> tuple[Ints, Ints]:
     merged = np.zeros_like(terms)
     merged[is_first] = np.add.reduceat(terms.ravel(), np.flatnonzero(is_first))
     return ordered, merged
+
+
+def tidied_clauses(clauses: Ints) -> tuple[Ints, Mask]:
+    """The clauses that are not always true, and which those are. A repeated literal becomes `FALSE`."""
+    variables = np.sort(np.maximum(clauses, ~clauses), axis=1)
+    is_needed = count_true(clauses == TRUE) == 0
+    if len(odd := np.flatnonzero(count_true((variables[:, 1:] == variables[:, :-1]) & (variables[:, 1:] > 0)))):
+        clauses = clauses.copy()
+        rows = np.take_along_axis(clauses[odd], np.maximum(clauses[odd], ~clauses[odd]).argsort(axis=1), axis=1)
+        is_needed[odd] &= (rows[:, 1:] != ~rows[:, :-1]).all(axis=1)
+        rows[:, 1:][rows[:, 1:] == rows[:, :-1]] = FALSE
+        clauses[odd] = rows
+    return clauses if is_needed.all() else clauses[is_needed], is_needed

@@ -8,13 +8,14 @@ import numpy as np
 
 from cpbenchy.formats.boolean import BooleanForm
 from cpbenchy.formats.notes import write_comments
+from cpbenchy.formats.terms import tidied_clauses
 from cpbenchy.formats.text import Text, digits, joined, listed, pieces, slices, write
-from cpbenchy.problem import FALSE, TRUE, Problem
+from cpbenchy.problem import FALSE, Problem
 from cpbenchy.problem.constraints import Clauses, Soft
 from cpbenchy.problem.evaluation import count_true
 from cpbenchy.problem.fields import scope_of, some_of
 from cpbenchy.problem.written import Written
-from cpbenchy.support.arrays import Ints, Mask
+from cpbenchy.support.arrays import Ints
 
 _HEAVY = "The weights are larger than the MaxSAT Evaluation allows, so a solver with 64-bit integers cannot read them."
 
@@ -44,7 +45,7 @@ def write_wcnf(problem: Problem, file: BinaryIO) -> Written:
         largest = max(largest, clauses.max(initial=0), ~clauses.min(initial=0))
     for weights, literals in softs:
         for rows in slices(*literals.shape):
-            clauses, is_needed = _tidied(literals[rows])
+            clauses, is_needed = tidied_clauses(literals[rows])
             write(file, digits(weights[rows][is_needed]), " ", _spelt(clauses))
             largest = max(largest, clauses.max(initial=0), ~clauses.min(initial=0))
     # With no header, a solver gives values only up to the largest variable that it has seen.
@@ -64,7 +65,7 @@ def _hard_clauses(form: BooleanForm) -> Iterator[Ints]:
     for piece in chain.from_iterable(map(pieces, form.constraints)):
         clauses = piece.relaxed() if isinstance(piece, Soft) else piece
         assert isinstance(clauses, Clauses)
-        yield _tidied(clauses.literals)[0]
+        yield tidied_clauses(clauses.literals)[0]
 
 
 def _soft_clauses(form: BooleanForm) -> list[tuple[Ints, Ints]]:
@@ -95,19 +96,6 @@ def _soft_clauses(form: BooleanForm) -> list[tuple[Ints, Ints]]:
     else:
         form.offset = form.sign * constant
     return softs
-
-
-def _tidied(clauses: Ints) -> tuple[Ints, Mask]:
-    """The clauses that are not always true, and which those are. A repeated literal becomes `FALSE`."""
-    variables = np.sort(np.maximum(clauses, ~clauses), axis=1)
-    is_needed = count_true(clauses == TRUE) == 0
-    if len(odd := np.flatnonzero(count_true((variables[:, 1:] == variables[:, :-1]) & (variables[:, 1:] > 0)))):
-        clauses = clauses.copy()
-        rows = np.take_along_axis(clauses[odd], np.maximum(clauses[odd], ~clauses[odd]).argsort(axis=1), axis=1)
-        is_needed[odd] &= (rows[:, 1:] != ~rows[:, :-1]).all(axis=1)
-        rows[:, 1:][rows[:, 1:] == rows[:, :-1]] = FALSE
-        clauses[odd] = rows
-    return clauses if is_needed.all() else clauses[is_needed], is_needed
 
 
 def _spelt(clauses: Ints) -> Text:

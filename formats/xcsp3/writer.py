@@ -11,11 +11,12 @@ from cpbenchy.flatten import arithmetic
 from cpbenchy.flatten.formulas import compare
 from cpbenchy.flatten.logic import require
 from cpbenchy.formats.integer_writer import IntegerWriter
-from cpbenchy.formats.terms import merged_terms
+from cpbenchy.formats.terms import merged_terms, tidied_clauses
 from cpbenchy.formats.text import Text, digits, either, joined, listed, only, slices, words, write, write_lines
 from cpbenchy.problem import FALSE, TRUE, Linear, Problem
 from cpbenchy.problem import constraints as kinds
 from cpbenchy.problem.domain import INFINITY, Domain, complement
+from cpbenchy.problem.evaluation import are_within
 from cpbenchy.problem.written import Written
 from cpbenchy.support.arrays import Ints, Mask, groups, unique
 from cpbenchy.support.tables import printable
@@ -52,6 +53,9 @@ class _Writer(IntegerWriter):
             if merged.offset or not len(variables):  # a sum has no constant
                 variables = np.append(variables, self.problem.add_variables((1,), merged.offset, merged.offset))
                 coefficients = np.append(coefficients, 1)
+            if (self.problem.low[variables] == self.problem.high[variables]).all():  # ACE fails on a constant objective
+                variables = np.append(variables, self.problem.add_variables((1,)))
+                coefficients = np.append(coefficients, 0)
             if coefficients.tolist() == [1]:
                 goal = _line(tag, self.names(variables[0]))
             else:
@@ -68,8 +72,7 @@ class _Writer(IntegerWriter):
             cells = self.own[array.places]
             is_alone[cells] = False
             write(file, f'    <array id="{array.name}" size="{"".join(f"[{size}]" for size in array.shape)}">')
-            keys = np.column_stack([self.problem.sparse[cells], self.problem.low[cells], self.problem.high[cells]])
-            for alike in groups(keys):
+            for alike in self._with_same_domains(cells):
                 domain = _spelt(self.problem.domain(cells[alike[0]]))
                 if len(alike) == np.prod(array.shape):
                     write(file, f" {domain} ")
@@ -86,6 +89,11 @@ class _Writer(IntegerWriter):
 
     def end(self) -> None:
         write(self.file, "  </constraints>\n", self.objective, "</instance>\n")
+
+    def _with_same_domains(self, variables: Ints) -> Iterator[Ints]:
+        """Groups of positions along the first axis."""
+        columns = self.problem.sparse, self.problem.low, self.problem.high
+        return groups(np.column_stack([column[variables] for column in columns]))
 
     # Parts of constraints
 
@@ -144,7 +152,7 @@ class _Writer(IntegerWriter):
     # Expressions and sums
 
     def clauses(self, literals: Ints) -> None:
-        literals = literals[(literals != TRUE).all(axis=1)] if literals.shape[1] else np.full((1, 1), FALSE)
+        literals = tidied_clauses(literals)[0] if literals.shape[1] else np.full((1, 1), FALSE)
         is_listed = literals != FALSE
         is_listed[:, 0] |= (counts := is_listed.sum(axis=1)) == 0
         tests = listed(self._truths(literals), ",", is_listed)
@@ -209,17 +217,38 @@ class _Writer(IntegerWriter):
             return NotImplemented
         if (weights != 1).any():
             return self._bin_packing(terms, weights, values.offset, relations, limits)
-        listing, members = self._list(self._variables(terms)), listed(self.numbers(values.offset), " ")
+        variables, members = self._variables(terms), listed(self.numbers(values.offset), " ")
+        listing, most = self._list(variables), self._most_counts(variables, values.offset)
+        if not most.all():  # ACE refuses values that no variable has, and limits that no count can reach
+            return NotImplemented
         are_values = values.shape[1] > values.shape[2] == 1 and np.diff(np.sort(values.offset[..., 0])).all()
-        are_ranges = relations == ("ge", "le") and limits[0].is_constant and limits[1].is_constant
-        if are_values and (relations == ("eq",) or (are_ranges and (limits[0].offset <= limits[1].offset).all())):
-            occurs = _tag("occurs", listed(_between([self._values(limit) for limit in limits], ".."), " "))
+        if are_values and relations == ("eq",) and self.problem.bounds(limits[0])[1].min() >= 0:
+            occurs = _tag("occurs", listed(self._values(limits[0]), " "))
             return self.emit(_line("cardinality", listing, _tag("values", listed(members, " ")), occurs))
+        if are_values and relations == ("ge", "le") and limits[0].is_constant and limits[1].is_constant:
+            ends = np.maximum(limits[0].offset, 0), np.minimum(limits[1].offset, most)
+            if (ends[0] > ends[1]).any():
+                return NotImplemented
+            occurs = _tag("occurs", listed(_between([self.numbers(end) for end in ends], ".."), " "))
+            return self.emit(_line("cardinality", listing, _tag("values", listed(members, " ")), occurs))
+        for relation, limit in zip(relations, limits, strict=True):
+            lowest, highest = int(relation in ("lt", "ne")), most - (relation in ("gt", "ne"))
+            if limit.is_constant and ((limit.offset < lowest) | (limit.offset > highest)).any():
+                return NotImplemented
         for relation, limit in zip(relations, limits, strict=True):
             condition = _condition(relation, self._values(limit))
             for part in slices(values.shape[1], terms.offset.size):
                 self.emit(_line("count", listing[:, None], _tag("values", members[:, part]), condition[:, part]))
         return None
+
+    def _most_counts(self, variables: Ints, values: Ints) -> Ints:
+        """For each constraint and set of values, how many of its variables can take one of them."""
+        most = np.zeros(values.shape[:2], np.int64)
+        for alike in self._with_same_domains(variables.ravel()):
+            rows, repeats = np.unique(alike // variables.shape[1], return_counts=True)
+            domain = self.problem.domain(variables.flat[alike[0]])
+            most[rows] += repeats[:, None] * are_within(values[rows], domain).any(axis=2)
+        return most
 
     def _bin_packing(
         self, items: Linear, sizes: Ints, bins: Ints, relations: tuple[str, ...], limits: tuple[Linear, ...]
@@ -244,9 +273,14 @@ class _Writer(IntegerWriter):
     def table(self, variables: Ints, tuples: Ints, allowed: bool) -> None:
         self.short_table(Linear.of_variables(variables), tuples, np.zeros(tuples.shape, bool), allowed)
 
-    def short_table(self, terms: Linear, tuples: Ints, stars: Mask, allowed: bool) -> None:
+    def short_table(self, terms: Linear, tuples: Ints, stars: Mask, allowed: bool) -> Any:
         if not len(tuples) or stars.all(axis=1).any():
             return require(self.problem, np.full(int(allowed != bool(len(tuples))), FALSE))
+        if stars.any() and not allowed:  # ACE takes `*` only in supports
+            return NotImplemented
+        variables = self._variables(terms)
+        if allowed and not self._have_supports(variables, tuples, stars):  # the official parser fails on such a table
+            return require(self.problem, np.array([FALSE]))
         tag, star = "supports" if allowed else "conflicts", int(tuples.max()) + 1
         tuples = unique(np.where(stars, np.int64(star), tuples) if stars.any() else tuples)  # sorted, as XCSP3 wants
         self.emit("    <group><extension>", _parameters(tuples.shape[1]), f"<{tag}> ")
@@ -254,7 +288,16 @@ class _Writer(IntegerWriter):
             cells = listed(either(rows == star, "*", self.numbers(rows)) if stars.any() else self.numbers(rows), ",")
             self.emit(*(("(", cells, ")") if tuples.shape[1] > 1 else (cells, " ")))
         self.emit(f" </{tag}></extension>\n")
-        self._end_group(terms)
+        return self._end_group(variables)
+
+    def _have_supports(self, scopes: Ints, tuples: Ints, stars: Mask) -> bool:
+        """Whether each scope has a tuple that lies within its domains."""
+        for alike in self._with_same_domains(scopes):
+            domains = map(self.problem.domain, scopes[alike[0]])
+            fits = np.column_stack(list(map(are_within, tuples.T, domains)))
+            if not (fits | stars).all(axis=1).any():
+                return False
+        return True
 
     def automaton(self, variables: Ints, transitions: Ints, finals: Ints) -> None:
         finals = finals[np.isin(finals, transitions[:, 2])]
@@ -265,10 +308,10 @@ class _Writer(IntegerWriter):
             self.emit("(q", digits(sources), ",", self.numbers(values), ",q", digits(targets), ")")
         self.emit(" </transitions><start> q0 </start>", _tag("final", listed(joined("q", digits(finals)), " ")))
         self.emit("</regular>\n")
-        self._end_group(Linear.of_variables(variables))
+        self._end_group(self.without_repeats(variables))
 
-    def _end_group(self, scopes: Linear) -> None:
-        self.emit("      ", self._list(self._variables(scopes), "args"), "\n")
+    def _end_group(self, scopes: Ints) -> None:
+        self.emit("      ", self._list(scopes, "args"), "\n")
         self.emit("    </group>\n")
 
     # Pointers
@@ -290,31 +333,37 @@ class _Writer(IntegerWriter):
 
     # Tasks and boxes
 
-    def no_overlap(self, dimensions: tuple[kinds.Intervals, ...], present: Ints) -> None:
-        """An absent box gets the size 0, which XCSP3 ignores."""
+    def no_overlap(self, dimensions: tuple[kinds.Intervals, ...], present: Ints) -> Any:
         if present.shape[1] < 2:
-            return
+            return None
+        if (present != TRUE).any():  # noOverlap should ignore a task of length 0, but in ACE only cumulative does
+            (tasks,) = dimensions
+            ones = Linear.of(np.ones(present.shape, np.int64))
+            return self._cumulative(tasks.starts, self._unless_absent(tasks.sizes, present), ones, ones[:, 0])
         starts, sizes = (Linear.concatenate([one[part][..., None] for one in dimensions]) for part in (0, 1))
-        sizes = self._unless_absent(sizes, present[..., None])
-        is_fixed = sizes.is_constant and sizes.offset.all()
-        origins, lengths = self._variables(starts), sizes.offset if is_fixed else self._variables(sizes)
-        parts = [
-            listed(text, ",") for text in (self.names(origins), (self.numbers if is_fixed else self.names)(lengths))
-        ]
+        origins = self._variables(starts)
+        parts = [listed(text, ",") for text in (self.names(origins), self._values(sizes))]
         lists = [listed(joined("(", part, ")")) if len(dimensions) > 1 else listed(part, " ") for part in parts]
-        self.emit(_line("noOverlap", _tag("origins", lists[0]), _tag("lengths", lists[1])))
+        return self.emit(_line("noOverlap", _tag("origins", lists[0]), _tag("lengths", lists[1])))
 
     def boxes(self, dimensions: tuple[kinds.Intervals, ...], present: Ints) -> Any:
         is_solid = all(self.problem.bounds(one.sizes)[0].min(initial=1) > 0 for one in dimensions)
         return self.no_overlap(dimensions, present) if is_solid and (present == TRUE).all() else NotImplemented
 
-    def cumulative(self, tasks: kinds.Intervals, demands: Linear, capacity: Linear, present: Ints) -> None:
-        amounts = {"lengths": tasks.sizes, "heights": self._unless_absent(demands, present)}
-        lists = [_tag(tag, listed(self._values(terms), " ")) for tag, terms in amounts.items()]
-        origins = self._list(self._variables(tasks.starts), "origins")
-        self.emit(_line("cumulative", origins, *lists, _condition("le", self._values(capacity))))
+    def cumulative(self, tasks: kinds.Intervals, demands: Linear, capacity: Linear, present: Ints) -> Any:
+        return self._cumulative(tasks.starts, tasks.sizes, self._unless_absent(demands, present), capacity)
 
     variable_cumulative = cumulative
+
+    def _cumulative(self, starts: Linear, sizes: Linear, demands: Linear, capacity: Linear) -> Any:
+        can_load = (self.problem.bounds(sizes)[1] > 0) & (self.problem.bounds(demands)[1] > 0)
+        if can_load.sum(axis=1).min() < 2:  # ACE refuses fewer tasks
+            return NotImplemented
+        amounts = {"lengths": sizes, "heights": demands}
+        lists = [_tag(tag, listed(self._values(terms), " ")) for tag, terms in amounts.items()]
+        earliest = self.problem.bounds(starts)[0].min(axis=1, initial=0)  # ACE refuses a negative start
+        origins = self._list(self._variables(starts - earliest[:, None]), "origins")
+        return self.emit(_line("cumulative", origins, *lists, _condition("le", self._values(capacity))))
 
     def _unless_absent(self, amounts: Linear, present: Ints) -> Linear:
         if (present == TRUE).all():

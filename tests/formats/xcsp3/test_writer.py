@@ -1,4 +1,4 @@
-"""The forms that the writer of XCSP3 chooses, and what the official checker says about them."""
+"""The forms that the writer of XCSP3 chooses, and what the official checker and ACE say about them."""
 
 import random
 import shutil
@@ -13,6 +13,7 @@ import cpbenchy
 from constraint_kinds import KINDS
 from cpbenchy.checking.verdict import judge, read_answer
 from cpbenchy.formats.xcsp3.official import official_jar
+from cpbenchy.problem import Linear
 from cpbenchy.runs.spec import Instance
 from project import EXAMPLES
 from writing import add_objective, assignments_of, optimum_of, problem_and_solutions, write
@@ -65,7 +66,16 @@ def problems(folder):
             yield problem
 
 
-@pytest.mark.skipif(not (shutil.which("javac") and find_spec("pycsp3")), reason="needs a JDK and pycsp3")
+needs_java = pytest.mark.skipif(not (shutil.which("javac") and find_spec("pycsp3")), reason="needs a JDK and pycsp3")
+
+
+def java_answers(driver, questions):
+    options = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", official_jar()]
+    command = ["java", *options, Path(__file__).with_name(driver)]
+    return subprocess.run(command, input="".join(questions), capture_output=True, text=True).stdout.splitlines()
+
+
+@needs_java
 def test_the_official_checker_agrees_on_written_files(tmp_path):
     """It gets an optimal solution of each file, and assignments that differ from it in one variable."""
     draw, questions, expected = random.Random(0), [], []
@@ -82,13 +92,41 @@ def test_the_official_checker_agrees_on_written_files(tmp_path):
             verdict = judge(Instance(str(path), "xcsp3"), read_answer("xcsp3", output))
             questions.append(f"{path}\t{solution}\n")
             expected.append("INVALID" if verdict.faults else f"OK {verdict.cost.value}")
-    driver = Path(__file__).with_name("CheckMany.java")
-    command = ["java", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", official_jar(), driver]
-    answers = subprocess.run(command, input="".join(questions), capture_output=True, text=True, check=True).stdout
+    answers = java_answers("CheckMany.java", questions)
     wrong = [
         (question, verdict, answer)
-        for question, verdict, answer in zip(questions, expected, answers.splitlines(), strict=True)
+        for question, verdict, answer in zip(questions, expected, answers, strict=True)
         if "ERROR" in answer or verdict != ("INVALID" if "INVALID" in answer else answer[answer.rfind("OK") :])
     ]
     assert not wrong, "\n".join(map(str, wrong))
     assert 0.2 < expected.count("INVALID") / len(expected) < 0.8
+
+
+def awkward_problems(folder):
+    """ACE fails on each of them, or gives a wrong optimum, if it is written in the most direct way."""
+    count = "<count><list> x[] </list><values> {} </values><condition> ({}) </condition></count>"
+    cardinality = "<cardinality><list> x[] </list><values> {} </values><occurs> {} </occurs></cardinality>"
+    for constraint in (
+        *(count.format(*case) for case in [(1, "le,5"), (1, "gt,4"), (1, "ne,0"), (9, "ge,1")]),
+        *(cardinality.format(*case) for case in [("1 2", "1..7 -1..1"), ("1 9", "1 0")]),
+        "<extension><list> x[0] x[1] </list><supports> (7,*)(1,8) </supports></extension>",
+        "<extension><list> x[0] x[1] </list><conflicts> (0,*)(1,0) </conflicts></extension>",
+    ):
+        yield problem_of(constraint, folder)
+    # Repeated literals, absent tasks, negative starts, and a single task that takes time.
+    for kind, seed in ("RunningOr", 3), ("NoOverlap", 1), ("Cumulative", 0), ("VariableCumulative", 5):
+        problem, solutions = problem_and_solutions(kind, seed)
+        add_objective(problem, solutions, seed)
+        yield problem
+    problem = problem_of("<intension> eq(x[0],0) </intension>", folder)
+    problem.objective = Linear.of(5)
+    yield problem
+
+
+@needs_java
+def test_ace_finds_the_same_optimum_in_written_files(tmp_path):
+    questions, expected = [], []
+    for number, problem in enumerate(awkward_problems(tmp_path)):
+        questions.append(f"{write(problem, 'xcsp3', tmp_path)[0].rename(tmp_path / f'{number}.xml')}\n")
+        expected.append(str(optimum_of(problem)))
+    assert java_answers("SolveMany.java", questions) == expected
