@@ -80,7 +80,10 @@ def _prover(ctx: WorkerContext, engines: list[Engine]) -> Engine:
     is_plain_cnf = ctx.spec.instance.format == "cnf" and ctx.is_read_by_format
     if len(engines) > 1 or not (engines[0].writes_proofs and is_plain_cnf):
         names = " or ".join([auto.AUTO, *(name for name in ENGINES if built_in_engine(name).writes_proofs)])
-        raise UsageError(f"--proof needs a CNF that no plugin has changed, and the solver {names}")
+        raise UsageError(
+            f"--proof needs a CNF that no plugin has changed, and the solver {names}, "
+            "or a program whose command has {instance} and {proof}"
+        )
     return engines[0]
 
 

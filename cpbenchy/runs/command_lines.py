@@ -23,7 +23,10 @@ ENCODED = {
 }
 _LIMITS = ("time_limit", "cpu_time_limit", "memory_limit")
 PLACEHOLDERS = ("instance", *ENCODED, "data", "seed", "cores", *_LIMITS, "tmpdir", "proof")
+_HOW_TO_SET = {name: f"; give --{name.replace('_', '-')}" for name in _LIMITS}
 _ENTRY_FOLDER = "CPBENCHY_ENTRY"  # in an archive, this variable has the folder that `{entry}` stands for
+_QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""")
+_SHELL_SYNTAX = re.compile(r"(?<!\S)(?:[12]?>>?|<|\|\|?|&&|;|2>&1)(?!\S)")  # as a word of its own
 _PLACEHOLDER = re.compile(r"(?<!\$)\{(\w[\w-]*)\}")
 
 
@@ -52,6 +55,10 @@ def check_command(command: str) -> None:
         raise UsageError(f"expected {{instance}} in the command, or else one of {choices}, found {found}")
     if encoded_as(words[0]):
         raise UsageError(f"expected a program before {words[0]}, found none")
+    if re.match(r"\w+=", words[0]):
+        raise UsageError(f"{words[0]}: no such program; to set a variable, start the command with env")
+    if shell_syntax := _SHELL_SYNTAX.search(_QUOTED.sub("quoted", command)):
+        raise UsageError(f"{command}: no shell runs the command, so {shell_syntax[0]} has no effect; use a script")
     if "{" not in words[0] and not shutil.which(program := os.path.expanduser(words[0])):
         if not os.path.isfile(program):
             raise UsageError(f"{words[0]}: no such program")
@@ -93,7 +100,7 @@ def command_of(spec: RunSpec, scratch: Path, given: Mapping[str, object] = {}) -
 
     def filled(match: re.Match[str]) -> str:
         if (value := values.get(match[1], match[0])) is None:
-            raise UsageError(f"{spec.solver} needs {match[0]}, which is not set")
+            raise UsageError(f"{spec.solver} needs {match[0]}, which is not set{_HOW_TO_SET.get(match[1], '')}")
         return str(value)
 
     if data and "{data}" not in command:
