@@ -1,7 +1,6 @@
 """Linear constraints. Short ones become clauses on the literals of values here, and the others bounded sums."""
 
 from collections.abc import Iterator
-from itertools import combinations
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from cpbenchy.problem.domain import INFINITY, Domain, complement
 from cpbenchy.problem.evaluation import count_true
 from cpbenchy.support.arrays import Ints, Mask, groups, side_by_side
 
-_MOST_PAIRS = 1000  # of values, for which an equation of three variables is encoded value by value
+_MOST_PAIRS = 1000  # of values, for which `=` or `!=` on three variables is encoded value by value
 
 
 def reified(integers: Integers, result: Ints, sums: Linear, domain: Domain, relied_on: tuple[bool, ...]) -> None:
@@ -124,7 +123,9 @@ def _suits_values(integers: Integers, variables: Ints, is_equation: bool) -> Mas
         is_ordered = integers.has(variables, ORDER) & (sizes > 2)
         return is_small & (is_direct.any(axis=1) | ~is_ordered.any(axis=1) | (not is_equation))
     is_cheap = np.sort(sizes, axis=1)[:, :2].prod(axis=1, dtype=float) <= _MOST_PAIRS
-    return is_cheap & (is_equation and not integers.formula.keeps_sums) & is_small & is_direct.all(axis=1)
+    if not is_equation:
+        return is_cheap & is_small & (is_direct | (sizes == 2)).all(axis=1)
+    return is_cheap & (not integers.formula.keeps_sums) & is_small & is_direct.all(axis=1)
 
 
 def _term(sums: Linear, place: int) -> Linear:
@@ -133,21 +134,24 @@ def _term(sums: Linear, place: int) -> Linear:
 
 def _equal(integers: Integers, guards: Ints, sums: Linear, value: int) -> None:
     """The values of all terms but one give that of the last."""
-    for given in combinations(range(sums.width), sums.width - 1):
-        rows, rest, literals = np.arange(len(sums)), value - sums.offset, [guards]
-        for place in given:
-            owners, values, takes = integers.values(_term(sums, place)[rows])
-            rows, rest, literals = rows[owners], rest[owners] - values, [*(one[owners] for one in literals), takes]
-        (last,) = set(range(sums.width)) - set(given)
-        integers.formula.add(*(~one for one in literals), integers.equals(_term(sums, last)[rows], rest))
+    for last in range(sums.width):
+        excuses, fits = _completions(integers, guards, sums, value, last)
+        integers.formula.add(*excuses, fits)
 
 
 def _unequal(integers: Integers, guards: Ints, sums: Linear, value: int) -> None:
-    if sums.width == 1:
-        return integers.formula.add(~guards, ~integers.equals(sums, value))
-    rows, values, takes = integers.values(_term(sums, 0))
-    clashes = integers.equals(_term(sums, 1)[rows], (value - sums.offset)[rows] - values)
-    integers.formula.add(~guards[rows], ~takes, ~clashes)
+    widest = int(integers.sizes(sums.variables).sum(axis=0).argmax())
+    excuses, fits = _completions(integers, guards, sums, value, widest)
+    integers.formula.add(*excuses, ~fits)
+
+
+def _completions(integers: Integers, guards: Ints, sums: Linear, value: int, last: int) -> tuple[list[Ints], Ints]:
+    """For each choice of values for the other terms: its negated literals, and that `last` makes up the value."""
+    rows, rest, literals = np.arange(len(sums)), value - sums.offset, [guards]
+    for place in set(range(sums.width)) - {last}:
+        owners, values, takes = integers.values(_term(sums, place)[rows])
+        rows, rest, literals = rows[owners], rest[owners] - values, [*(one[owners] for one in literals), takes]
+    return [~one for one in literals], integers.equals(_term(sums, last)[rows], rest)
 
 
 def _bounded(integers: Integers, guards: Ints, sums: Linear, low: int, high: int) -> Sums:
