@@ -38,14 +38,17 @@ class Cost(NamedTuple):
     clauses: int | None = None
     failure: str = ""
     loading_s: float = 0.0  # of our seconds, those in which PySAT takes the finished clauses
+    has_objective: bool = False
 
 
 def ours(path: Path) -> Cost:
     began = time.process_time()
-    problem, encoded_at = encoded(cpbenchy.read(path), "cnf").problem, time.process_time()
+    original = cpbenchy.read(path)
+    problem, encoded_at = encoded(original, "cnf").problem, time.process_time()
     solver = Solver(SOLVER)
     add_clauses(solver.solver, problem.constraints)
-    return Cost((now := time.process_time()) - began, problem.constraint_count(), loading_s=now - encoded_at)
+    now = time.process_time()
+    return Cost(now - began, problem.constraint_count(), "", now - encoded_at, original.objective is not None)
 
 
 def theirs(path: Path) -> Cost:
@@ -100,7 +103,13 @@ def compare(paths: list[Path], seconds: float, mebibytes: int) -> None:
     print(f"\nOf {len(pairs)} instances, cpbenchy encodes {done[0]} and CPMpy {done[1]}.")
     print(f"CPMpy's time to ours, on {len(timed)}: {geometric_mean(b.seconds / a.seconds for a, b in timed):.1f}")
     print(f"Without our loading: {geometric_mean(b.seconds / (a.seconds - a.loading_s) for a, b in timed):.1f}")
-    print(f"Our clauses to CPMpy's, on {len(counted)}: {geometric_mean(a.clauses / b.clauses for a, b in counted):.2f}")
+    # We also encode the expressions in an objective, and CPMpy does not.
+    for name, some in (
+        ("instances", counted),
+        ("decision problems", [one for one in counted if not one[0].has_objective]),
+    ):
+        if ratios := [a.clauses / b.clauses for a, b in some]:
+            print(f"Our clauses to CPMpy's, on {len(some)} {name}: {geometric_mean(ratios):.2f}")
 
 
 def windows(template: str, width: int) -> Callable[[int], str]:
@@ -133,7 +142,7 @@ GROWING: dict[str, Callable[[int], str]] = {
 }
 
 
-def growth(folder: Path, mebibytes: int, size: int = 1000) -> None:
+def growth(folder: Path, mebibytes: int, size: int = 300) -> None:
     print(f"\n| On {size:,} and {10 * size:,} variables | Seconds | Growth of the time | Of the clauses |")
     for name, constraints in GROWING.items():
         costs = []
@@ -151,7 +160,7 @@ def growth(folder: Path, mebibytes: int, size: int = 1000) -> None:
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("-t", "--time-limit", type=float, default=4, metavar="SECONDS")
+    options.add_argument("-t", "--time-limit", type=float, default=3, metavar="SECONDS")
     options.add_argument("-m", "--memory-limit", type=int, default=8192, metavar="MIB")
     options.add_argument("--no-growth", action="store_true")
     args = options.parse_args()
