@@ -74,7 +74,11 @@ def solutions_of(problem, target):
         np.add.at(own, owners, meanings.weights * truths)
         assert own.tolist() == whole[problem.own_variables()].tolist()
         found[tuple(own.tolist())] = cost = problem.objective_value(whole)
-        assert target == "cnf" or flat.objective_value(values) == cost
+        if target != "cnf" and (paid := flat.objective_value(values)) != cost:
+            # A solver may pay for a soft constraint needlessly, but it never has to.
+            assert paid > cost and any(isinstance(one, kinds.Soft) for one in problem.constraints)
+            assert solver.solve(signed(encoding.phases(whole)).tolist())
+            assert flat.objective_value(values_of(flat, solver.get_model())) == cost
         solver.add_clause(signed(meanings.literals ^ -truths).tolist())
     return found
 
