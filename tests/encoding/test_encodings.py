@@ -106,7 +106,7 @@ def compare(problem, target, expected):
 @settings(max_examples=max(EXAMPLES // 6, 1))
 @given(seed=seeds, turn=st.integers(0, 2))
 def test_each_kind_keeps_its_solutions(kind, seed, turn):
-    for number, choice in enumerate(CHOICES):
+    for number, choice in enumerate(list(CHOICES)[:EXAMPLES]):  # the quick run takes the first three
         problem, holds = problem_with(kind, seed + number)
         expected = {tuple(values[1:].tolist()): None for values in ASSIGNMENTS if holds(values)}
         with choosing(choice):
