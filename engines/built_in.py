@@ -52,13 +52,16 @@ class BuiltIn(Engine):
     def refusal(self, shape: Shape | None, format: str | None) -> str | None:
         if not shape:
             return f"the engine {self.name} takes no CPMpy model, be it from a file, a loader or a plugin; use -s auto"
-        if self.kind < shape.kind:
+        if not shape.is_within(self.kind):
             return f"the engine {self.name} {_WHAT_IT_TAKES[self.kind]}; use -s auto"
         if self.structure not in (None, shape.structure):
             return f"the engine {self.name} takes only a {self.structure}; use -s auto"
-        if self.bits is not None and shape.bits > self.bits:
-            return f"sums of {shape.bits} bits, which {self.label} cannot handle exactly"
+        if self.bits is not None and (bits := self.bits_needed(shape)) > self.bits:
+            return f"sums of {bits} bits, which {self.label} cannot handle exactly"
         return None
+
+    def bits_needed(self, shape: Shape) -> int:
+        return shape.bits
 
     def settings(self, shape: Shape | None, spec: RunSpec, cores: int) -> dict[str, Any]:
         return {self.seed_parameter: spec.seed % SEED_LIMIT} if self.uses_seed and spec.seed is not None else {}

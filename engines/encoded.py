@@ -22,7 +22,7 @@ class Encoded:
         if not isinstance(limit := self.params.pop(LIMIT, None), int | None):
             raise UsageError(f"expected an integer for {LIMIT}, found {limit!r}")
         self.encoding: Encoding | None = None
-        if isinstance(task.formulation, ProblemFormulation) and task.formulation.shape.kind > kind:
+        if isinstance(task.formulation, ProblemFormulation) and not task.formulation.shape.is_within(kind):
             from cpbenchy.encoding import encoded
 
             self.encoding = encoded(task.formulation.problem, target, limit)

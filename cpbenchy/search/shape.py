@@ -1,6 +1,5 @@
 """The features of a Problem that decide which engines can take it."""
 
-from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +8,7 @@ from cpbenchy.flatten.lowering import lowered
 from cpbenchy.problem import Linear, Problem
 from cpbenchy.problem.constraints import (
     BASIC_KINDS,
+    Circuit,
     Clauses,
     Constraint,
     Cumulative,
@@ -21,6 +21,7 @@ from cpbenchy.problem.linear import reach
 
 # Each class of problems includes those before it. Only the last has tasks that share resources.
 CLAUSAL, BOOLEAN, LINEAR, UNSCHEDULED, GENERAL = range(5)
+_NEVER_LINEAR = BASIC_KINDS - {Clauses, Implications, LinearRows, Soft} | {Circuit}
 
 
 class Shape:
@@ -36,7 +37,7 @@ class Shape:
 
     @cached_property
     def is_boolean(self) -> bool:
-        return not self.basic.low.any() and bool((self.basic.high[1:] == 1).all())
+        return _is_boolean(self.basic)
 
     @property
     def is_enumerable(self) -> bool:
@@ -52,15 +53,23 @@ class Shape:
             return BOOLEAN if self.is_boolean else LINEAR
         return GENERAL if kinds & {Cumulative, NoOverlap} else UNSCHEDULED
 
+    def is_within(self, kind: int) -> bool:
+        """Whether it is in this class of problems. Decomposing can take minutes, so the plain cases go without it."""
+        if kind <= BOOLEAN and not _is_boolean(self.problem):
+            return False
+        if kind <= LINEAR and not _NEVER_LINEAR.isdisjoint(map(type, self.problem.constraints)):
+            return False
+        return kind == GENERAL or self.kind <= kind
+
     @cached_property
     def bits(self) -> int:
         """Of the largest value that a variable or a sum can reach."""
-        sizes = np.maximum(-self.basic.low, self.basic.high)
-        largest = int(sizes.max())
-        for sums in self._sums():
-            terms = sums.coefficients if self.is_boolean else sums.coefficients * sizes[sums.variables]
-            largest = max(largest, int(np.max(reach(terms, sums.offset), initial=0)))
-        return largest.bit_length()
+        return _bits(self.basic)
+
+    @cached_property
+    def own_bits(self) -> int:
+        """As `bits`, but without the sums that decomposing would add."""
+        return _bits(self.problem)
 
     @property
     def has_makespan(self) -> bool:
@@ -95,8 +104,22 @@ class Shape:
 
     @cached_property
     def _constraints(self) -> list[Constraint]:
-        return [one.rows if isinstance(one, Soft) else one for one in self.basic.constraints]
+        return _as_hard(self.basic.constraints)
 
-    def _sums(self) -> Iterator[Linear]:
-        parts = [self.problem.objective, *(part for constraint in self._constraints for part in constraint)]
-        return (part for part in parts if isinstance(part, Linear))
+
+def _as_hard(constraints: list[Constraint]) -> list[Constraint]:
+    return [one.rows if isinstance(one, Soft) else one for one in constraints]
+
+
+def _is_boolean(problem: Problem) -> bool:
+    return not problem.low.any() and bool((problem.high[1:] == 1).all())
+
+
+def _bits(problem: Problem) -> int:
+    sizes, is_boolean = np.maximum(-problem.low, problem.high), _is_boolean(problem)
+    largest = int(sizes.max())
+    for sums in (problem.objective, *(part for one in _as_hard(problem.constraints) for part in one)):
+        if isinstance(sums, Linear):
+            terms = sums.coefficients if is_boolean else sums.coefficients * sizes[sums.variables]
+            largest = max(largest, int(np.max(reach(terms, sums.offset), initial=0)))
+    return largest.bit_length()

@@ -17,7 +17,7 @@ class Exact(BuiltIn):
 
     def settings(self, shape: Shape | None, spec: RunSpec, cores: int) -> dict[str, Any]:
         settings = {key: seed + 1 for key, seed in super().settings(shape, spec, cores).items()}  # to it, 0 is no seed
-        if shape and shape.bits > 61:  # or it rounds learnt rows to 64 bits, losing their point
+        if shape and shape.own_bits > 61:  # or it rounds learnt rows to 64 bits, losing their point
             settings |= {"bits-overflow": 0, "bits-learned": 0}
         return settings
 

@@ -32,7 +32,7 @@ class PySAT(BuiltIn):
     def copies_differ(self, shape: Shape | None) -> bool:
         """Only CaDiCaL has options. On MaxSAT, this is RC2, or else it ends at its first solution."""
         is_cadical = self.variant in ("", "cadical153", "cadical195", "cadical300")
-        return self.uses_seed and is_cadical and not (shape and shape.has_objective and shape.kind == CLAUSAL)
+        return self.uses_seed and is_cadical and not (shape and shape.has_objective and shape.is_within(CLAUSAL))
 
     def varied(self, params: dict[str, Any], copy: int) -> dict[str, Any]:
         shuffling = {"shuffle": 1, "shufflerandom": 1} if copy > len(_VARIATIONS) else {}

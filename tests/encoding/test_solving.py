@@ -26,6 +26,14 @@ def test_a_huge_encoding_is_refused_before_it_is_made(project):
         encoded(cpbenchy.read(path), "cnf")
 
 
+@pytest.mark.parametrize("solver", ["pysat", "exact", slow("rc2"), slow("uwrmaxsat")])
+def test_an_engine_refuses_a_huge_encoding_without_decomposing_the_instance(project, solver):
+    """The 36 million arcs would take minutes."""
+    project.write("a.xml", instance(6000, "0..5999", "<circuit> x[] </circuit>"))
+    outcome = project.solve("a.xml", "-s", solver, "-t", "5")
+    assert outcome.status == "UNSUPPORTED" and "which the circuit constraint" in str(outcome)
+
+
 @pytest.mark.parametrize("target", ["cnf", "wcnf"])
 def test_every_limit_below_the_size_names_the_largest_constraint(project, target):
     constraints = "<allDifferent> x[] </allDifferent> <intension> ne(x[0],3) </intension>"
