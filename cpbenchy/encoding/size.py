@@ -16,7 +16,7 @@ _NAMES = {"LinearRows": "linear", "Reified": "linear", "Arcs": "circuit", "Boxes
 
 def refusal(problem: Problem, constraint: kinds.Constraint | None, limit: float) -> Unsupported:
     cause = _described(problem, constraint) if constraint else "the variables and the objective"
-    return Unsupported(f"an encoding of more than {int(limit):,} literals, which {cause} would take it past")
+    return Unsupported(f"an encoding of more than {int(limit):,} literals, because of {cause}")
 
 
 def least_literals(integers: Integers, constraint: kinds.Constraint) -> float:

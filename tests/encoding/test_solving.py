@@ -22,7 +22,7 @@ def instance(size, domain, constraints):
 def test_a_huge_encoding_is_refused_before_it_is_made(project):
     """Its pairs alone would need some hundred gigabytes."""
     path = project.write("a.xml", instance(100_000, "0..1000000", "<allDifferent> x[] </allDifferent>"))
-    with pytest.raises(cpbenchy.Unsupported, match=re.escape("100,000,000 literals, which the all-different")):
+    with pytest.raises(cpbenchy.Unsupported, match=re.escape("100,000,000 literals, because of the all-different")):
         encoded(cpbenchy.read(path), "cnf")
 
 
@@ -31,7 +31,7 @@ def test_an_engine_refuses_a_huge_encoding_without_decomposing_the_instance(proj
     """The 36 million arcs would take minutes."""
     project.write("a.xml", instance(6000, "0..5999", "<circuit> x[] </circuit>"))
     outcome = project.solve("a.xml", "-s", solver, "-t", "5")
-    assert outcome.status == "UNSUPPORTED" and "which the circuit constraint" in str(outcome)
+    assert outcome.status == "UNSUPPORTED" and "because of the circuit constraint" in str(outcome)
 
 
 @pytest.mark.parametrize("target", ["cnf", "wcnf"])
