@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from cpbenchy.flatten import arithmetic
-from cpbenchy.flatten.formulas import compare
+from cpbenchy.flatten.formulas import any_of, compare
 from cpbenchy.flatten.logic import require
 from cpbenchy.formats.integer_writer import IntegerWriter
 from cpbenchy.formats.terms import merged_terms, tidied_clauses
@@ -181,7 +181,11 @@ class _Writer(IntegerWriter):
         if operator != "product" and self.problem.bounds(right)[0].min() < 1:  # solvers fail on a divisor that can be 0
             right = Linear.of_variables(self.copies(right, 1, np.maximum(self.problem.bounds(right)[1], 1)))
         sides = [self.numbers(side.offset) if side.is_constant else self._expression(side) for side in (left, right)]
-        self.emit(_line("intension", "eq(", self.names(result), ",", _applied(_OPERATIONS[operator], sides), ")"))
+        value = _applied(_OPERATIONS[operator], sides)
+        if operator != "product" and self.problem.bounds(left)[0].min() < 0:  # ACE refuses a negative dividend
+            size = _applied(_OPERATIONS[operator], [joined("abs(", sides[0], ")"), sides[1]])
+            value = joined("mul(if(lt(", sides[0], ",0),-1,1),", size, ")")
+        self.emit(_line("intension", "eq(", self.names(result), ",", value, ")"))
 
     # Functions of lists
 
@@ -333,9 +337,9 @@ class _Writer(IntegerWriter):
 
     # Tasks and boxes
 
-    def no_overlap(self, dimensions: tuple[kinds.Intervals, ...], present: Ints) -> Any:
+    def no_overlap(self, dimensions: tuple[kinds.Intervals, ...], present: Ints) -> None:
         if present.shape[1] < 2:
-            return None
+            return
         if (present != TRUE).any():  # noOverlap should ignore a task of length 0, but in ACE only cumulative does
             (tasks,) = dimensions
             ones = Linear.of(np.ones(present.shape, np.int64))
@@ -344,26 +348,30 @@ class _Writer(IntegerWriter):
         origins = self._variables(starts)
         parts = [listed(text, ",") for text in (self.names(origins), self._values(sizes))]
         lists = [listed(joined("(", part, ")")) if len(dimensions) > 1 else listed(part, " ") for part in parts]
-        return self.emit(_line("noOverlap", _tag("origins", lists[0]), _tag("lengths", lists[1])))
+        self.emit(_line("noOverlap", _tag("origins", lists[0]), _tag("lengths", lists[1])))
 
     def boxes(self, dimensions: tuple[kinds.Intervals, ...], present: Ints) -> Any:
         is_solid = all(self.problem.bounds(one.sizes)[0].min(initial=1) > 0 for one in dimensions)
         return self.no_overlap(dimensions, present) if is_solid and (present == TRUE).all() else NotImplemented
 
-    def cumulative(self, tasks: kinds.Intervals, demands: Linear, capacity: Linear, present: Ints) -> Any:
-        return self._cumulative(tasks.starts, tasks.sizes, self._unless_absent(demands, present), capacity)
+    def cumulative(self, tasks: kinds.Intervals, demands: Linear, capacity: Linear, present: Ints) -> None:
+        self._cumulative(tasks.starts, tasks.sizes, self._unless_absent(demands, present), capacity)
 
     variable_cumulative = cumulative
 
-    def _cumulative(self, starts: Linear, sizes: Linear, demands: Linear, capacity: Linear) -> Any:
+    def _cumulative(self, starts: Linear, sizes: Linear, demands: Linear, capacity: Linear) -> None:
         can_load = (self.problem.bounds(sizes)[1] > 0) & (self.problem.bounds(demands)[1] > 0)
-        if can_load.sum(axis=1).min() < 2:  # ACE refuses fewer tasks
-            return NotImplemented
+        if (is_alone := can_load.sum(axis=1) < 2).any():  # ACE refuses a single task, which only has to fit
+            fits = compare(demands[is_alone], "le", capacity[is_alone][:, None])
+            require(self.problem, any_of(compare(sizes[is_alone], "le", 0), fits))
+            starts, sizes, demands, capacity = (part[~is_alone] for part in (starts, sizes, demands, capacity))
+        if not len(starts):
+            return
         amounts = {"lengths": sizes, "heights": demands}
         lists = [_tag(tag, listed(self._values(terms), " ")) for tag, terms in amounts.items()]
         earliest = self.problem.bounds(starts)[0].min(axis=1, initial=0)  # ACE refuses a negative start
         origins = self._list(self._variables(starts - earliest[:, None]), "origins")
-        return self.emit(_line("cumulative", origins, *lists, _condition("le", self._values(capacity))))
+        self.emit(_line("cumulative", origins, *lists, _condition("le", self._values(capacity))))
 
     def _unless_absent(self, amounts: Linear, present: Ints) -> Linear:
         if (present == TRUE).all():

@@ -6,6 +6,7 @@ import subprocess
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
 import pytest
 from lxml import etree
 
@@ -13,7 +14,8 @@ import cpbenchy
 from constraint_kinds import KINDS
 from cpbenchy.checking.verdict import judge, read_answer
 from cpbenchy.formats.xcsp3.official import official_jar
-from cpbenchy.problem import Linear
+from cpbenchy.problem import Linear, Problem
+from cpbenchy.problem.constraints import Operation
 from cpbenchy.runs.spec import Instance
 from project import EXAMPLES
 from writing import add_objective, assignments_of, optimum_of, problem_and_solutions, write
@@ -113,10 +115,17 @@ def awkward_problems(folder):
         "<extension><list> x[0] x[1] </list><conflicts> (0,*)(1,0) </conflicts></extension>",
     ):
         yield problem_of(constraint, folder)
-    # Repeated literals, absent tasks, negative starts, and a single task that takes time.
-    for kind, seed in ("RunningOr", 3), ("NoOverlap", 1), ("Cumulative", 0), ("VariableCumulative", 5):
+    # Repeated literals, absent tasks, negative starts, and twice a single task that takes time.
+    cases = ("RunningOr", 3), ("NoOverlap", 1), ("Cumulative", 0), ("Cumulative", 275), ("VariableCumulative", 5)
+    for kind, seed in cases:
         problem, solutions = problem_and_solutions(kind, seed)
         add_objective(problem, solutions, seed)
+        yield problem
+    for operator in "quotient", "remainder":
+        problem = Problem()
+        problem.name("x", x := problem.add_variables((3,), np.array([-7, 2, -2]), np.array([3, 4, 2])))
+        problem.add(Operation(operator, x[2:], Linear.of_variables(x[:1]), Linear.of_variables(x[1:2])))
+        problem.objective = Linear.of_variables(x).sum()
         yield problem
     problem = problem_of("<intension> eq(x[0],0) </intension>", folder)
     problem.objective = Linear.of(5)
