@@ -96,7 +96,7 @@ class Encoding:
         return unique(literals[~is_constant(literals)])
 
     def meanings(self) -> Meanings:
-        """Of the named variables of the original, in their order."""
+        """Each named variable of the original as a sum of literals, in their order."""
         original, own = self.original, self.original.own_variables()
         if self._is_unchanged:
             return Meanings(original.own_names, 0 * own, np.ones_like(own), own, np.ones_like(own))

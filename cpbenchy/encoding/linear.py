@@ -62,7 +62,7 @@ def _guards(formula: Formula, conditions: Ints) -> Ints:
 
 
 def _exact(integers: Integers, sums: Linear) -> Linear:
-    """Wide exactly if 64 bits could overflow."""
+    """The sums with Python's integers if 64 bits could overflow, and otherwise with 64-bit ones."""
     problem = integers.problem
     sizes = np.maximum(np.maximum(-problem.low[sums.variables], problem.high[sums.variables]), 1)
     exact = object if object in (sums.coefficients.dtype, sums.offset.dtype) else float

@@ -57,7 +57,7 @@ def name_for_a_folder() -> str:
 
 
 def terminate(processes: list[Any]) -> None:
-    """One without a handler is spared if the solver's answer needs it: a waiting script, or a filter like `tee`."""
+    """Send SIGTERM, but spare a waiting script or a filter like `tee`: it would die, and the answer needs it."""
     chosen, pipes = [], set[str]()
     for process in sorted(processes, key=lambda one: one.pid):
         with suppress(psutil.Error):
@@ -120,7 +120,7 @@ def _tidy_up(guardian: Any, folder: str) -> None:
 
 
 def _signal_all(ancestor: Any, number: int) -> None:
-    """To its descendants, also to those that start before their parent is stopped or killed."""
+    """Signal its descendants, and repeat that for any that have started meanwhile."""
     done: set[Any] = set()
     while new := [one for one in _descendants(ancestor) if one not in done]:
         done.update(new)

@@ -19,11 +19,11 @@ from cpbenchy.support.errors import EngineError, Unsupported, excerpt
 _USUAL_EXIT_CODES = (0, 10, 20, 30)  # many solvers use those of the SAT Competition in any format
 _NO_PROOFS = ("SATISFIABLE", "UNKNOWN")
 _LAST_S = 1.5  # a program's time limit is rounded down, so it may end about a second early
-_LONGEST_DELAY_S = 0.05  # of the newest solution, by the check of those that came with it
+_LONGEST_DELAY_S = 0.05  # older solutions of one batch are skipped after this time, so that the newest is checked
 
 
 class Answers:
-    """Of one call."""
+    """What a program prints during one call."""
 
     def __init__(self, task: Task, name: str, format: str | None, posed: Posed) -> None:
         self.task, self.name, self.written, self.checker = task, name, posed.written, checker_for(format)
@@ -31,7 +31,7 @@ class Answers:
         self.stream, self.variable_count = AnswerStream(self.checker), posed.variable_count
         self.best: Found | None = None
         self._is_partial = False  # its best solution has left out variables
-        self._fault: Violation | None = None  # the first
+        self._fault: Violation | None = None  # the first wrong solution
 
     def claim_of(self, process: Process) -> str | None:
         """Report the solutions until the program ends. Raises an error if it has failed, unless it was stopped."""
@@ -75,7 +75,7 @@ class Answers:
             self.best, self._is_partial = found, is_partial
 
     def _assignment(self, values: Ints) -> Ints:
-        """Of a file that numbers its variables. Those that the program has left out are false."""
+        """The solution, for a format that numbers its variables. Those that the program has left out are false."""
         if self.written and self.written.decoded:
             return self.written.decoded(values)[: self.task.formulation.size]
         own = values[1 : self.variable_count + 1]

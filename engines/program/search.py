@@ -25,7 +25,7 @@ from cpbenchy.support.errors import EngineError
 from cpbenchy.support.importing import imported
 
 _PROOFS = ("OPTIMUM FOUND", "UNSATISFIABLE")
-_LEAST_PATIENCE_S = 0.5  # for a leap
+_LEAST_PATIENCE_S = 0.5  # the least time that a call gets when it asks for a large gain
 
 
 def search(task: Task, spec: RunSpec, folder: str) -> bool:
