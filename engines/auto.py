@@ -104,6 +104,8 @@ def search_part(task: Task) -> None:
     (engine,) = _first_usable([_Place([MAIN, _FOR_WIDE_SUMS])], shape) if shape else choose(None)
     spec = RunSpec(Instance(""), seed=task.seed, limits=Limits(walltime_s=task.time_limit))
     task.params, task.kinds = engine.settings(shape, spec, task.cores), engine.kinds
+    if shape and task.start is not None and isinstance(engine, BuiltIn):
+        task.params |= engine.neighbourhood_settings(shape)
     engine.search(task)
 
 

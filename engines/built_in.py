@@ -66,6 +66,10 @@ class BuiltIn(Engine):
     def settings(self, shape: Shape | None, spec: RunSpec, cores: int) -> dict[str, Any]:
         return {self.seed_parameter: spec.seed % SEED_LIMIT} if self.uses_seed and spec.seed is not None else {}
 
+    def neighbourhood_settings(self, shape: Shape) -> dict[str, Any]:
+        """Further settings for a `task.solve` that starts from a solution."""
+        return {}
+
     def varied(self, params: dict[str, Any], copy: int) -> dict[str, Any]:
         if not isinstance(seed := params.get(self.seed_parameter, 1), int):
             return params

@@ -151,11 +151,15 @@ def _is_circuit(nodes: Ints, tails: Ints, heads: Ints) -> bool:
     if not all(np.array_equal(np.sort(ends), nodes) for ends in (tails, heads)):
         return False
     is_step = tails != heads
-    successors = dict(zip(tails[is_step].tolist(), heads[is_step].tolist(), strict=True))
-    node = next(iter(successors), None)
-    while node in successors:
-        node = successors.pop(node)
-    return not successors
+    if not is_step.any():
+        return True
+    successors = np.zeros(nodes[-1] + 1, np.int64)
+    successors[tails] = heads
+    after, first, length = successors.tolist(), int(tails[is_step][0]), 1
+    node = after[first]
+    while node != first:
+        node, length = after[node], length + 1
+    return length == np.count_nonzero(is_step)
 
 
 def _are_apart(dimensions: tuple[kinds.Intervals, ...], is_present: Mask, assignment: Assignment) -> Mask:

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from cpbenchy.problem.constraints import Counts, Element, Function, Table
+from cpbenchy.problem.checking import are_in_domains, holds
+from cpbenchy.problem.constraints import Constraint, Counts, Element, Function, Operation, Table, VariableElement
 from cpbenchy.problem.evaluation import Assignment
-from cpbenchy.problem.fields import inputs_of, results_of, some_of
+from cpbenchy.problem.fields import FEW_ROWS, inputs_of, joined, results_of, some_of
 from cpbenchy.problem.linear import Linear
 from cpbenchy.problem.problem import Problem
 from cpbenchy.support.arrays import Ints, Mask, distinct, groups, spans, starts_of, unique
@@ -46,9 +48,36 @@ class Definitions:
         A result is kept within its bounds too. If it should lie outside, its definition fails the check.
         """
         assignment = Assignment(values)
-        for (functions, results, _), (low, high) in zip(self.steps, self._bounds, strict=True):
-            assignment.set(results, np.minimum(np.maximum(assignment.result(functions).reshape(low.shape), low), high))
+        for step, (low, high) in zip(self.steps, self._bounds, strict=True):
+            computed = assignment.result(step.functions).reshape(low.shape)
+            assignment.set(step.results, np.minimum(np.maximum(computed, low), high))
         return assignment
+
+    def complete_and_check(self, values: Ints) -> bool:
+        """As `complete`, and say whether that gives a solution. What has just been computed needs no check."""
+        if not are_in_domains(self.problem, slice(None), values):
+            return False
+        assignment = Assignment(values)
+        for (functions, results, _), (low, high) in zip(self.steps, self._bounds, strict=True):
+            computed = assignment.result(functions).reshape(low.shape) * (results != 0)
+            if (computed < low).any() or (computed > high).any():
+                return False
+            assignment.set(results, computed)
+        holed = self._holed_results
+        is_in_domains = are_in_domains(self.problem, holed, values[holed])
+        return is_in_domains and all(holds(constraint, assignment).all() for constraint in self._unchecked)
+
+    @cached_property
+    def _holed_results(self) -> Ints:
+        results = np.concatenate([[0], *(step.results.ravel() for step in self.steps)])
+        return results[self.problem.sparse[results] != 0]
+
+    @cached_property
+    def _unchecked(self) -> list[Constraint]:
+        """All but the functions that make up a step, unless they can be undefined."""
+        steps = (one for one in self.steps if not isinstance(one.functions, Operation | Element | VariableElement))
+        computed = {id(step.functions) for step in steps if step.results.all()}
+        return joined([one for one in self.problem.constraints if id(one) not in computed], most_rows=FEW_ROWS)
 
 
 def _first_definitions(problem: Problem, is_known: Mask) -> Iterator[Step]:

@@ -12,6 +12,7 @@ from cpbenchy.support.arrays import Ints, rows_at
 
 Kind = TypeVar("Kind", bound=Constraint)
 
+FEW_ROWS = 100  # for so few constraints, the calls cost more than the check itself
 VARIABLES = frozenset({"result", "variables"})
 LITERALS = frozenset({"literals", "conditions", "present"})
 # These are the same for all rows.

@@ -54,7 +54,7 @@ class Restrictions:
 def _rows_with(is_open: Mask, scopes: Ints) -> Ints:
     """The positions of the rows that have an open variable."""
     rows = is_open.take(scopes.ravel()).nonzero()[0] // max(scopes.shape[1], 1)
-    return rows[np.diff(rows, prepend=-1) != 0]
+    return np.concatenate([rows[:1], rows[1:][rows[1:] != rows[:-1]]])
 
 
 class Restriction:

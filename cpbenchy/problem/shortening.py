@@ -3,7 +3,7 @@
 import numpy as np
 
 from cpbenchy.problem import constraints as kinds
-from cpbenchy.problem.domain import INFINITY
+from cpbenchy.problem.domain import INFINITY, of_values
 from cpbenchy.problem.evaluation import Assignment, count_true
 from cpbenchy.problem.fields import changed, fields_of, some_of
 from cpbenchy.problem.linear import Linear
@@ -122,6 +122,8 @@ def _add_circuit(problem: Problem, successors: Linear, is_constant: Mask) -> boo
         return False
     firsts = (entries == 0).nonzero()[0]
     tails, heads, paths = open_nodes.repeat(len(firsts)), np.tile(firsts, len(open_nodes)), firsts[is_constant[firsts]]
+    no_conditions = np.empty((len(open_nodes), 0), np.int64)
+    problem.add(kinds.LinearRows(no_conditions, successors[open_nodes], of_values(firsts.tolist())))
     takes = problem.add_variables(tails.shape)
     problem.add(kinds.Reified(takes, successors[tails] - heads, ((0, 0),)))
     ends = np.concatenate([tails, paths, heads, lasts[paths]])

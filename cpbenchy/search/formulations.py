@@ -19,7 +19,7 @@ from cpbenchy.problem import Definitions, Problem
 from cpbenchy.problem.checking import are_in_domains, are_met, mend_literals, mend_penalties
 from cpbenchy.problem.constraints import BASIC_KINDS, Constraint, LinearRows
 from cpbenchy.problem.domain import Domain
-from cpbenchy.problem.fields import joined
+from cpbenchy.problem.fields import FEW_ROWS, joined
 from cpbenchy.problem.restriction import Restrictions
 from cpbenchy.search.shape import Shape
 from cpbenchy.support.arrays import Ints
@@ -29,8 +29,6 @@ if TYPE_CHECKING:
     from cpbenchy.cpmpy_bridge.solutions import ModelSolution, SolutionReader
 
 Labels = Sequence[str] | None
-
-_FEW_ROWS = 100  # for so few constraints, the calls cost more than the check itself
 
 
 class Part(NamedTuple):
@@ -43,7 +41,6 @@ class Part(NamedTuple):
 
 class ProblemSolution:
     def __init__(self, problem: Problem, values: Ints) -> None:
-        mend_penalties(problem, values)
         self.problem, self.all_values = problem, values
         self.objective, self.maximize = problem.objective_value(values), problem.maximize
 
@@ -110,33 +107,36 @@ class ProblemFormulation:
         """For basic kinds it goes on from `shape.basic`, which the worker has lowered once for all engines."""
         return lowered(self.shape.basic if BASIC_KINDS.issuperset(kinds) else self.problem, kinds)
 
-    def completed(self, places: Ints, numbers: Ints) -> Ints | None:
-        """The whole assignment, if the definitions give the other variables. It still has to be checked."""
-        problem = self.problem
-        definitions = self._from_own if len(places) == len(self.own) else self.definitions
-        values, is_given = problem.low.copy(), np.zeros(self.size, bool)
-        values[places], is_given[places] = numbers, True
-        if not is_given[definitions.decisions].all():
-            return None
-        if definitions.steps and ((problem.low <= values) & (values <= problem.high)).all():
-            definitions.complete(values)
-            values[places] = numbers  # a given value that contradicts its definition must fail the check
-        return values
+    def can_complete(self, places: Ints) -> bool:
+        """Whether the definitions give all other variables."""
+        is_given = np.zeros(self.size, bool)
+        is_given[places] = True
+        return bool(is_given[self._definitions_from(places).decisions].all())
+
+    def completed(self, places: Ints, numbers: Ints) -> ProblemSolution | None:
+        """The solution with these values, if there is one."""
+        values = self.problem.low.copy()
+        values[places] = numbers
+        is_solution = self._definitions_from(places).complete_and_check(values)
+        return ProblemSolution(self.problem, values) if is_solution and (values[places] == numbers).all() else None
 
     def checked(self, values: Ints) -> ProblemSolution | None:
         if len(values) != self.size or not are_in_domains(self.problem, slice(None), values):
             return None
         mend_literals(self.problem, values)
-        solution = ProblemSolution(self.problem, values)
-        return solution if are_met(self._constraints, values) else None
+        mend_penalties(self.problem, values)
+        return ProblemSolution(self.problem, values) if are_met(self._constraints, values) else None
 
     def trusted(self, values: Ints, objective: int | None) -> ProblemSolution:
-        """The solution for an assignment that has been checked. The objective is computed again all the same."""
+        """The solution for an assignment that has been checked and mended."""
         return ProblemSolution(self.problem, values)
 
     def received(self, values: Ints, objective: int | None, is_checked: bool) -> ProblemSolution | None:
         """The solution for an assignment that an engine has sent to the worker, or None if it is none."""
-        return self.trusted(values, objective) if is_checked else self.checked(values)
+        if not is_checked:
+            return self.checked(values)
+        mend_penalties(self.problem, values)
+        return ProblemSolution(self.problem, values)
 
     def from_model(self, solution: ModelSolution) -> Ints:
         return self.model.assignment()
@@ -164,9 +164,12 @@ class ProblemFormulation:
     def keeping_values(self) -> AbstractContextManager[None]:
         return nullcontext()
 
+    def _definitions_from(self, places: Ints) -> Definitions:
+        return self._from_own if len(places) == len(self.own) else self.definitions
+
     @cached_property
     def _constraints(self) -> list[Constraint]:
-        return joined(self.problem.constraints, most_rows=_FEW_ROWS)
+        return joined(self.problem.constraints, most_rows=FEW_ROWS)
 
     @cached_property
     def _from_own(self) -> Definitions:
@@ -204,8 +207,11 @@ class ModelFormulation:
     def decisions(self) -> Ints:
         return np.arange(self.size)
 
-    def completed(self, places: Ints, numbers: Ints) -> Ints | None:
-        return numbers[places.argsort()] if len(places) == self.size else None
+    def can_complete(self, places: Ints) -> bool:
+        return self.can_check and len(places) == self.size
+
+    def completed(self, places: Ints, numbers: Ints) -> ModelSolution | None:
+        return self.checked(numbers[places.argsort()])
 
     def checked(self, values: Ints) -> ModelSolution | None:
         with self._checking, self.keeping_values():

@@ -118,9 +118,10 @@ class Task:
             return self._report_whole(np.array(values[:size]).astype(np.int64, casting="safe"))
         else:
             raise ValueError(f"expected a value for each of the {len(own)} variables, found {len(values)} values")
-        if (whole := self.formulation.completed(places := own[places], numbers)) is not None:
-            return self._report_whole(whole)
-        return self._search_part(places, numbers, math.inf, None)
+        if not self.formulation.can_complete(places := own[places]):
+            return self._search_part(places, numbers, math.inf, None)
+        solution = self.formulation.completed(places, numbers)
+        return self._take(Found(solution, np.asarray(solution.all_values, np.int64))) if solution else None
 
     def report_bound(self, objective: int) -> None:
         """No solution is better than this."""

@@ -16,6 +16,8 @@ from cpbenchy.search.formulations import Formulation
 from cpbenchy.support.arrays import Ints
 from cpbenchy.support.errors import did_you_mean
 
+_RUN = 256
+
 
 class Values(Sequence[int]):
     """A domain with holes, in rising order. As with a `range`, its size costs no memory."""
@@ -59,7 +61,7 @@ class Variables:
     def numbered(self, values: Mapping[str, Any]) -> tuple[Ints, Ints]:
         """The places of these variables among the instance's own, and their values as numbers."""
         try:
-            places = np.fromiter(map(self._places.__getitem__, values), np.int64, len(values))
+            places = self._places_of(list(values))
         except KeyError as error:
             name = error.args[0]
             raise ValueError(f"the instance has no variable {name!r}{did_you_mean(str(name), self._places)}") from None
@@ -67,6 +69,17 @@ class Variables:
 
     def numbered_in_order(self, values: Sequence[Any] | Ints) -> tuple[Ints, Ints]:
         return np.arange(len(values)), self._numbers(self._formulation.names, values)
+
+    def _places_of(self, names: list[str]) -> Ints:
+        """Most dicts keep the instance's order, and comparing a run of names is quicker than looking each one up."""
+        places = np.empty(len(names), np.int64)
+        for start in range(0, len(names), _RUN):
+            first = self._places[(run := names[start : start + _RUN])[0]]
+            is_in_order = run == self._names[first : first + len(run)]
+            places[start : start + _RUN] = (
+                np.arange(first, first + len(run)) if is_in_order else [*map(self._places.__getitem__, run)]
+            )
+        return places
 
     def _numbers(self, names: Callable[[], Iterable[str]], values: Sequence[Any] | Ints) -> Ints:
         if isinstance(values, np.ndarray) and values.dtype.kind in "bi" and values.ndim == 1:
@@ -85,7 +98,11 @@ class Variables:
 
     @cached_property
     def _places(self) -> dict[str, int]:
-        return {name: place for place, name in enumerate(self._formulation.names())}
+        return {name: place for place, name in enumerate(self._names)}
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return self._formulation.names()
 
     @cached_property
     def _labels(self) -> dict[str, Sequence[str]]:

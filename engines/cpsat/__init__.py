@@ -12,6 +12,7 @@ from cpbenchy.search.shape import BOOLEAN, CLAUSAL, Shape
 from cpbenchy.support.importing import imported
 
 _SIZE_FOR_A_SECOND = 10_000
+_FEW_VARIABLES = 3000
 
 
 class CPSAT(BuiltIn):
@@ -28,6 +29,11 @@ class CPSAT(BuiltIn):
     def settings(self, shape: Shape | None, spec: RunSpec, cores: int) -> dict[str, Any]:
         tuned = _search_for(shape) | _presolve_for(shape, spec.limits) if shape else {}
         return super().settings(shape, spec, cores) | {"num_workers": cores} | tuned
+
+    def neighbourhood_settings(self, shape: Shape) -> dict[str, Any]:
+        """On a small problem, preparing the search takes longer than the search."""
+        lean = {"cp_model_presolve": False, "cp_model_probing_level": 0, "symmetry_level": 0}
+        return lean if shape.basic.variable_count <= _FEW_VARIABLES else {}
 
     def has_parameter(self, key: str, value: Any) -> bool:
         return key in imported("ortools.sat.sat_parameters_pb2:SatParameters").DESCRIPTOR.fields_by_name

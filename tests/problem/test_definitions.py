@@ -42,10 +42,12 @@ def test_the_decisions_give_all_values_and_the_verdict_of_the_evaluator(form, da
     draw = np.random.default_rng(0)
     rows = [tuple(int(draw.choice(domain)) for domain in domains) for _ in range(10)]
     for row in [*rows, *itertools.islice(expected, 0, None, len(expected) // 10 + 1)]:
-        solution = formulation.checked(whole := formulation.completed(own, np.array(row, np.int64)))
+        solution = formulation.completed(own, np.array(row, np.int64))
         assert (solution.objective if solution else "none") == expected.get(row, "none"), row
+        if solution:
+            assert formulation.checked((whole := solution.all_values).copy()).all_values.tolist() == whole.tolist()
         if solution and len(decisions) < len(own):
-            assert formulation.completed(decisions, whole[decisions]).tolist() == whole.tolist()
+            assert formulation.completed(decisions, whole[decisions]).all_values.tolist() == whole.tolist()
 
 
 @pytest.mark.parametrize(

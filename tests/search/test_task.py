@@ -12,6 +12,8 @@ import pytest
 import cpbenchy
 from cpbenchy.problem import Definitions
 from cpbenchy.problem.constraints import BASIC_KINDS, Clauses
+from cpbenchy.search.formulations import ProblemFormulation
+from cpbenchy.search.task import Task
 
 WCNF = "h 1 2 0\nh -1 -2 0\nh 3 -1 0\n3 1 0\n2 2 0\n5 -3 0\n"  # the optimum is 3, at x2 alone
 
@@ -156,3 +158,12 @@ def test_an_instance_that_needs_another_kind_is_unsupported(project):
     mine = type("Mine", (cpbenchy.Engine,), {"kinds": [Clauses], "search": lambda self, task: task.problem and None})
     with pytest.raises(cpbenchy.Unsupported, match="the kind"):
         cpbenchy.solve(project.write("a.xml", TOUR), solver=mine)
+
+
+def test_the_order_of_a_dict_does_not_matter():
+    problem = cpbenchy.Problem()
+    problem.name("x", problem.add_variables((700,), 0, 999))
+    task = Task(ProblemFormulation(problem), lambda message: None)
+    values = {f"x[{i}]": i for i in range(700)}
+    moved = {name: values[name] for name in [*list(values)[1:600], "x[0]", *reversed(list(values)[600:])]}
+    assert task.report(values).values == task.report(moved).values == values
