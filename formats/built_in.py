@@ -3,7 +3,7 @@
 from cpbenchy.registry.formats import Format
 
 _HERE, _OUTPUTS = "cpbenchy.formats", "cpbenchy.observers"
-_AFTER_C_LINES, _AFTER_STAR_LINES = rb"(?i)(?:\s*c[^\r\n]*+)*+\s*+", rb"(?i)(?:\s*\*[^\r\n]*+)*+\s*+"
+_AFTER_C_LINES, _AFTER_STAR_LINES = rb"(?i)(?>\s*c[^\r\n]*+)*+\s*+", rb"(?i)(?>\s*\*[^\r\n]*+)*+\s*+"
 
 
 def _row(package: str, load: str, checker: str, output: str, *suffixes: str) -> Format:

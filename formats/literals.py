@@ -9,7 +9,7 @@ from cpbenchy.problem.problem import MAX_VARIABLES
 from cpbenchy.support.arrays import Ints
 from cpbenchy.support.errors import excerpt
 
-_LITERALS = re.compile(r"\s*+(?:-?+[0-9]{1,18}+(?:\s++|\Z))*+(\S*)", re.A)  # and the first word that is none
+_LITERALS = re.compile(r"\s*+(?>-?+[0-9]{1,18}+(?:\s++|\Z))*+(\S*)", re.A)  # and the first word that is none
 
 
 def literals_in(text: str) -> Ints:

@@ -20,7 +20,7 @@ MAX_KEY_PARTS = 100  # tomllib needs memory that grows with their square
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".lzma")
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _MODULE_BY_MAGIC = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma", b"\x5d\x00\x00": "lzma"}
-_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?>[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 
 
 def check_size(size: int, limit: int, what: str, path: str | None = None, line: int | None = None) -> None:

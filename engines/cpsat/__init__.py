@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from cpbenchy.engines.built_in import BuiltIn
 from cpbenchy.engines.cpsat.kinds import KINDS
+from cpbenchy.problem.constraints import AllDifferent
 from cpbenchy.runs.spec import Limits, RunSpec
 from cpbenchy.search.requirement import Requirement
 from cpbenchy.search.shape import BOOLEAN, CLAUSAL, Shape
@@ -31,9 +32,13 @@ class CPSAT(BuiltIn):
         return super().settings(shape, spec, cores) | {"num_workers": cores} | tuned
 
     def neighbourhood_settings(self, shape: Shape) -> dict[str, Any]:
-        """On a small problem, preparing the search takes longer than the search."""
-        lean = {"cp_model_presolve": False, "cp_model_probing_level": 0, "symmetry_level": 0}
-        return lean if shape.basic.variable_count <= _FEW_VARIABLES else {}
+        """This search proves nothing, so it may reason by dominance. A small one is not worth much preparation."""
+        settings: dict[str, Any] = {"keep_all_feasible_solutions_in_presolve": False}
+        if shape.basic.variable_count <= _FEW_VARIABLES:
+            # Presolve would spend a short limit on expanding an all-different constraint.
+            has_all_different = any(isinstance(one, AllDifferent) for one in shape.basic.constraints)
+            settings |= {"cp_model_presolve": not has_all_different, "cp_model_probing_level": 0, "symmetry_level": 0}
+        return settings
 
     def has_parameter(self, key: str, value: Any) -> bool:
         return key in imported("ortools.sat.sat_parameters_pb2:SatParameters").DESCRIPTOR.fields_by_name

@@ -25,9 +25,9 @@ from cpbenchy.support.errors import EngineError, FormatError, InstanceError, Uns
 # It has MiniZinc's own decompositions, but for those that are wrong.
 _CONFIGURATION = os.path.join(os.path.dirname(__file__), "checking.msc")
 _LONGEST_CHECK_MS = 600_000
-_BLANK = rf"(?:\s|{COMMENT})*+"
+_BLANK = rf"(?>\s|{COMMENT})*+"
 _STATEMENT = re.compile(
-    rf"""{_BLANK}(\w+|'[^']*')\s*=((?:[^;"'%/]++|{COMMENT}|{STRING}|'[^']*'|/)*+)(?:;|\Z){_BLANK}"""
+    rf"""{_BLANK}(\w+|'[^']*')\s*=((?>[^;"'%/]++|{COMMENT}|{STRING}|'[^']*'|/)*+)(?:;|\Z){_BLANK}"""
 )
 _OPEN_VALUE = re.compile(rf"{COMMENT}|{STRING}|'[^']*'|(\b_\b)")
 _SOLVE = re.compile(r"(?ms)^solve\b.*?\b(?:satisfy|(?:min|max)imize ([^;]*));\s*\Z")

@@ -9,17 +9,17 @@ MAX_DEPTH = 100
 MAX_DIGITS = 400
 TOO_DEEP = f"an expression nested more than {MAX_DEPTH} deep"
 COMMENT = r"%.*|/\*(?s:.*?)(?:\*/|\Z)"
-STRING = r""""(?:[^"\\\n]|\\.)*+"?"""
+STRING = r""""(?>[^"\\\n]|\\.)*+"?"""
 KEYWORDS = frozenset(
     "ann annotation any array bool case constraint default diff div else elseif endif enum false float function if in "  # noqa: SIM905
     "include int intersect let list maximize minimize mod not of op opt output par predicate record satisfy set solve "
     "string subset superset symdiff test then true tuple type union var where xor".split()
 )
-_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+"', re.S)
+_STRING = re.compile(r'"(?>[^"\\\n]|\\.)*+"', re.S)
 # A comment or a string that is never closed is one token, so that its end is looked for only once.
 _TOKEN = re.compile(
-    r"""(?:\s+|%[^\n]*|/\*.*?\*/)*+
-    (0x[0-9a-fA-F]+ | 0o[0-7]+ | [0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)? | \w+ | '[^'\n]*' | "(?:[^"\\\n]|\\.)*+"?
+    r"""(?>\s+|%[^\n]*|/\*.*?\*/)*+
+    (0x[0-9a-fA-F]+ | 0o[0-7]+ | [0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)? | \w+ | '[^'\n]*' | "(?>[^"\\\n]|\\.)*+"?
     | /\*.* | \.\. | :: | \+\+ | <> | \S | \Z)""",
     re.X | re.S,
 )

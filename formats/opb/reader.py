@@ -26,8 +26,8 @@ _NAME = rb'"[^"\n]*"|(?:[A-Za-z_]|%b)(?:[\w.]|\[[\w,.]*\]|%b)*' % (_OTHER_LETTER
 _WORD = re.compile(rb"((?i:min|max|soft)[ \t]*:|%b|[0-9][A-Za-wyz_])" % _NAME)
 _NUMBERED = re.compile(rb"x[1-9][0-9]{0,8}")
 _ODD_X = re.compile(rb"x(?![1-9][0-9]{0,8}+[^x0-9\[])")
-_TERMS = rb"(?:[-+]?0(?:\*?~?x0)++)*+"
-_STATEMENTS = re.compile(rb"(?:(?:(?:\[\+?0\])?%b[GLN=><][-+]?0|[mM]%b|S(?:\+?0)?);)*+" % (_TERMS, _TERMS))
+_TERMS = rb"(?>[-+]?0(?>\*?~?x0)++)*+"
+_STATEMENTS = re.compile(rb"(?>(?:(?:\[\+?0\])?%b[GLN=><][-+]?0|[mM]%b|S(?:\+?0)?);)*+" % (_TERMS, _TERMS))
 _KIND_OF_CODE = np.array([_CODES.find(byte) for byte in range(256)])
 
 

@@ -47,7 +47,7 @@ def is_certainly(path: str, format: str) -> bool:
 
 @lru_cache(maxsize=1)  # finding out the format has parsed the file already
 def _parse(text: str, format: str) -> Project:
-    if not re.match(r"(?:\s*%.*|\s*/\*(?s:.*?)\*/)*+\s*\w+\s*=", text):
+    if not re.match(r"(?>\s*%.*|\s*/\*(?s:.*?)\*/)*+\s*\w+\s*=", text):
         return _PARSERS[format](text)
     from cpbenchy.formats.minizinc.dzn import parse_dzn
 

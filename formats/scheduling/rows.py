@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from cpbenchy.support.errors import FormatError, excerpt
 
-_NUMBERS = re.compile(r"(?:\s*-?[0-9]{1,15}(?!\S))*+\s*")
+_NUMBERS = re.compile(r"(?>\s*-?[0-9]{1,15}(?!\S))*+\s*")
 _BANNER = re.compile(r"[-+*=_]{3}\D*|EOF|END OF DATA", re.I)  # such as OR-Library's "+++++ EOF +++++"
 
 

@@ -36,7 +36,7 @@ T = TypeVar("T")
 Instantiate = Callable[[Terms, Ints, Mapping[int, range]], None]  # takes arguments, lines, and the places of sets
 
 _VERBATIM = frozenset(("supports", "conflicts", "transitions", "start", "final", "operator"))
-_TUPLES = re.compile(r"(?:\s*\(\s*[^(),\s]+\s*(?:,\s*[^(),\s]+\s*)*+\))*+\s*")
+_TUPLES = re.compile(r"(?>\s*\(\s*[^(),\s]+\s*(?>,\s*[^(),\s]+\s*)*+\))*+\s*")
 _REPEATS = re.compile(r"[(,]\s*[-+%]?[0-9]+x([0-9]{1,18})")  # the 3 of (0x3,1), which stands for (0,0,0,1)
 _CONDITION = re.compile(r"\s*\(\s*(lt|le|ge|gt|eq|ne|in|notin)\s*,\s*+(.+)\)\s*", re.DOTALL | re.IGNORECASE)
 

@@ -102,7 +102,7 @@ def _has_bare_sign(data: bytes) -> bool:
 
 def _wrong_tuple(text: str, arity: int) -> Exception:
     cell = r"\s*(?:[-+]?[0-9]+|\*)\s*"
-    good = re.match(rf"(?:\s*\({cell}(?:,{cell}){{{arity - 1}}}\))*+", text)
+    good = re.match(rf"(?>\s*\({cell}(?:,{cell}){{{arity - 1}}}\))*+", text)
     found = excerpt("".join(text[good.end() if good else 0 :].partition(")")[:2]))
     if re.search(r"[{≠≤≥<>=∁%]|\.\.", found):
         return Unsupported(f"a smart or compressed tuple, {found}")

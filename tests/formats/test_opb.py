@@ -32,7 +32,7 @@ RELATIONS = {
     ">": operator.gt,
     "<": operator.lt,
 }
-FACTOR = r'(~?)\s*("[^"\n]*"|[^\W\d](?:[\w.]|\[[\w,.]*\])*+)'
+FACTOR = r'(~?)\s*("[^"\n]*"|[^\W\d](?>[\w.]|\[[\w,.]*\])*+)'
 TERM = rf"\s*([-+]?\s*[0-9]++)((?:\s*\*?\s*{FACTOR})+)"
 
 
