@@ -101,7 +101,7 @@ def _wcnf_edges(traits: Traits) -> Iterator[Case]:
     yield _wcnf([(None, [1, 2, 3]), (1, [-1]), (1, [-3])])  # the best solution is neither the first nor the last
     if "unweighted" not in traits:
         yield _wcnf([(0, [1]), (3, [-1])])
-        yield _wcnf([(2**58 + 1, [1]), (2**58, [-1])])
+        yield _wcnf([(2**58 + 2, [1]), (2**58 + 1, [-1])])  # a double holds neither cost
 
 
 def cover_rows(size: int, random: Random) -> list[list[int]]:
