@@ -107,6 +107,8 @@ class Rehearsal:
 
 
 def _unpack(archive: Path, top: Path) -> None:
+    if archive.suffix != ".zip" and not hasattr(tarfile, "data_filter"):
+        raise UsageError(f"{archive}: this Python cannot unpack a tar archive safely; use Python 3.11.4 or later")
     try:
         if archive.suffix != ".zip":
             with tarfile.open(archive) as file:
